@@ -1,0 +1,41 @@
+# make            build/whystw
+# make install    honours PREFIX and DESTDIR
+# make unit       the unit tests, under ASan and UBSan; they need no root
+
+VERSION := 0.1.0
+BUILD ?= build
+PREFIX ?= /usr/local
+ARCH ?= $(shell uname -m)
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+INCLUDES := -D_GNU_SOURCE -DWHYSTW_VERSION='"$(VERSION)"' -Iuser -I. -isystem $(BUILD)/generated
+COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MD -MP
+LIBS := -lbpf -lelf -lexpat -levent_extra -levent_core -llzma -lz -lm -pthread
+
+SOURCES := $(sort $(shell find user -name '*.c'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+# Files under $(BUILD)/generated that sources include. Each part in mk/ adds its own.
+GENERATED :=
+
+.PHONY: all clean generated
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/whystw
+
+include $(wildcard mk/*.mk)
+
+generated: $(GENERATED)
+
+$(BUILD)/whystw: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/obj/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,22 @@
+# Each tests/unit/test_*.c is a program; the other files there are their shared helpers.
+
+SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
+UNIT_SOURCES := $(filter-out user/main.c user/capture/%,$(SOURCES)) \
+	$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
+
+.PHONY: unit
+unit: $(UNIT_TESTS)
+	@status=0; for test in $^; do $$test || status=1; done; exit $$status
+
+$(BUILD)/unit/obj/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(COMPILE) $(SANITIZE) -c -o $@ $<
+
+# Thin, so that files of one name in two folders both stay in it.
+$(BUILD)/unit/all.a: $(UNIT_SOURCES:%.c=$(BUILD)/unit/obj/%.o)
+	@rm -f $@
+	@$(AR) qcsT $@ $^
+
+$(BUILD)/unit/test_%: $(BUILD)/unit/obj/tests/unit/test_%.o $(BUILD)/unit/all.a
+	$(CC) $(SANITIZE) -o $@ $^ $(filter-out -lbpf,$(LIBS)) -lcmocka

@@ -1,0 +1,44 @@
+/* A growing array of any type. Zero-initialise one to start. */
+#pragma once
+
+#include <stdlib.h>
+
+#include "base/util.h"
+
+#define VEC(type)                       \
+	struct {                        \
+		type *items;            \
+		size_t count, capacity; \
+	}
+
+static inline void *vec_room(void *items, size_t count, size_t *capacity, size_t item_size)
+{
+	if (count < *capacity)
+		return items;
+	*capacity = MAX(2 * count, 8);
+	return xreallocarray(items, *capacity, item_size);
+}
+
+/* Appends an item that is not initialised, and evaluates to its address. Moves the others. */
+#define vec_push(vec)                                                          \
+	((vec)->items = vec_room((vec)->items, (vec)->count, &(vec)->capacity, \
+				 sizeof(__typeof__((vec)->items[0]))),         \
+	 &(vec)->items[(vec)->count++])
+
+#define vec_last(vec) (&(vec)->items[(vec)->count - 1])
+
+#define vec_each(item, vec)                                \
+	for (__typeof__((vec)->items) item = (vec)->items; \
+	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
+
+#define vec_sort(vec, compare)                                                                 \
+	do {                                                                                   \
+		if ((vec)->count > 1)                                                          \
+			qsort((vec)->items, (vec)->count, sizeof(__typeof__((vec)->items[0])), \
+			      compare);                                                        \
+	} while (0)
+
+#define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
+
+/* For comparison functions: -1, 0 or 1 without overflow. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -1,0 +1,47 @@
+/* The words of a verdict. docs/causes.md says what each means. */
+#pragma once
+
+#include "base/util.h"
+
+/* A time that the source cannot know. Views leave it out. */
+#define NS_UNKNOWN INT64_C(-1)
+
+/* Where two apply to one instant, the earlier wins. */
+enum cause {
+	CAUSE_STOPPED,
+	CAUSE_THROTTLED,
+	CAUSE_RUNQUEUE,
+	CAUSE_RECLAIM,
+	CAUSE_PAGE_FAULT,
+	CAUSE_IO,
+	CAUSE_LOCK,
+	CAUSE_BACKOFF,
+	CAUSE_STOLEN,
+	CAUSE_RUNNING,
+	CAUSE_UNEXPLAINED,
+	CAUSE_COUNT
+};
+
+enum phase {
+	PHASE_REQUEST,
+	PHASE_REACH,
+	PHASE_CLEANUP,
+	PHASE_AT,
+	PHASE_LEAVE,
+	PHASE_RESUME,
+	PHASE_COUNT
+};
+
+/* What is measured for each thread at each safepoint. */
+enum metric {
+	METRIC_ARRIVE,
+	METRIC_RESUME,
+	METRIC_STOPPED,
+	METRIC_RUNQUEUE,
+	METRIC_COUNT
+};
+
+/* As in the JSON. */
+extern const char *const cause_names[CAUSE_COUNT];
+extern const char *const phase_names[PHASE_COUNT];
+extern const char *const metric_names[METRIC_COUNT];

@@ -1,0 +1,66 @@
+/*
+ * What sources produce and the analysis consumes; a recording holds exactly these.
+ * Instants are on the trace clock: the kernel's CLOCK_MONOTONIC when tracing, any clock that never
+ * goes back for a log. What an event points to lasts until the call that was given it returns.
+ */
+#pragma once
+
+#include "model/finding_events.h"
+#include "model/jvm_info.h"
+#include "model/log_events.h"
+#include "model/traced_events.h"
+
+/* Recordings go by the names in recording/, so these may be reordered. */
+enum event_type {
+	EVENT_START,	/* first, once */
+	EVENT_JVM,	/* before that JVM's other events */
+	EVENT_JVM_GONE, /* after them: it exited, or the trace is ending */
+	EVENT_TICK,	/* everything up to this instant has been delivered */
+	EVENT_LOSS,
+	EVENT_NOTE,
+	TRACED_EVENT_TYPES,
+	LOG_EVENT_TYPES,
+	FINDING_EVENT_TYPES,
+	EVENT_TYPE_COUNT
+};
+
+struct event_start {
+	int64_t wall_ns; /* at the event's time; NS_UNKNOWN from a log without dates */
+	bool live;	 /* from probes, even when replayed */
+};
+
+struct event_jvm_gone {
+	bool exited;
+	int64_t throttled_ns; /* of its cgroup since EVENT_JVM; NS_UNKNOWN without a quota */
+};
+
+/* Counts since the last such event. */
+struct event_loss {
+	int64_t events, damaged_lines;
+};
+
+/* Something that the result lacks, for whoever reads it. */
+struct event_note {
+	const char *text;
+};
+
+struct event {
+	enum event_type type;
+	uint32_t jvm; /* jvm_info.id; 0: none */
+	int64_t time_ns;
+	union {
+		struct event_start start;
+		struct jvm_info info;
+		struct event_jvm_gone gone;
+		struct event_loss loss;
+		struct event_note note;
+		TRACED_EVENT_MEMBERS;
+		LOG_EVENT_MEMBERS;
+		FINDING_EVENT_MEMBERS;
+	};
+};
+
+/* Where events go: the analysis, a recording, or both. Embed it. */
+struct event_sink {
+	void (*event)(struct event_sink *sink, const struct event *event);
+};

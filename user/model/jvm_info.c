@@ -1,0 +1,39 @@
+#include "model/jvm_info.h"
+
+bool jvm_info_flag(const struct jvm_info *info, const char *name, int64_t *value)
+{
+	for (size_t i = 0; i < info->flag_count; i++) {
+		if (same_text(info->flags[i].name, name)) {
+			*value = info->flags[i].value;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool jvm_info_flag_is_set(const struct jvm_info *info, const char *name)
+{
+	int64_t value;
+
+	return jvm_info_flag(info, name, &value) && value;
+}
+
+struct jvm_info *jvm_info_copy(struct arena *arena, const struct jvm_info *info)
+{
+	struct jvm_info *copy = arena_copy(arena, info, 1, sizeof(*info));
+	const char **limits = arena_copy(arena, info->limits, info->limit_count, sizeof(*limits));
+	struct jvm_flag *flags = arena_copy(arena, info->flags, info->flag_count, sizeof(*flags));
+
+	copy->version = arena_strdup(arena, info->version);
+	copy->main = arena_strdup(arena, info->main);
+	copy->container = arena_strdup(arena, info->container);
+	copy->pod = arena_strdup(arena, info->pod);
+	copy->cgroup = arena_strdup(arena, info->cgroup);
+	for (size_t i = 0; i < info->limit_count; i++)
+		limits[i] = arena_strdup(arena, limits[i]);
+	for (size_t i = 0; i < info->flag_count; i++)
+		flags[i].name = arena_strdup(arena, flags[i].name);
+	copy->limits = limits;
+	copy->flags = flags;
+	return copy;
+}

@@ -1,0 +1,47 @@
+/* What a trace knows about one JVM. Any text may be NULL: not known. */
+#pragma once
+
+#include "base/arena.h"
+
+struct jvm_flag {
+	const char *name;
+	int64_t value;
+};
+
+struct jvm_info {
+	uint32_t id;	 /* from 1, unique within a trace, which a PID is not */
+	int32_t pid;	 /* 0: not known */
+	int32_t feature; /* 17 for JDK 17.0.15; 0: not known */
+	const char *version, *main;
+	const char *container, *pod, *cgroup;
+
+	bool traceable;
+	bool from_log; /* known from its log alone */
+	/* What cannot be traced, why, and what would give more. */
+	const char *const *limits;
+	size_t limit_count;
+
+	/* The boolean and integer flags that advice and findings look at, where this JVM has them.
+	 */
+	const struct jvm_flag *flags;
+	size_t flag_count;
+
+	/* Which phases its own log line shows apart. A safepoint's fields follow the log. */
+	bool logs_cleanup, logs_leave;
+	bool cleanup_in_reach; /* before 17.0.8 */
+	bool log_is_async;
+	/* No barrier: threads stop and resume through locks, as on JDK 8 and 11. */
+	bool stops_by_lock;
+
+	/* Trace clock minus the JVM's CLOCK_MONOTONIC: not 0 across time namespaces. */
+	int64_t clock_offset_ns;
+	/* The zero of its log's uptime, on the trace clock; 0: not known. */
+	int64_t uptime_origin_ns;
+};
+
+/* False when the JVM has no such flag, or its flags are not known. */
+bool jvm_info_flag(const struct jvm_info *info, const char *name, int64_t *value);
+/* Whether the JVM has this flag and it is not 0. */
+bool jvm_info_flag_is_set(const struct jvm_info *info, const char *name);
+
+struct jvm_info *jvm_info_copy(struct arena *arena, const struct jvm_info *info);

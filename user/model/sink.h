@@ -1,0 +1,43 @@
+/*
+ * Where results go: a view, or a later stage of the analysis. Embed it, and set the calls needed.
+ * What a call is given lasts until it returns, except a jvm_info, which lasts until end() has
+ * returned. A sink that is `endless` keeps nothing of a JVM past its jvm_gone().
+ */
+#pragma once
+
+#include "model/summary.h"
+
+struct trace_start {
+	int64_t wall_ns; /* since the epoch; NS_UNKNOWN from a log without dates */
+	bool live;
+};
+
+/* What the analysis should keep for this sink. All else is skipped, and takes no memory. */
+struct wishes {
+	bool timelines; /* of every safepoint: keep the ones needed */
+	bool threads;
+	bool endless; /* no summary beyond the counts: memory must not grow with time */
+	size_t slowest;
+	enum ranking ranking;
+};
+
+struct sink {
+	struct wishes wishes;
+
+	void (*start)(struct sink *sink, const struct trace_start *start);
+	void (*jvm)(struct sink *sink, const struct jvm_info *jvm);
+	void (*jvm_gone)(struct sink *sink, const struct jvm_info *jvm);
+	/*
+	 * Handshakes too. One that stays open is reported with `open_ns` at attach or after a
+	 * second, again at twice the age, and once more, without it, when it has ended.
+	 */
+	void (*safepoint)(struct sink *sink, const struct safepoint *safepoint);
+	void (*finding)(struct sink *sink, const struct finding *finding);
+	/* Live and in replay, many times a second: the counts so far, with no list sorted yet. */
+	void (*tick)(struct sink *sink, int64_t now_ns, const struct summary *so_far);
+	/* 0, or a negative errno after saying what is missing. */
+	int (*end)(struct sink *sink, const struct summary *summary);
+};
+
+/* Makes a call that the sink may not have. */
+#define sink_call(sink, call, ...) ((sink)->call ? (void)(sink)->call(sink, __VA_ARGS__) : (void)0)

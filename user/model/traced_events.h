@@ -1,0 +1,190 @@
+/*
+ * What the probes see. Part of event.h.
+ *
+ * The scheduler is only watched inside a JVM's window: from the moment its VM thread is woken until
+ * it sleeps again outside a safepoint and every stopped thread has resumed. What a thread did
+ * before its first event in a window follows from that event. Recordings hold these enums' values:
+ * append only.
+ */
+#pragma once
+
+#include "model/cause.h"
+#include "model/frame.h"
+
+/* How far the VM thread has got with a safepoint. */
+enum stage {
+	STAGE_NONE,
+	STAGE_ARMING,
+	STAGE_ARMED,
+	STAGE_SYNCHRONIZED,
+	STAGE_RELEASED,
+};
+
+enum sleep_kind {
+	SLEEP_NONE, /* on a CPU, or runnable */
+	SLEEP_OTHER,
+	SLEEP_TIMER,
+	SLEEP_FUTEX,
+	SLEEP_KERNEL_LOCK,
+	SLEEP_IO,
+	SLEEP_FILE_FAULT,
+	SLEEP_SWAP_FAULT,
+	SLEEP_ANONYMOUS_FAULT,
+	SLEEP_RECLAIM,
+	SLEEP_SIGNAL,
+	SLEEP_DEBUGGER,
+	SLEEP_FREEZER,
+};
+
+/* What the file or lock is to the JVM. */
+enum sleep_role {
+	ROLE_NONE,
+	ROLE_PERF_DATA,
+	ROLE_LOG,
+};
+
+struct sleep_reason {
+	uint8_t kind, role;
+	const char *subject; /* the file, lock, cgroup, debugger or signal's sender; may be NULL */
+};
+
+/* Counters that only grow. The difference of two readings tells what a run was spent on. */
+struct run_counters {
+	uint32_t faults, major_faults;
+	uint32_t user_us, system_us;
+	uint32_t stolen_us; /* of the CPU, not of the thread */
+};
+
+/* Who a thread is: before its first event, and again when that changes. */
+struct event_thread {
+	int32_t tid, ns_tid;
+	const char *name;
+	bool is_vm_thread;
+};
+
+struct event_thread_gone {
+	int32_t tid;
+};
+
+struct event_window {
+	bool open;
+};
+
+/* For a safepoint that was open at attach, the event's time is its begin stamp, in the past. */
+struct event_begin {
+	uint64_t serial; /* grows by one with each safepoint of the JVM */
+	int32_t tid;	 /* who runs it: the VM thread, or a handshake's requester */
+	bool before_trace, handshake;
+	const char *operation; /* if known yet */
+};
+
+/* The JVM's own stamps, or 0. The event's time is when they were read. */
+struct event_end {
+	uint64_t serial;
+	const char *operation;
+	int64_t begin_ns, sync_ns, cleanup_ns, leave_ns, end_ns;
+};
+
+/* A safepoint has been open for long: its stamps so far. */
+struct event_still_open {
+	struct event_end stamps;
+};
+
+/* A thread reached the safepoint's barrier. */
+struct event_block {
+	int32_t tid;
+	bool awaited;
+};
+
+/* The VM thread looked at the threads that it waits for. */
+struct event_check {
+	const int32_t *tids; /* those that are newly awaited; negated, those that no longer are */
+	size_t count;
+};
+
+struct event_switch_out {
+	int32_t tid, cpu;
+	uint8_t stage; /* for the thread that runs the safepoint */
+	struct sleep_reason sleep;
+	struct run_counters counters;
+};
+
+struct event_switch_in {
+	int32_t tid, cpu;
+	int8_t nice;
+	/* The CPUs that it may use: how many, and those among the 64 that `cpu` is one of. */
+	uint16_t allowed_count;
+	uint64_t allowed;
+	uint64_t cgroup; /* that holds its CPU quota, if it has been throttled; else 0 */
+	struct run_counters counters;
+};
+
+struct event_wake {
+	int32_t tid;
+	int32_t waker_tid; /* a thread of the same JVM that released what it waited for, or 0 */
+	uint8_t stage;	   /* where the waker runs the safepoint */
+	struct sleep_reason sleep;
+};
+
+/* A look at a thread from outside, with no change of state. */
+struct event_status {
+	struct event_switch_in place; /* the CPU that it is on, or waits for */
+	bool on_cpu, throttled;
+	struct sleep_reason sleep;
+};
+
+/* Who had a CPU from its previous such event, or from `begin_ns` if that is later, until now. */
+struct event_cpu_use {
+	int32_t cpu;
+	int32_t pid, tid; /* both 0: idle. -1: outside the tracer's PID namespace */
+	int64_t begin_ns;
+	const char *name;
+};
+
+/* A cgroup's quota held its threads on one CPU. */
+struct event_throttle {
+	uint64_t cgroup;
+	int32_t cpu;
+	int64_t begin_ns, end_ns;
+	int64_t quota_ns, period_ns;
+	const char *path;
+};
+
+/* Direct reclaim or compaction, which ended at the event's time. */
+struct event_reclaim {
+	int32_t tid;
+	int64_t begin_ns;
+	bool compaction;
+	const char *cgroup; /* NULL: the whole host was short of memory */
+};
+
+/* Where a thread was, at some instant since the safepoint began. */
+struct event_sample {
+	int32_t tid;
+	bool in_fault;
+	const struct frame *frames;
+	size_t depth;
+};
+
+#define TRACED_EVENT_TYPES                                                                       \
+	EVENT_THREAD, EVENT_THREAD_GONE, EVENT_WINDOW, EVENT_BEGIN, EVENT_END, EVENT_STILL_OPEN, \
+		EVENT_BLOCK, EVENT_CHECK, EVENT_SWITCH_OUT, EVENT_SWITCH_IN, EVENT_WAKE,         \
+		EVENT_STATUS, EVENT_CPU_USE, EVENT_THROTTLE, EVENT_RECLAIM, EVENT_SAMPLE
+
+#define TRACED_EVENT_MEMBERS                  \
+	struct event_thread thread;           \
+	struct event_thread_gone thread_gone; \
+	struct event_window window;           \
+	struct event_begin begin;             \
+	struct event_end end;                 \
+	struct event_still_open still_open;   \
+	struct event_block block;             \
+	struct event_check check;             \
+	struct event_switch_out switch_out;   \
+	struct event_switch_in switch_in;     \
+	struct event_wake wake;               \
+	struct event_status status;           \
+	struct event_cpu_use cpu_use;         \
+	struct event_throttle throttle;       \
+	struct event_reclaim reclaim;         \
+	struct event_sample sample

@@ -1,0 +1,17 @@
+/*
+ * Appends JSON to a text with no tree in between: `trace --json` must keep up with 100,000
+ * safepoints a second. Commas come by themselves. `key` is NULL inside an array and at the top.
+ */
+#pragma once
+
+#include "base/text.h"
+
+/* `bracket` is '{' or '['. */
+void json_open(struct text *out, const char *key, char bracket);
+void json_close(struct text *out, char bracket);
+void json_int(struct text *out, const char *key, int64_t value);
+void json_bool(struct text *out, const char *key, bool value);
+/* Leaves out a time that is not known. */
+void json_ns(struct text *out, const char *key, int64_t ns);
+/* Leaves out NULL. The result is valid UTF-8, and inert in a terminal and in a <script>. */
+void json_string(struct text *out, const char *key, const char *value);
