@@ -1,0 +1,13 @@
+/* A finished log beside a replayed recording. */
+#pragma once
+
+#include "model/event.h"
+
+struct log_beside;
+
+/* NULL after saying why the log cannot be read. */
+struct log_beside *log_beside_open(const char *path, struct event_sink *out);
+/* Takes the recording's events, and passes them on with the log's in between. */
+struct event_sink *log_beside_sink(struct log_beside *beside);
+/* Frees it. Returns 0, or a negative errno after saying why the log was of no use. */
+int log_beside_close(struct log_beside *beside);

@@ -1,0 +1,32 @@
+/* The safepoint log of a JVM that is being traced. */
+#pragma once
+
+#include "jvm/jvm.h"
+#include "model/event.h"
+
+struct log_follower;
+
+/*
+ * Follows `path` from its present end, or with NULL the log that the JVM's options name.
+ * Without a path, NULL means that there is nothing to follow. With one, NULL is an error that has
+ * been reported. Call it before the probes go in; `jvm` must stay open until the follower is closed.
+ */
+struct log_follower *log_follow(struct jvm *jvm, const char *path, uint32_t jvm_id);
+/*
+ * Emits what has been written since the last call. Never blocks, and its work is bounded. Call it
+ * right after the JVM's EVENT_JVM, then every 50 ms.
+ */
+void log_follower_poll(struct log_follower *follower, struct event_sink *out);
+/*
+ * The last poll, before EVENT_JVM_GONE. It gives an asynchronous log up to 20 ms to catch up, and
+ * emits what the polls held back.
+ */
+void log_follower_finish(struct log_follower *follower, struct event_sink *out);
+/* NULL is allowed. */
+void log_follower_close(struct log_follower *follower);
+
+/*
+ * Whether the JVM writes one of its own logs, of any tags, to this file. `path` is as the JVM sees
+ * it, or a bare file name, or "pipe:[INODE]". Needs no follower.
+ */
+bool log_follower_owns(struct jvm *jvm, const char *path);

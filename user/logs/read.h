@@ -1,0 +1,11 @@
+/* JVM logs as a source of events. */
+#pragma once
+
+#include "model/event.h"
+
+/*
+ * Reads finished logs, given in any order; "-" is stdin. Emits EVENT_START, then for each run of a
+ * JVM its EVENT_JVM, its log events and EVENT_JVM_GONE. Emits nothing unless a log holds something
+ * of use. Returns 0, or a negative errno after saying why.
+ */
+int logs_read(const char *const *paths, size_t count, struct event_sink *out);
