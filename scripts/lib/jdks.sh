@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# The JDKs that the live tests trace, each at $WHYSTW_CACHE/jdk/NAME/bin/java.
+
+# link_jdk NAME HOME
+link_jdk() {
+	local link=$WHYSTW_CACHE/jdk/$1
+
+	[[ $(readlink "$link") != "$2" ]] || return 0
+	"$2/bin/java" -version 2>/dev/null || die "$2/bin/java does not run"
+	mkdir -p "${link%/*}"
+	ln -sfn "$2" "$link"
+}
+
+setup_debian_jdk() {
+	install_packages openjdk-17-jdk-headless
+	link_jdk 17 "/usr/lib/jvm/java-17-openjdk-$(dpkg --print-architecture)"
+}
+
+# fetch_conda_jdk VERSION DIRECTORY
+fetch_conda_jdk() {
+	micromamba create -q -y -r "$WHYSTW_CACHE/conda" -p "$2" --override-channels \
+		-c conda-forge --no-deps "openjdk=$1" >/dev/null
+	ln -s "$(dirname "$(realpath "$2/bin/java")")/.." "$2/home"
+}
+
+# The oldest release from 26 on: sid drops old ones, and its newest is an early-access build.
+sid_recent_version() {
+	suite_apt sid "$(uname -m)" apt-cache pkgnames openjdk- |
+		sed -n 's/^openjdk-\([0-9]*\)-jdk-headless$/\1/p' | sort -n |
+		awk '$1 >= 26 && !found++'
+}
+
+# fetch_sid_jdk VERSION DIRECTORY. It runs on sid's C library, unpacked beside it. Only the
+# launchers are patched for that: libjvm.so stays as Debian built it.
+fetch_sid_jdk() {
+	local version=$1 dir=$2 arch home libraries loader program
+	arch=$(uname -m)
+
+	open_suite sid "$arch"
+	[[ $version != recent ]] || version=$(sid_recent_version)
+	unpack_packages sid "$arch" "openjdk-$version-"{jre,jdk}-headless \
+		libc6 libstdc++6 libgcc-s1 zlib1g "$dir"
+	confine_links "$dir"
+
+	home=$dir/usr/lib/jvm/java-$version-openjdk-$(debian_arch "$arch")
+	libraries=$dir/usr/lib/$arch-linux-gnu
+	loader=$(echo "$libraries"/ld-linux-*.so.*)
+	find "$home" -type f \( -path "$home*/bin/*" -o -name jspawnhelper \) |
+		while read -r program; do
+			[[ $(head -c 4 "$program") == *ELF ]] || continue
+			patchelf --set-interpreter "$loader" "$program"
+			patchelf --force-rpath \
+				--set-rpath "$(patchelf --print-rpath "$program"):$libraries" "$program"
+		done
+	ln -s "$home" "$dir/home"
+}
+
+# setup_jdk NAME conda|sid VERSION
+setup_jdk() {
+	cached "downloads/jdk-$2-$3" "fetch_$2_jdk" "$3"
+	link_jdk "$1" "$WHYSTW_CACHE/downloads/jdk-$2-$3/home"
+}
+
+setup_jdks() {
+	local version
+
+	setup_debian_jdk
+	install_packages patchelf
+	for version in 25 21 11 8; do
+		if command -v micromamba >/dev/null; then
+			setup_jdk "$version" conda "$version"
+		elif [[ -x $WHYSTW_CACHE/jdk/$version/bin/java ]]; then
+			continue
+		elif ((version > 8)); then
+			say "no micromamba: taking JDK $version from Debian sid, not from conda-forge"
+			setup_jdk "$version" sid "$version"
+		else
+			say "no micromamba, and Debian's only JDK 8 is stripped: the tests of JDK 8 will" \
+				"fail until you install micromamba or link a JDK 8 at $WHYSTW_CACHE/jdk/8"
+		fi
+	done
+	setup_jdk 26 sid recent
+	setup_jdk 8-stripped sid 8
+}
