@@ -129,7 +129,7 @@ struct event_wake {
 /* A look at a thread from outside, with no change of state. */
 struct event_status {
 	struct event_switch_in place; /* the CPU that it is on, or waits for */
-	bool on_cpu, throttled;
+	bool on_cpu;
 	struct sleep_reason sleep;
 };
 

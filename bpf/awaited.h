@@ -1,0 +1,212 @@
+/*
+ * Which threads the VM thread still waits for, read from the JVM's thread list each time it goes to
+ * sleep. The `block` probe alone would miss those that leave for native code or park instead.
+ * All of this runs on the VM thread, and only once a safepoint is no longer quick.
+ */
+#pragma once
+
+#include "bpf/sample.h"
+#include "bpf/status.h"
+#include "bpf/stopped.h"
+
+#define LATE_NS NS_PER_MS
+/* A thread takes about 0.2 us to look at. The scan may cost a twentieth of the time waited so far.
+ */
+#define WAIT_PER_THREAD_NS (4 * NS_PER_US)
+#define EARLIEST_SCAN_NS (50 * NS_PER_US)
+/* Interrupts are off meanwhile, so a long list is scanned over several sleeps. */
+#define SCAN_BATCH 32
+#define SCAN_BATCHES 24
+
+/* In a ThreadSafepointState, which vmStructs does not describe. */
+#define CALLED_BACK_OFFSET 1 /* JDK 8 and 11 */
+#define SAFE_OFFSET 16 /* 1: safe. On 8 and 11 it is the suspend type, where 1 means the same */
+
+static __always_inline bool counted_as_safe(struct jvm *jvm, u64 java_thread)
+{
+	u64 state = READ_USER(u64, java_thread + jvm->config.thread_safepoint_state);
+
+	return !state || READ_USER(u8, state + SAFE_OFFSET) == 1 ||
+	       (jvm->config.stops_by_lock && READ_USER(u8, state + CALLED_BACK_OFFSET));
+}
+
+static __always_inline bool in_safe_state(struct jvm *jvm, u64 java_thread)
+{
+	u32 state = READ_USER(u32, java_thread + jvm->config.thread_state);
+
+	return state == jvm->config.state_in_native || state == jvm->config.state_blocked;
+}
+
+/*
+ * A handshake keeps no such flag, so there this only says who is worth sampling. On JDK 8 and 11
+ * the VM thread is caught at any point, perhaps before it has looked at this thread.
+ */
+static __always_inline bool is_awaited(struct jvm *jvm, u64 java_thread)
+{
+	if (jvm->in_safepoint && counted_as_safe(jvm, java_thread))
+		return false;
+	return (jvm->in_safepoint && !jvm->config.stops_by_lock) ||
+	       !in_safe_state(jvm, java_thread);
+}
+
+static __always_inline void record_mark(struct jvm *jvm, u8 type, u32 tid)
+{
+	struct record *record =
+		reserve(sizeof(*record), type, jvm->config.id, tid, bpf_ktime_get_ns());
+
+	if (record)
+		submit(record);
+}
+
+static __always_inline void record_thread(struct jvm *jvm, u8 type, struct task_struct *task,
+					  u64 java_thread, bool awaited)
+{
+	struct record_thread *record = reserve(sizeof(*record), type, jvm->config.id,
+					       tid_of(task, false), bpf_ktime_get_ns());
+
+	if (!record)
+		return;
+	read_identity(&record->who, jvm, task, false);
+	record->java_thread = java_thread;
+	record->awaited = awaited;
+	submit(record);
+}
+
+static __always_inline bool start_awaiting(struct jvm *jvm, struct awaited *thread, u64 java_thread,
+					   bool is_certain)
+{
+	u32 tgid = bpf_get_current_pid_tgid() >> 32;
+	u64 os_thread = READ_USER(u64, java_thread + jvm->config.thread_os_thread);
+	struct task_struct *task =
+		find_task(jvm->pid_ns, READ_USER(u32, os_thread + jvm->config.os_thread_id));
+
+	/* The TID came from the JVM's memory, which could name any process. */
+	if (!task || (u32)BPF_CORE_READ(task, tgid) != tgid)
+		return false;
+	*thread = (struct awaited){
+		.java_thread = java_thread, .task = task, .tid = tid_of(task, false)};
+	record_status((u64)task, tgid);
+	record_thread(jvm, RECORD_AWAITED, task, java_thread, is_certain);
+	return true;
+}
+
+static __always_inline u32 thread_count(struct jvm *jvm)
+{
+	if (jvm->config.thread_next)
+		return 0;
+	return READ_USER(u32, READ_USER(u64, jvm->config.thread_list) + jvm->config.list_length);
+}
+
+static __always_inline void reset_scan(struct jvm *jvm)
+{
+	jvm->scan_done = !jvm->config.thread_safepoint_state;
+	jvm->scan_index = 0;
+	jvm->awaited_count = 0;
+}
+
+/* The list cannot change under a safepoint, which holds Threads_lock. */
+static __always_inline u64 next_java_thread(struct jvm *jvm)
+{
+	u64 list = READ_USER(u64, jvm->config.thread_list);
+	u64 index = jvm->scan_index++;
+
+	if (jvm->config.thread_next) {
+		jvm->scan_next =
+			index ? READ_USER(u64, jvm->scan_next + jvm->config.thread_next) : list;
+		return jvm->scan_next;
+	}
+	if (index >= READ_USER(u32, list + jvm->config.list_length))
+		return 0;
+	return READ_USER(u64,
+			 READ_USER(u64, list + jvm->config.list_threads) + index * sizeof(u64));
+}
+
+/* These global functions are verified once, however often a loop calls them. True: go on. */
+__noinline int scan_thread(u32 tgid)
+{
+	struct jvm *jvm = find_jvm(tgid);
+
+	if (!jvm)
+		return false;
+
+	u64 count = jvm->awaited_count;
+
+	if (count >= MAX_AWAITED)
+		return false;
+
+	struct awaited *free_entry = &jvm->awaited[count];
+	u64 java_thread = next_java_thread(jvm);
+
+	if (!java_thread) {
+		jvm->scan_done = true;
+		return false;
+	}
+	if (is_awaited(jvm, java_thread) &&
+	    start_awaiting(jvm, free_entry, java_thread, jvm->in_safepoint))
+		jvm->awaited_count++;
+	return true;
+}
+
+__noinline int scan_batch(u32 tgid)
+{
+	for (int i = 0; i < SCAN_BATCH; i++)
+		if (!scan_thread(tgid))
+			return false;
+	return true;
+}
+
+/* Drops the entry if its thread has arrived, by moving the last one there. */
+__noinline int recheck_thread(u32 tgid, u64 index)
+{
+	struct jvm *jvm = find_jvm(tgid);
+
+	if (!jvm || index >= MAX_AWAITED || index >= jvm->awaited_count)
+		return 0;
+
+	struct awaited *thread = &jvm->awaited[index];
+
+	if (is_awaited(jvm, thread->java_thread))
+		return 0;
+	if (jvm->in_safepoint)
+		record_mark(jvm, RECORD_ARRIVED, thread->tid);
+	*thread = jvm->awaited[--jvm->awaited_count % MAX_AWAITED];
+	return 0;
+}
+
+__noinline int sample_awaited(u32 tgid, u64 index, int is_late)
+{
+	struct jvm *jvm = find_jvm(tgid);
+
+	if (!jvm || index >= MAX_AWAITED || index >= jvm->awaited_count)
+		return false;
+
+	struct awaited *thread = &jvm->awaited[index];
+	struct task_struct *task = thread->task;
+
+	/* One that has reached `block` is no longer where it spent the time. */
+	if (!find_stopped(jvm, BPF_CORE_READ(task, pid)))
+		sample_thread(jvm, thread, is_late);
+	return true;
+}
+
+__noinline int check_awaited(u32 tgid, u64 age)
+{
+	struct jvm *jvm = find_jvm(tgid);
+
+	if (!jvm || age < EARLIEST_SCAN_NS)
+		return 0;
+	if (age < LATE_NS && !jvm->scan_index && age < thread_count(jvm) * WAIT_PER_THREAD_NS)
+		return 0;
+	if (jvm->awaited_count)
+		for (int index = MAX_AWAITED - 1; index >= 0; index--)
+			recheck_thread(tgid, index);
+	if (!jvm->scan_done)
+		for (int batch = 0; batch < SCAN_BATCHES && scan_batch(tgid); batch++)
+			;
+	if (jvm->in_safepoint)
+		record_mark(jvm, RECORD_CHECKED, tid_of(current_task(), false));
+	for (int index = 0; index < MAX_AWAITED && sample_awaited(tgid, index, age >= LATE_NS);
+	     index++)
+		;
+	return 0;
+}

@@ -1,0 +1,107 @@
+/*
+ * Requests from user space, which runs this program itself. A JVM's entry changes as the JVM runs,
+ * so it cannot be written whole; and only the kernel can map the tracer's PIDs to its own.
+ */
+#pragma once
+
+#include "bpf/safepoint.h"
+
+#define BPF_PROG_TEST_RUN 10
+#define SMALLEST_STACK 16384
+
+struct request request;
+struct jvm blank_jvm;
+
+/*
+ * bpf_task_pt_regs() came with 5.15, and takes only typed tasks. The registers lie at the top of
+ * the stack, whose size and padding vary: they are wherever this very system call shows.
+ */
+static __always_inline int calibrate(void)
+{
+	struct task_struct *task = current_task();
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	struct wait call;
+
+	tracer_pid_level = BPF_CORE_READ(pid, level);
+
+	struct upid *upid = upid_at(pid, tracer_pid_level);
+
+	tracer_pid_ns = BPF_CORE_READ(upid, ns);
+	if (find_task(tracer_pid_ns, request.tid) != task)
+		return 1;
+	for (int guess = 0; guess < 6; guess++) {
+		saved_regs_offset = (SMALLEST_STACK << guess / 2) - guess % 2 * 16 -
+				    bpf_core_type_size(struct pt_regs);
+		read_syscall(&call, task, false);
+		if (call.syscall == SYSCALL_BPF && call.argument == BPF_PROG_TEST_RUN)
+			return 0;
+	}
+	return 1;
+}
+
+static __always_inline int watch(void)
+{
+	struct task_struct *leader = find_task(tracer_pid_ns, request.pid);
+	struct task_struct *vm_thread = request.tid ? find_task(tracer_pid_ns, request.tid) : NULL;
+	struct pid *pid = BPF_CORE_READ(leader, thread_pid);
+	u32 tgid = BPF_CORE_READ(leader, tgid);
+
+	if (!tgid)
+		return 1;
+
+	bool is_new = !bpf_map_update_elem(&jvms, &tgid, &blank_jvm, BPF_NOEXIST);
+	struct jvm *jvm = bpf_map_lookup_elem(&jvms, &tgid);
+
+	if (!jvm)
+		return 1;
+	request.key = tgid;
+	jvm->config = request.config;
+	jvm->pid_level = BPF_CORE_READ(pid, level);
+
+	struct upid *upid = upid_at(pid, jvm->pid_level);
+
+	jvm->pid_ns = BPF_CORE_READ(upid, ns);
+	if (vm_thread)
+		set_vm_thread(jvm, BPF_CORE_READ(vm_thread, pid));
+	if (is_new) {
+		jvm->in_safepoint = request.in_safepoint;
+		reset_scan(jvm);
+		process_filter[tgid % FILTER_SIZE]++;
+	}
+	return 0;
+}
+
+/* Only once its last thread is gone, so that nothing changes its holds meanwhile. */
+static __always_inline void forget(struct jvm *jvm, u32 tgid)
+{
+	process_filter[tgid % FILTER_SIZE]--;
+	__sync_fetch_and_add(&all_windows.holds, -jvm->holds);
+	bpf_map_delete_elem(&jvms, &tgid);
+}
+
+/* Returns 0 when done. */
+SEC("raw_tp")
+int control(void *ctx)
+{
+	u32 tgid = request.key;
+
+	if (request.kind == REQUEST_CALIBRATE)
+		return calibrate();
+	if (request.kind == REQUEST_WATCH)
+		return watch();
+
+	struct jvm *jvm = find_jvm(tgid);
+	struct task_struct *task = find_task(tracer_pid_ns, request.tid);
+
+	if (!jvm)
+		return 1;
+	if (request.kind == REQUEST_FORGET)
+		forget(jvm, tgid);
+	else if (request.kind == REQUEST_HOLD)
+		hold_window(jvm, bpf_ktime_get_ns());
+	else if (request.kind == REQUEST_RELEASE)
+		release_window(jvm);
+	else if (task && (u32)BPF_CORE_READ(task, tgid) == tgid)
+		record_status((u64)task, tgid);
+	return 0;
+}

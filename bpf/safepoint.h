@@ -1,0 +1,184 @@
+/*
+ * A safepoint's begin, its stamps, and the threads that stop for it.
+ *
+ * From JDK 17 the VM thread carries a single probe. The JVM keeps its own stamps in memory, and
+ * they are read at the VM thread's first scheduler event after the end, or else at the next begin.
+ */
+#pragma once
+
+#include "bpf/awaited.h"
+
+/* SafepointSynchronize::_state */
+#define VM_SYNCHRONIZING 1
+#define VM_SYNCHRONIZED 2
+
+/* A stamp from before the begin probe is the previous safepoint's. */
+static __always_inline u64 read_stamp(struct jvm *jvm, u64 address)
+{
+	u64 stamp = address ? READ_USER(u64, address) : 0;
+
+	return stamp && stamp + jvm->config.clock_offset >= jvm->begun ? stamp : 0;
+}
+
+static __always_inline struct record_end *close_safepoint(struct jvm *jvm, u64 now)
+{
+	struct record_end *record = reserve(sizeof(*record), RECORD_END, jvm->config.id, 0, now);
+
+	jvm->in_safepoint = false;
+	if (record)
+		record->serial = jvm->serial;
+	return record;
+}
+
+static __always_inline void collect_end(struct jvm *jvm, u64 now)
+{
+	const struct stamps *at = &jvm->config.stamps;
+	u64 end = read_stamp(jvm, at->end);
+	struct record_end *record = end ? close_safepoint(jvm, now) : NULL;
+
+	if (!record)
+		return;
+	record->stamps.begin = read_stamp(jvm, at->begin);
+	record->stamps.sync = read_stamp(jvm, at->sync);
+	record->stamps.cleanup = read_stamp(jvm, at->cleanup);
+	record->stamps.leave = read_stamp(jvm, at->leave);
+	record->stamps.end = end;
+	record->operation = READ_USER(u32, jvm->config.operation);
+	submit(record);
+}
+
+/*
+ * The state turns to "synchronizing" before the polls are armed. A VM thread that was preempted
+ * just then has asked nobody to stop; one that has counted a thread as safe is past that.
+ */
+static __always_inline bool polls_are_armed(struct jvm *jvm, bool is_backing_off)
+{
+	return is_backing_off || jvm->config.stops_by_lock ||
+	       READ_USER(u32, jvm->config.waiting_to_block) < thread_count(jvm);
+}
+
+/* For the VM thread, at one of its scheduler events. Returns an enum probed_stage. */
+__noinline int follow_safepoint(u32 tgid, u64 now, int is_backing_off)
+{
+	struct jvm *jvm = find_jvm(tgid);
+
+	if (!jvm)
+		return PROBED_NONE;
+	if (!jvm->config.stamps.end)
+		return jvm->synchronized ? PROBED_SYNCHRONIZED : PROBED_ARMED;
+	collect_end(jvm, now);
+	if (!jvm->in_safepoint)
+		return PROBED_NONE;
+
+	u32 state = READ_USER(u32, jvm->config.state);
+
+	if (state == VM_SYNCHRONIZED)
+		return PROBED_SYNCHRONIZED;
+	if (state == VM_SYNCHRONIZING)
+		return polls_are_armed(jvm, is_backing_off) ? PROBED_ARMED : PROBED_ARMING;
+	jvm->released = read_stamp(jvm, jvm->config.stamps.sync) != 0;
+	return jvm->released ? PROBED_RELEASED : PROBED_ARMING;
+}
+
+static __always_inline void set_vm_thread(struct jvm *jvm, u32 tid)
+{
+	jvm->vm_thread = tid;
+	vm_thread_filter[tid % FILTER_SIZE] = true;
+}
+
+SEC("uprobe")
+int safepoint_begin(struct pt_regs *ctx)
+{
+	u64 ids = bpf_get_current_pid_tgid();
+	struct jvm *jvm = find_jvm(ids >> 32);
+
+	if (!jvm)
+		return 0;
+
+	u64 now = bpf_ktime_get_ns();
+
+	if (jvm->in_safepoint && jvm->config.stamps.end)
+		collect_end(jvm, now);
+	if (jvm->vm_thread != (u32)ids)
+		set_vm_thread(jvm, ids);
+	reset_scan(jvm);
+	jvm->serial++;
+	jvm->begun = now;
+	jvm->synchronized = 0;
+	jvm->released = false;
+	jvm->in_safepoint = true;
+
+	struct task_struct *task = current_task();
+	u8 flags = mark_vm_thread_awake(jvm, now);
+	struct record_begin *record =
+		reserve(sizeof(*record), RECORD_BEGIN, jvm->config.id, tid_of(task, false), now);
+
+	if (!record)
+		return 0;
+	record->head.flags = flags;
+	record->serial = jvm->serial;
+	record->operation = 0;
+	if (jvm->config.operation_is_object)
+		record->operation = READ_USER(u64, READ_USER(u64, jvm->config.operation));
+	read_identity(&record->who, jvm, task, false);
+	submit_between_pauses(record);
+	return 0;
+}
+
+SEC("uprobe")
+int BPF_KPROBE(safepoint_block, void *java_thread)
+{
+	u64 ids = bpf_get_current_pid_tgid();
+	struct jvm *jvm = find_jvm(ids >> 32);
+
+	if (!jvm || !jvm->in_safepoint)
+		return 0;
+	mark_stopped(jvm, ids);
+	record_thread(jvm, RECORD_BLOCK, current_task(), (u64)java_thread,
+		      !jvm->synchronized && !counted_as_safe(jvm, (u64)java_thread));
+	return 0;
+}
+
+/* The next three are for JVMs whose stamps cannot be read: the probes' own times stand in. */
+SEC("uprobe")
+int safepoint_sync(struct pt_regs *ctx)
+{
+	struct jvm *jvm = current_jvm();
+
+	if (jvm)
+		jvm->synchronized = bpf_ktime_get_ns();
+	return 0;
+}
+
+SEC("uprobe")
+int safepoint_end(struct pt_regs *ctx)
+{
+	struct jvm *jvm = current_jvm();
+
+	if (!jvm || !jvm->in_safepoint)
+		return 0;
+
+	u64 now = bpf_ktime_get_ns();
+	struct record_end *record = close_safepoint(jvm, now);
+
+	if (!record)
+		return 0;
+	record->stamps =
+		(struct stamps){.begin = jvm->begun, .sync = jvm->synchronized, .end = now};
+	record->operation = 0;
+	submit(record);
+	return 0;
+}
+
+/* On JDK 8 and 11 the VM thread spins rather than sleeps, so a timer of its own CPU time checks. */
+SEC("perf_event")
+int vm_thread_timer(void *ctx)
+{
+	u32 tgid = bpf_get_current_pid_tgid() >> 32;
+	struct jvm *jvm = find_jvm(tgid);
+
+	if (jvm && jvm->in_safepoint && !jvm->synchronized &&
+	    (!jvm->config.state || READ_USER(u32, jvm->config.state) == VM_SYNCHRONIZING))
+		check_awaited(tgid, bpf_ktime_get_ns() - jvm->begun);
+	return 0;
+}

@@ -1,0 +1,83 @@
+/*
+ * Where an awaited thread is. Nothing interrupts it for this: each timer tick saves its registers
+ * anyway, and the thread that waits for it shares its memory, so it can copy the stack. The Java
+ * frames there cannot have changed since, because returning from one is a poll.
+ */
+#pragma once
+
+#include "bpf/task.h"
+
+/* After this many samples of one thread, each further one is taken from ever fewer looks. */
+#define DENSE_SAMPLES 8
+
+static __always_inline u64 digest_registers(const struct pt_regs *regs)
+{
+	const u64 *words = (const u64 *)regs;
+	u64 digest = 1;
+
+	for (u32 i = 0; i < sizeof(*regs) / sizeof(u64); i++)
+		digest = (digest ^ words[i]) * 0x100000001b3ULL;
+	return digest;
+}
+
+/* Half of the verifier's stack, and then some, on AArch64. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, u32);
+	__type(value, u64[sizeof(struct pt_regs) / sizeof(u64)]);
+} regs_scratch SEC(".maps");
+
+static __always_inline void record_sample(struct jvm *jvm, const struct awaited *thread,
+					  const struct pt_regs *regs, bool in_fault)
+{
+	struct record_sample *record = reserve(sizeof(*record), RECORD_SAMPLE, jvm->config.id,
+					       thread->tid, bpf_ktime_get_ns());
+	u32 size = 0;
+
+	if (!record)
+		return;
+	record->pc = REGS_PC(regs);
+	record->sp = REGS_SP(regs);
+	record->fp = REGS_FP(regs);
+	record->lr = REGS_LR(regs);
+	record->bcp = REGS_BCP(regs);
+	record->in_fault = in_fault;
+	for (int i = 0; i < 3; i++)
+		record->anchor[i] = READ_USER(u64, thread->java_thread + jvm->config.anchor[i]);
+	/* In steps, because the stack may end. */
+	for (; size < STACK_COPY_BYTES; size += STACK_COPY_STEP)
+		if (bpf_probe_read_user(record->stack + size, STACK_COPY_STEP,
+					(void *)(record->sp + size)))
+			break;
+	record->stack_size = size;
+	submit(record);
+}
+
+/*
+ * Registers count only if they changed since the last look: the first ones seen may be from long
+ * before the safepoint. Those of a thread that sleeps in a fault are current in any case.
+ */
+static __always_inline void sample_thread(struct jvm *jvm, struct awaited *thread, bool is_late)
+{
+	u32 zero = 0;
+	struct pt_regs *regs = bpf_map_lookup_elem(&regs_scratch, &zero);
+	struct wait wait;
+
+	if (!regs || bpf_probe_read_kernel(regs, sizeof(*regs), saved_regs(thread->task, false)))
+		return;
+	read_wait(&wait, thread->task, false);
+
+	bool in_fault = wait.flags && wait.syscall < 0;
+	u64 digest = digest_registers(regs) + in_fault;
+	bool is_news = thread->registers ? digest != thread->registers : in_fault;
+
+	if (is_news && !is_late)
+		return;
+	thread->registers = digest;
+	if (!is_news || (wait.flags && !in_fault))
+		return;
+	thread->looks++;
+	if (thread->looks % (thread->looks / DENSE_SAMPLES + 1) == 0)
+		record_sample(jvm, thread, regs, in_fault);
+}

@@ -1,0 +1,178 @@
+/* The only two programs that run all the time: on each context switch, and on each wake-up. */
+#pragma once
+
+#include "bpf/handshake.h"
+
+/*
+ * Who has a CPU is recorded at most this often. Whoever runs as the time is up stands for all of
+ * it, which is a fair sample, and bounds the rate on a host that does little but switch.
+ */
+#define CPU_USE_GRAIN_NS (200 * NS_PER_US)
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, u32);
+	__type(value, u64);
+} cpu_use_recorded SEC(".maps");
+
+static __always_inline void note_cpu_use(struct task_struct *task, u64 now)
+{
+	u32 zero = 0;
+	u64 *recorded = bpf_map_lookup_elem(&cpu_use_recorded, &zero);
+	u64 since = all_windows.held_since;
+
+	if (!recorded)
+		return;
+	if (*recorded > since)
+		since = *recorded;
+	if ((s64)(now - since) < (s64)CPU_USE_GRAIN_NS)
+		return;
+	*recorded = now;
+	record_cpu_use(as_number(task, true), bpf_get_smp_processor_id(), since, now);
+}
+
+static __always_inline void switched_out(struct jvm *jvm, struct task_struct *task, bool preempted,
+					 u64 now)
+{
+	u32 tgid = task->tgid, tid = task->pid;
+	bool is_vm_thread = tid == jvm->vm_thread;
+	struct wait wait = {.syscall = -1};
+	u32 stage = PROBED_NONE;
+	u8 flags = 0;
+
+	/* One that is preempted on its way to sleep has the state set already, but is runnable. */
+	if (!preempted)
+		read_whole_wait(&wait, jvm, task, true);
+
+	bool is_backing_off = is_timer_sleep(&wait);
+
+	if (is_vm_thread && jvm->in_safepoint) {
+		stage = follow_safepoint(tgid, now, is_backing_off);
+		if (stage != PROBED_NONE)
+			mark_vm_thread_awake(jvm, now);
+		if (stage == PROBED_ARMED && (is_backing_off || jvm->config.stops_by_lock))
+			check_awaited(tgid, now - jvm->begun);
+	} else if (jvm->handshakes && is_backing_off) {
+		check_handshake(tgid, tid, now);
+	}
+	if (wait.flags & WAIT_DEAD)
+		bpf_map_delete_elem(&handshakes, &tid);
+	else if (jvm->in_safepoint)
+		hold_if_stopped(jvm, tid, now);
+
+	struct record_switch_out *record = reserve(sizeof(*record), RECORD_SWITCH_OUT,
+						   jvm->config.id, tid_of(task, true), now);
+
+	/* Between operations it waits on a futex. Any other sleep may delay the next request. */
+	if (is_vm_thread && jvm->vm_awake && stage == PROBED_NONE &&
+	    (is_futex_sleep(&wait) || (wait.flags & WAIT_DEAD))) {
+		jvm->vm_awake = false;
+		flags = release_window(jvm);
+	}
+	if (!record)
+		return;
+	record->head.flags = flags;
+	record->wait = wait;
+	record->stage = stage;
+	read_identity(&record->who, jvm, task, true);
+	read_counters(&record->counters, task, true);
+	submit(record);
+}
+
+static __always_inline void switched_in(struct jvm *jvm, struct task_struct *task,
+					bool cpu_was_idle, u64 now)
+{
+	u64 quota_cgroup = check_quota(jvm, task, now, cpu_was_idle, true);
+	struct record_switch_in *record =
+		reserve(sizeof(*record), RECORD_SWITCH_IN, jvm->config.id, tid_of(task, true), now);
+	u8 flags = release_if_stopped(jvm, task->pid);
+
+	if (!record)
+		return;
+	record->head.flags = flags;
+	read_identity(&record->who, jvm, task, true);
+	read_counters(&record->counters, task, true);
+	read_place(&record->place, task, record->head.cpu, true);
+	record->place.quota_cgroup = quota_cgroup;
+	submit(record);
+}
+
+/* Apart from the programs, so that their quick return has no frame to set up or registers to save.
+ */
+static __noinline int switched_in_window(bool preempted, struct task_struct *prev,
+					 struct task_struct *next)
+{
+	u64 now = bpf_ktime_get_ns();
+	struct jvm *jvm = find_jvm(prev->tgid);
+
+	note_cpu_use(prev, now);
+	if (jvm && jvm->holds)
+		switched_out(jvm, prev, preempted, now);
+	if (next->tgid != prev->tgid)
+		jvm = find_jvm(next->tgid);
+	if (jvm && jvm->holds)
+		switched_in(jvm, next, !prev->pid, now);
+	return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_struct *next)
+{
+	if (!all_windows.holds)
+		return 0;
+	return switched_in_window(preempted, prev, next);
+}
+
+static __noinline int woke_in_window(struct task_struct *task)
+{
+	u32 tgid = task->tgid;
+	struct jvm *jvm = find_jvm(tgid);
+
+	if (!jvm || (!jvm->holds && (u32)task->pid != jvm->vm_thread))
+		return 0;
+
+	u64 waker = bpf_get_current_pid_tgid();
+	u64 now = bpf_ktime_get_ns();
+	u32 stage = PROBED_NONE;
+	u8 flags = 0;
+	struct wait wait;
+
+	if ((u32)task->pid == jvm->vm_thread)
+		flags = mark_vm_thread_awake(jvm, now);
+	read_whole_wait(&wait, jvm, task, true);
+
+	struct wait waker_call = {.syscall = -1};
+
+	if (waker >> 32 == tgid)
+		read_syscall(&waker_call, current_task(), false);
+	/* A timer's interrupt wakes from whatever was running, at any point in its code. */
+	if ((u32)waker == jvm->vm_thread && jvm->in_safepoint &&
+	    waker_call.syscall == SYSCALL_FUTEX)
+		stage = follow_safepoint(tgid, now, false);
+
+	struct record_wake *record =
+		reserve(sizeof(*record), RECORD_WAKE, jvm->config.id, tid_of(task, true), now);
+
+	if (!record)
+		return 0;
+	record->head.flags = flags;
+	record->wait = wait;
+	record->waker = waker_call;
+	record->waker_tid = 0;
+	if (waker >> 32 == tgid)
+		record->waker_tid = tracer_pid_level ? tid_of(current_task(), false) : (u32)waker;
+	record->stage = stage;
+	read_identity(&record->who, jvm, task, true);
+	submit(record);
+	return 0;
+}
+
+/* Not sched_wakeup, which may run on the woken task's CPU and so cannot name the waker. */
+SEC("tp_btf/sched_waking")
+int BPF_PROG(on_waking, struct task_struct *task)
+{
+	if (!(all_windows.holds | vm_thread_filter[(u32)task->pid % FILTER_SIZE]))
+		return 0;
+	return woke_in_window(task);
+}

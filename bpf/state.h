@@ -1,0 +1,159 @@
+/*
+ * The JVMs being watched, their windows, and the ring buffer.
+ *
+ * Scheduler events are recorded only while something holds a JVM's window open: its VM thread being
+ * awake, a stopped thread that has not resumed, a handshake, or user space. With no hold anywhere,
+ * a context switch costs one load and a return.
+ */
+#pragma once
+
+#include "vmlinux.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+#include "bpf/events.h"
+
+#define NS_PER_US 1000ULL
+#define NS_PER_MS 1000000ULL
+#define FILTER_SIZE 16384
+
+/* A thread that a safepoint or a handshake is waiting for. */
+struct awaited {
+	u64 java_thread; /* 0: a free entry */
+	struct task_struct *task;
+	u64 registers; /* a digest of those last seen */
+	u32 tid, looks;
+};
+
+struct jvm {
+	struct jvm_config config;
+	struct pid_namespace *pid_ns;
+	u32 pid_level;
+	u32 vm_thread;
+	s64 holds;
+	s64 handshakes;
+
+	/* Written only as the VM thread runs or is woken, so never from two CPUs at once. */
+	u64 serial, begun, synchronized;
+	u32 vm_awake, in_safepoint, released;
+	u32 scan_done, scan_index, awaited_count;
+	u64 scan_next;
+	struct awaited awaited[MAX_AWAITED];
+};
+
+/* By the kernel's own TGID. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_JVMS);
+	__type(key, u32);
+	__type(value, struct jvm);
+} jvms SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} records SEC(".maps");
+
+/* What every context switch and wake-up reads, on a cache line that seldom changes. */
+struct {
+	s64 holds; /* of all JVMs together */
+	u64 held_since;
+} all_windows __attribute__((aligned(64)));
+
+/* By ID modulo the size: whether it is worth a look in `jvms`. */
+u8 vm_thread_filter[FILTER_SIZE] __attribute__((aligned(64)));
+u16 process_filter[FILTER_SIZE];
+
+u64 lost_records;
+
+static __always_inline struct jvm *find_jvm(u32 tgid)
+{
+	return process_filter[tgid % FILTER_SIZE] ? bpf_map_lookup_elem(&jvms, &tgid) : NULL;
+}
+
+static __always_inline struct jvm *current_jvm(void)
+{
+	return find_jvm(bpf_get_current_pid_tgid() >> 32);
+}
+
+static __always_inline struct task_struct *current_task(void)
+{
+	return (struct task_struct *)bpf_get_current_task();
+}
+
+/* Returns the flags for the record of whatever takes the hold. */
+static __always_inline u8 hold_window(struct jvm *jvm, u64 now)
+{
+	u8 flags = jvm->holds ? 0 : OPENS_WINDOW;
+
+	if (!all_windows.holds)
+		all_windows.held_since = now;
+	__sync_fetch_and_add(&jvm->holds, 1);
+	__sync_fetch_and_add(&all_windows.holds, 1);
+	return flags;
+}
+
+/* Reserve the record first: it must come before that of a hold that another CPU takes next. */
+static __always_inline u8 release_window(struct jvm *jvm)
+{
+	__sync_fetch_and_add(&jvm->holds, -1);
+	__sync_fetch_and_add(&all_windows.holds, -1);
+	return *(volatile s64 *)&jvm->holds ? 0 : CLOSES_WINDOW;
+}
+
+static __always_inline u8 mark_vm_thread_awake(struct jvm *jvm, u64 now)
+{
+	if (jvm->vm_awake)
+		return 0;
+	jvm->vm_awake = true;
+	return hold_window(jvm, now);
+}
+
+static __always_inline void *reserve(u64 size, u8 type, u32 jvm_id, u32 tid, u64 now)
+{
+	struct record *head = bpf_ringbuf_reserve(&records, size, 0);
+
+	if (!head) {
+		__sync_fetch_and_add(&lost_records, 1);
+		return NULL;
+	}
+	head->time = now;
+	head->jvm = jvm_id;
+	head->tid = tid;
+	head->lost = lost_records;
+	head->cpu = bpf_get_smp_processor_id();
+	head->type = type;
+	head->flags = 0;
+	return head;
+}
+
+/* The reader comes by its own timer. Waking it now could put it in the way of a paused JVM. */
+static __always_inline void submit(void *record)
+{
+	bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
+}
+
+/* For a moment when no thread is stopped: wakes the reader if its timer would be too late. */
+static __always_inline void submit_between_pauses(void *record)
+{
+	bool filling = bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) >
+		       bpf_ringbuf_query(&records, BPF_RB_RING_SIZE) / 8;
+
+	bpf_ringbuf_submit(record, filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+}
+
+/* A word of the current process's memory, or 0. */
+#define READ_USER(type, address)                                               \
+	({                                                                     \
+		type word_;                                                    \
+		bpf_probe_read_user(&word_, sizeof(word_), (void *)(address)); \
+		word_;                                                         \
+	})
+
+#define READ_KERNEL(type, address)                                               \
+	({                                                                       \
+		type word_;                                                      \
+		bpf_probe_read_kernel(&word_, sizeof(word_), (void *)(address)); \
+		word_;                                                           \
+	})

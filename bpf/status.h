@@ -1,0 +1,57 @@
+/* A look at a thread that has had no event to show what it is doing, and at who has its CPU. */
+#pragma once
+
+#include "bpf/throttle.h"
+
+__noinline int record_cpu_use(u64 task_address, u32 cpu, u64 since, u64 now)
+{
+	struct task_struct *task = (void *)task_address;
+	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
+	struct record_cpu_use *record = reserve(sizeof(*record), RECORD_CPU_USE, 0, 0, now);
+
+	if (!record)
+		return 0;
+	record->head.cpu = cpu;
+	record->since = since;
+	record->tid = visible_tid(task);
+	record->pid = visible_tid(leader);
+	bpf_core_read(record->comm, sizeof(record->comm), &leader->comm);
+	submit(record);
+	return 0;
+}
+
+__noinline int record_status(u64 task_address, u32 tgid)
+{
+	struct task_struct *task = (void *)task_address;
+	struct jvm *jvm = find_jvm(tgid);
+
+	if (!jvm)
+		return 0;
+
+	struct rq *rq = run_queue(task, false);
+	struct task_struct *running = BPF_CORE_READ(rq, curr);
+	u32 cpu = BPF_CORE_READ(rq, cpu);
+	u64 now = bpf_ktime_get_ns();
+	u64 quota_cgroup = check_quota(jvm, task, now, false, false);
+	struct wait wait = {.syscall = -1};
+
+	if (running != task) {
+		read_whole_wait(&wait, jvm, task, false);
+		if (!wait.flags)
+			record_cpu_use((u64)running, cpu, all_windows.held_since, now);
+	}
+
+	struct record_status *record =
+		reserve(sizeof(*record), RECORD_STATUS, jvm->config.id, tid_of(task, false), now);
+
+	if (!record)
+		return 0;
+	record->wait = wait;
+	record->on_cpu = running == task;
+	read_identity(&record->who, jvm, task, false);
+	read_counters(&record->counters, task, false);
+	read_place(&record->place, task, cpu, false);
+	record->place.quota_cgroup = quota_cgroup;
+	submit(record);
+	return 0;
+}

@@ -1,0 +1,73 @@
+/* The threads that a safepoint has stopped. Each holds the window open until it is on a CPU again.
+ */
+#pragma once
+
+#include "bpf/state.h"
+
+/* Indexed by TID, with no chaining: a thread that finds its slot taken goes without a resume time.
+ */
+#define STOPPED_SLOTS 65536
+
+struct stopped {
+	u32 tid; /* the kernel's own; 0: free */
+	u16 serial;
+	u16 holding;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, STOPPED_SLOTS);
+	__type(key, u32);
+	__type(value, struct stopped);
+} stopped_threads SEC(".maps");
+
+static __always_inline struct stopped *stopped_slot(u32 tid)
+{
+	u32 index = tid % STOPPED_SLOTS;
+
+	return bpf_map_lookup_elem(&stopped_threads, &index);
+}
+
+static __always_inline void mark_stopped(struct jvm *jvm, u32 tid)
+{
+	struct stopped *slot = stopped_slot(tid);
+
+	/* One that holds with this TID is left from a JVM that was forgotten: this thread runs. */
+	if (slot && (!slot->holding || slot->tid == tid))
+		*slot = (struct stopped){.tid = tid, .serial = jvm->serial};
+}
+
+/* Its slot, if it has stopped for the safepoint in progress. */
+static __always_inline struct stopped *find_stopped(struct jvm *jvm, u32 tid)
+{
+	struct stopped *slot = stopped_slot(tid);
+
+	if (!slot || slot->tid != tid || slot->serial != (u16)jvm->serial || !jvm->in_safepoint)
+		return NULL;
+	return slot;
+}
+
+/* For the current thread, as it leaves its CPU. */
+static __always_inline void hold_if_stopped(struct jvm *jvm, u32 tid, u64 now)
+{
+	struct stopped *slot = find_stopped(jvm, tid);
+
+	if (!slot || slot->holding)
+		return;
+	if (jvm->released || (jvm->config.state && !READ_USER(u32, jvm->config.state))) {
+		slot->tid = 0;
+		return;
+	}
+	slot->holding = true;
+	hold_window(jvm, now);
+}
+
+static __always_inline u8 release_if_stopped(struct jvm *jvm, u32 tid)
+{
+	struct stopped *slot = stopped_slot(tid);
+
+	if (!slot || slot->tid != tid || !slot->holding)
+		return 0;
+	slot->holding = false;
+	return release_window(jvm);
+}

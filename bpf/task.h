@@ -1,0 +1,181 @@
+/* Facts about a task: its IDs, its state, its saved registers, its place in the scheduler. */
+#pragma once
+
+#include "bpf/state.h"
+
+#define NICE_0_PRIORITY 120
+#define XARRAY_NODE_TAG 2
+#define XARRAY_SLOTS 64
+#define PID_TREE_DEPTH 4 /* 64^4 is more than the most PIDs there can be */
+
+/* REQUEST_CALIBRATE sets these. */
+struct pid_namespace *tracer_pid_ns;
+u32 tracer_pid_level;
+u32 saved_regs_offset; /* from the base of a kernel stack */
+
+/*
+ * A tracepoint's arguments are typed, and can be read with plain loads. A task that was found any
+ * other way costs a helper call for each field. `typed` is always a constant.
+ */
+#define FIELD(typed, pointer, field) ((typed) ? (pointer)->field : BPF_CORE_READ(pointer, field))
+
+static __always_inline struct upid *upid_at(struct pid *pid, u32 level)
+{
+	return (void *)pid + bpf_core_field_offset(pid->numbers) +
+	       (u64)level * bpf_core_type_size(struct upid);
+}
+
+static __always_inline u32 tid_at_level(struct task_struct *task, u32 level, bool typed)
+{
+	if (!level)
+		return FIELD(typed, task, pid);
+
+	struct upid *upid = upid_at(BPF_CORE_READ(task, thread_pid), level);
+
+	return BPF_CORE_READ(upid, nr);
+}
+
+/* For a thread of a JVM, which the tracer can always see. */
+static __always_inline u32 tid_of(struct task_struct *task, bool typed)
+{
+	return tid_at_level(task, tracer_pid_level, typed);
+}
+
+/* For any task: -1 if it is outside the tracer's PID namespace, 0 for the idle task. */
+static __always_inline s32 visible_tid(struct task_struct *task)
+{
+	s32 tid = BPF_CORE_READ(task, pid);
+
+	if (!tracer_pid_level || !tid)
+		return tid;
+
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	struct upid *upid = upid_at(pid, tracer_pid_level);
+
+	if (BPF_CORE_READ(pid, level) < tracer_pid_level ||
+	    BPF_CORE_READ(upid, ns) != tracer_pid_ns)
+		return -1;
+	return BPF_CORE_READ(upid, nr);
+}
+
+/* Walks the namespace's PID tree: bpf_task_from_pid() is too new, and knows only the host's PIDs.
+ */
+static __always_inline struct task_struct *find_task(struct pid_namespace *ns, u32 tid)
+{
+	u64 entry = (u64)BPF_CORE_READ(ns, idr.idr_rt.xa_head);
+
+	for (int depth = 0; depth < PID_TREE_DEPTH && (entry & 3) == XARRAY_NODE_TAG; depth++) {
+		struct xa_node *node = (void *)(entry - XARRAY_NODE_TAG);
+		u64 slot = tid >> (BPF_CORE_READ(node, shift) & 31);
+
+		if (!depth && slot >= XARRAY_SLOTS)
+			return NULL;
+		entry = READ_KERNEL(u64, (void *)node + bpf_core_field_offset(node->slots) +
+						 slot % XARRAY_SLOTS * sizeof(void *));
+	}
+
+	struct pid *pid = (void *)entry;
+	void *link = BPF_CORE_READ(pid, tasks[0].first);
+	struct task_struct *task = NULL;
+
+	return link ? link - bpf_core_field_offset(task->pid_links) : NULL;
+}
+
+static __always_inline void read_identity(struct identity *who, struct jvm *jvm,
+					  struct task_struct *task, bool typed)
+{
+	who->ns_tid = tid_at_level(task, jvm->pid_level, typed);
+	who->born = FIELD(typed, task, start_time) >> 10;
+	if (typed)
+		__builtin_memcpy(who->comm, task->comm, sizeof(who->comm));
+	else
+		bpf_core_read(who->comm, sizeof(who->comm), &task->comm);
+}
+
+/* Those of its last entry to the kernel: for a running task, usually the last timer tick. */
+static __always_inline void *saved_regs(struct task_struct *task, bool typed)
+{
+	return (void *)((u64)FIELD(typed, task, stack) + saved_regs_offset);
+}
+
+static __always_inline void read_syscall(struct wait *wait, struct task_struct *task, bool typed)
+{
+	struct saved_syscall saved;
+
+	bpf_probe_read_kernel(&saved, sizeof(saved),
+			      saved_regs(task, typed) + SAVED_SYSCALL_OFFSET);
+	wait->argument = saved.argument;
+	wait->syscall = saved.number;
+}
+
+static __always_inline bool is_timer_sleep(const struct wait *wait)
+{
+	return wait->flags == WAIT_ASLEEP &&
+	       (wait->syscall == SYSCALL_NANOSLEEP || wait->syscall == SYSCALL_CLOCK_NANOSLEEP);
+}
+
+static __always_inline bool is_futex_sleep(const struct wait *wait)
+{
+	return wait->flags == WAIT_ASLEEP && wait->syscall == SYSCALL_FUTEX;
+}
+
+static __always_inline u32 task_state(struct task_struct *task, bool typed)
+{
+	if (bpf_core_field_exists(task->__state))
+		return FIELD(typed, task, __state);
+	return FIELD(typed, (struct task_struct___long_state *)task, state);
+}
+
+#define TASK_BIT(task, bit) \
+	(bpf_core_field_exists((task)->bit) && BPF_CORE_READ_BITFIELD_PROBED(task, bit))
+
+/* Most sleeps are a plain futex or timer, and need no more than this. */
+static __always_inline void read_wait(struct wait *wait, struct task_struct *task, bool typed)
+{
+	u32 state = task_state(task, typed);
+
+	*wait = (struct wait){.syscall = -1};
+	if (!(state & (TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE | TASK_STOPPED | TASK_TRACED |
+		       TASK_DEAD | TASK_FROZEN)))
+		return;
+	read_syscall(wait, task, typed);
+	/* These three bits have the same values in both. */
+	wait->flags = WAIT_ASLEEP | (state & (TASK_UNINTERRUPTIBLE | TASK_STOPPED | TASK_TRACED));
+	if (state & TASK_DEAD)
+		wait->flags |= WAIT_DEAD;
+	if ((state & TASK_FROZEN) || (FIELD(typed, task, flags) & PF_FROZEN) ||
+	    TASK_BIT(task, frozen))
+		wait->flags |= WAIT_FROZEN;
+}
+
+static __always_inline struct rq *run_queue(struct task_struct *task, bool typed)
+{
+	struct cfs_rq *queue = FIELD(typed, task, se.cfs_rq);
+
+	return FIELD(typed, queue, rq);
+}
+
+static __always_inline void read_counters(struct counters *counters, struct task_struct *task,
+					  bool typed)
+{
+	struct rq *rq = run_queue(task, typed);
+
+	counters->user_ns = FIELD(typed, task, utime);
+	counters->system_ns = FIELD(typed, task, stime);
+	/* The task clock stands still for the hypervisor and interrupts, where they are accounted.
+	 */
+	counters->stolen_ns = FIELD(typed, rq, clock) - FIELD(typed, rq, clock_task);
+	counters->major_faults = FIELD(typed, task, maj_flt);
+	counters->faults = FIELD(typed, task, min_flt) + counters->major_faults;
+}
+
+static __always_inline void read_place(struct place *place, struct task_struct *task, u32 cpu,
+				       bool typed)
+{
+	place->cpu = cpu;
+	place->nice = (s16)(FIELD(typed, task, static_prio) - NICE_0_PRIORITY);
+	place->allowed_count = FIELD(typed, task, nr_cpus_allowed);
+	place->allowed =
+		READ_KERNEL(u64, (u64)FIELD(typed, task, cpus_ptr) + cpu / 64 * sizeof(u64));
+	place->quota_cgroup = 0;
+}

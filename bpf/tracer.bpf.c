@@ -1,0 +1,8 @@
+/* The tracer's programs. They share maps and inline functions, so they are compiled as one. */
+#include "bpf/control.h"
+#include "bpf/process.h"
+#include "bpf/reclaim.h"
+#include "bpf/scheduler.h"
+
+/* The kernel lets only GPL-compatible programs read its memory. */
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
