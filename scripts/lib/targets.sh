@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# What it takes to build for, and to boot, a machine other than this one.
+
+# shellcheck disable=SC2034 # for the scripts that source this
+ARCHITECTURES=(x86_64 aarch64)
+KERNELS=(5.10 6.1 6.12)
+declare -A KERNEL_SUITES=([5.10]=bullseye [6.1]=bookworm [6.12]=trixie)
+LIBRARIES=(libbpf-dev libelf-dev zlib1g-dev libexpat1-dev libevent-dev liblzma-dev)
+
+# fetch_root ARCH PACKAGE... DIRECTORY
+fetch_root() {
+	unpack_packages bookworm "$@"
+	confine_links "${*: -1}"
+}
+
+# setup_sysroot ARCH. gcc-12-base holds the licence of libgcc.
+setup_sysroot() {
+	install_packages lld
+	cached "sysroot/$1" fetch_root "$1" libc6 libc6-dev linux-libc-dev libgcc-12-dev \
+		"${LIBRARIES[@]}" gcc-12-base
+}
+
+# fetch_kernel KERNEL ARCH DIRECTORY. Debian's cloud kernels boot without modules.
+fetch_kernel() {
+	local suite=${KERNEL_SUITES[$1]} image
+
+	open_suite "$suite" "$2"
+	image=$(suite_apt "$suite" "$2" apt-cache depends "linux-image-cloud-$(debian_arch "$2")" |
+		grep -o "linux-image-$1\.[^ >]*" | sed -n 1p)
+	unpack_packages "$suite" "$2" "$image" "$3/package"
+	mv "$3"/package/boot/vmlinuz-* "$3/vmlinuz"
+	rm -r "$3/package"
+}
+
+# fetch_guest_root ARCH DIRECTORY: an initramfs with a shell and JDK 17.
+fetch_guest_root() {
+	local root=$2/root
+
+	fetch_root "$1" busybox-static openjdk-17-jre-headless libc6 libstdc++6 libgcc-s1 zlib1g "$root"
+	rm -r "${root:?}"/usr/share "${root:?}"/usr/lib/*/gconv
+	ln -s "java-17-openjdk-$(debian_arch "$1")" "$root/usr/lib/jvm/default"
+	pack_initramfs "$root" >"$2/root.cpio"
+	rm -r "$root"
+}
+
+pack_initramfs() {
+	(cd "$1" && find . | cpio --quiet -o -H newc -R 0:0)
+}
+
+# setup_guest KERNEL ARCH
+setup_guest() {
+	local -A qemu=([x86_64]=qemu-system-x86 [aarch64]=qemu-system-arm)
+
+	[[ -v KERNEL_SUITES[$1] ]] || die "there is no guest kernel $1: choose from ${KERNELS[*]}"
+	debian_arch "$2" >/dev/null
+	install_packages cpio "${qemu[$2]}"
+	cached "guests/$1-$2" fetch_kernel "$1" "$2"
+	cached "guests/root-$2" fetch_guest_root "$2"
+}
