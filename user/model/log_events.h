@@ -1,13 +1,75 @@
-/* What a JVM's log says. Part of event.h. */
+/* What a JVM's log says. Part of event.h. Any instant or duration may be NS_UNKNOWN. */
 #pragma once
 
 #include "model/cause.h"
 
-/* Each time may be NS_UNKNOWN. */
-struct event_logged {
-	const char *operation;
-	int64_t reach_ns, cleanup_ns, at_ns, leave_ns, total_ns;
+/* Recordings hold these values: append only. */
+enum poll_kind {
+	POLL_UNKNOWN,
+	POLL_LOOP,
+	POLL_RETURN,
 };
 
-#define LOG_EVENT_TYPES EVENT_LOGGED
-#define LOG_EVENT_MEMBERS struct event_logged logged
+/* From a trace-level log. */
+struct logged_thread {
+	int32_t tid; /* in the JVM's own PID namespace */
+	bool waited_for;
+	uint8_t poll_kind;
+	uint64_t poll_pc;
+	int64_t arrive_ns, resume_ns, stopped_ns;
+};
+
+/* A safepoint or a handshake. The phases that are known add up to the total. */
+struct event_logged {
+	const char *operation;
+	bool handshake, complete;
+	int64_t reach_ns, cleanup_ns, at_ns, leave_ns, total_ns;
+	int64_t since_last_ns; /* from the end of the safepoint before */
+
+	/* For a log alone. */
+	int64_t begin_ns;
+	/* For the join: the line was stamped between these instants. */
+	int64_t earliest_ns, latest_ns;
+
+	/* The thread that stopped last, where the log shows that it held the others up. */
+	int32_t last_tid;
+	const char *last_thread;
+	bool noticed_late; /* most of reach came after every thread had stopped */
+	int32_t passes;	   /* of the VM thread over the threads; 0: not known */
+	const struct logged_thread *threads;
+	size_t thread_count;
+};
+
+/* From here on, this JVM's safepoints are joined to its log. */
+struct event_log_followed {
+	const char *path;
+};
+
+/* Lines are missing, for a reason that has been noted. */
+struct event_log_gap {
+	int64_t messages; /* 0: not known */
+};
+
+/* One round of OpenJ9's class unloading. */
+struct event_log_unloading {
+	int64_t total_ns, quiesce_ns, setup_ns, scan_ns, post_ns;
+	int64_t candidates, loaders, classes;
+};
+
+/* One row of -Xlog:perf+class+link: a total since the JVM's start. */
+struct event_log_linking {
+	const char *activity;
+	int64_t ns, count;
+};
+
+#define LOG_EVENT_TYPES \
+	EVENT_LOGGED, EVENT_LOG_FOLLOWED, EVENT_LOG_GAP, EVENT_LOG_UNLOADING, EVENT_LOG_LINKING
+
+#define is_log_event(type) ((type) >= EVENT_LOGGED && (type) <= EVENT_LOG_LINKING)
+
+#define LOG_EVENT_MEMBERS                         \
+	struct event_logged logged;               \
+	struct event_log_followed log_followed;   \
+	struct event_log_gap log_gap;             \
+	struct event_log_unloading log_unloading; \
+	struct event_log_linking log_linking
