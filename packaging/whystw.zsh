@@ -1,0 +1,70 @@
+#compdef whystw
+
+_whystw_pids() {
+	local -a pids=(${(f)"$(pgrep -x java)"})
+
+	(($#pids)) && _values -s , 'JVM' $pids
+}
+
+local -a commands=(
+	'list:the JVMs here, and what can be traced in each'
+	'stat:a one-shot diagnosis'
+	'trace:a line for each safepoint, as it happens'
+	'hist:histograms for each thread'
+	'record:save a recording'
+	'report:write an HTML, Trace Event, folded or hlog report'
+	'serve:serve Prometheus metrics'
+)
+local -a specs=(
+	'--json[print JSON Lines]'
+	'(-o --output)'{-o+,--output=}'[write the result to a file]:file:_files'
+	'(-v --verbose)'{-v,--verbose}'[say what is being done]'
+	'(- *)'{-h,--help}'[print help]'
+)
+
+if ((CURRENT == 2)); then
+	if [[ $PREFIX == -* ]]; then
+		_arguments '(- *)'{-h,--help}'[print help]' '(- *)'{-V,--version}'[print the version]'
+	else
+		_describe command commands
+	fi
+	return
+fi
+
+local -i program=${words[(i)--]}
+if ((program < CURRENT)); then
+	shift $program words
+	((CURRENT -= program))
+	_normal
+	return
+fi
+
+[[ $words[2] == list ]] || specs+=(
+	'(--all *)'{-p+,--pid=}'[trace these JVMs]:pid:_whystw_pids'
+	'(-p --pid *)--all[trace every JVM, including later ones]'
+	'(-d --duration)'{-d+,--duration=}'[stop after this long]:time'
+	"--log=[the JVM's own safepoint log]:file:_files"
+	'--record=[also save a recording]:file:_files'
+	"--buffer=[the ring buffer's size]:size"
+	'*:recording or log:_files'
+)
+case $words[2] in
+stat) specs+=(
+	'--top=[how many safepoints to explain]:count'
+	'--by=[what slowest means]:ranking:(total reach delay)'
+) ;;
+trace) specs+=('--min=[leave out shorter safepoints]:time') ;;
+hist) specs+=(
+	'--metric=[only this histogram]:metric:(arrive resume stopped runqueue)'
+	'(-t --tid)'{-t+,--tid=}'[only this thread]:tid'
+	'(-I --interval)'{-I+,--interval=}'[print at this interval]:time'
+) ;;
+serve) specs+=(
+	'--listen=[where to listen]:address and port'
+	'--tiers[sample for contention in tier-3 code]'
+) ;;
+esac
+
+shift words
+((CURRENT--))
+_arguments -s $specs
