@@ -47,6 +47,9 @@ uint64_t jvm_symbol(struct jvm *jvm, const char *mangled);
 /* The file offset at which to probe that function's entry, or 0. Its arguments are intact there. */
 uint64_t jvm_probe_offset(struct jvm *jvm, const char *mangled);
 
+/* A field's offset from vmStructs, or -ENOENT; on an `early` jvm, try again after jvm_refresh(). */
+int jvm_field_offset(struct jvm *jvm, const char *type, const char *field);
+
 /* As the caller sees it; 0 while there is none. */
 pid_t jvm_vm_thread(struct jvm *jvm);
 /* Safepoints begun so far by the JVM's own count, or -1 where it cannot be read. */
@@ -86,6 +89,10 @@ size_t jvm_unwind(struct jvm *jvm, const struct jvm_snapshot *snapshot, struct f
 
 /* A performance counter such as "sun.rt.safepoints", from memory: no hsperfdata file is needed. */
 bool jvm_counter(struct jvm *jvm, const char *name, int64_t *value);
+/* Where its 8 bytes are in the process, or 0. */
+uint64_t jvm_counter_address(struct jvm *jvm, const char *name);
+/* The same counter in a copy of the memory that starts at PerfMemory::_start. */
+bool jvm_counter_in(const void *copy, size_t size, const char *name, int64_t *value);
 
 /* Its options, from wherever they came: command line, @files, JAVA_TOOL_OPTIONS. NULL ends them. */
 const char *const *jvm_options(struct jvm *jvm);

@@ -1,0 +1,220 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "jvm/container.h"
+#include "jvm/internal.h"
+
+static int refuse(char **why, int code, char *reason)
+{
+	if (why)
+		*why = reason;
+	else
+		free(reason);
+	return -code;
+}
+
+static int check_process(struct jvm *jvm, char **why)
+{
+	struct process_status status;
+
+	if (jvm->process < 0 || process_status(jvm->process, &status) || status.has_exited)
+		return refuse(why, ESRCH,
+			      xasprintf("no process has PID %d: `whystw list` shows the JVMs here",
+					jvm->pid));
+	if (status.group != jvm->pid)
+		return refuse(why, ENOEXEC,
+			      xasprintf("%d is a thread of process %d: give that PID instead",
+					jvm->pid, status.group));
+	jvm->ns_pid = status.ns_pid;
+	return 0;
+}
+
+static int refuse_other_program(const struct jvm *jvm, char **why)
+{
+	char name[32];
+	ssize_t error = process_read(jvm->process, "maps", name, sizeof(name));
+
+	if (error == -EACCES || error == -EPERM)
+		return refuse(why, EACCES,
+			      xasprintf("not allowed to look at process %d: run as root, or with "
+					"CAP_SYS_PTRACE",
+					jvm->pid));
+	process_read(jvm->process, "comm", name, sizeof(name));
+	return refuse(why, ENOEXEC,
+		      xasprintf("process %d (%.*s) is not a JVM: `whystw list` shows the JVMs here",
+				jvm->pid, (int)strcspn(name, "\n"), name));
+}
+
+static void open_hotspot(struct jvm *jvm, const struct mapping *libjvm)
+{
+	jvm->memory.fd = openat(jvm->process, "mem", O_RDONLY | O_CLOEXEC);
+	jvm->library_error = library_open(jvm->process, libjvm, &jvm->library, &jvm->bias);
+	if (!jvm->library)
+		return;
+	snprintf(jvm->library_path, sizeof(jvm->library_path), "/proc/self/fd/%d",
+		 jvm->library->elf.fd);
+	jvm_find_sites(jvm);
+	jvm_read_release(jvm);
+}
+
+static void locate(struct jvm *jvm)
+{
+	char cgroups[4096];
+
+	process_read(jvm->process, "cgroup", cgroups, sizeof(cgroups));
+	container_identify(cgroups, &jvm->arena, &jvm->info);
+	jvm->info.clock_offset_ns = -process_clock_shift_ns(jvm->process);
+}
+
+int jvm_open(pid_t pid, bool early, struct jvm **opened, char **why)
+{
+	struct jvm *jvm = xcalloc(1, sizeof(*jvm));
+	struct mapping libjvm = {0};
+
+	jvm->pid = jvm->info.pid = pid;
+	jvm->memory.fd = -1;
+	jvm->process = process_open(pid);
+
+	int error = check_process(jvm, why);
+
+	if (error)
+		goto out;
+	jvm->kind = jvm_kind_of(jvm->process, &libjvm);
+	if (jvm->kind == JVM_NONE) {
+		error = refuse_other_program(jvm, why);
+		goto out;
+	}
+	if (jvm->kind == JVM_HOTSPOT)
+		open_hotspot(jvm, &libjvm);
+	locate(jvm);
+	/* ENOENT: the loader was still dividing the library's mapping. */
+	if ((jvm_refresh(jvm) && !early) || jvm->library_error == -ENOENT)
+		error = refuse(
+			why, EAGAIN,
+			xasprintf("the JVM in process %d has not started yet: try again", pid));
+out:
+	free((char *)libjvm.path);
+	if (error)
+		jvm_close(jvm);
+	else
+		*opened = jvm;
+	return error;
+}
+
+static void read_structs(struct jvm *jvm)
+{
+	if (jvm->library)
+		vm_tables_locate(&jvm->tables, jvm->memory, jvm->library, jvm->bias);
+	vm_structs_read(&jvm->vm, jvm->memory, &jvm->tables);
+}
+
+static void read_uptime_origin(struct jvm *jvm)
+{
+	uint64_t origin = memory_word(jvm->memory, jvm_symbol(jvm, "_ZL18initial_time_count"));
+
+	if (origin)
+		jvm->info.uptime_origin_ns = (int64_t)(origin + jvm->info.clock_offset_ns);
+}
+
+int jvm_refresh(struct jvm *jvm)
+{
+	/* The library's initialisers may have been half way through the tables last time. */
+	if (!jvm->is_up) {
+		read_structs(jvm);
+		jvm->is_up = jvm_find_threads(jvm);
+	}
+	jvm_read_flags(jvm);
+	jvm_read_options(jvm);
+	read_uptime_origin(jvm);
+	jvm_find_limits(jvm);
+	return jvm->is_up || !jvm->info.traceable ? 0 : -EAGAIN;
+}
+
+void jvm_close(struct jvm *jvm)
+{
+	if (!jvm)
+		return;
+	library_close(jvm->library);
+	if (jvm->memory.fd >= 0)
+		close(jvm->memory.fd);
+	if (jvm->process >= 0)
+		close(jvm->process);
+	table_free(&jvm->operation_names, NULL);
+	table_free(&jvm->counters, NULL);
+	vec_free(&jvm->limits);
+	vec_free(&jvm->options);
+	vec_free(&jvm->flags);
+	arena_free(&jvm->arena);
+	free(jvm);
+}
+
+struct jvm_info *jvm_describe(struct jvm *jvm)
+{
+	return &jvm->info;
+}
+
+const struct jvm_layout *jvm_layout(const struct jvm *jvm)
+{
+	return &jvm->layout;
+}
+
+int jvm_read(struct jvm *jvm, uint64_t address, void *buffer, size_t size)
+{
+	return memory_read(jvm->memory, address, buffer, size) ? 0 : -EFAULT;
+}
+
+const char *jvm_library_path(const struct jvm *jvm)
+{
+	return jvm->library_path;
+}
+
+uint64_t jvm_symbol(struct jvm *jvm, const char *mangled)
+{
+	uint64_t address = jvm->library ? library_symbol(jvm->library, mangled, NULL) : 0;
+
+	return address ? jvm->bias + address : 0;
+}
+
+uint64_t jvm_probe_offset(struct jvm *jvm, const char *mangled)
+{
+	if (!jvm->library)
+		return 0;
+	return library_probe_offset(jvm->library, library_symbol(jvm->library, mangled, NULL));
+}
+
+int jvm_field_offset(struct jvm *jvm, const char *type, const char *field)
+{
+	char *name = xasprintf("%s::%s", type, field);
+	uint64_t offset = vm_tables_find(jvm->memory, &jvm->tables, name);
+
+	free(name);
+	return offset <= UINT16_MAX ? (int)offset : -ENOENT;
+}
+
+int jvm_open_file(struct jvm *jvm, const char *path)
+{
+	return process_open_file(jvm->process, path);
+}
+
+pid_t jvm_ns_pid(const struct jvm *jvm)
+{
+	return jvm->ns_pid;
+}
+
+size_t jvm_unwind(struct jvm *jvm UNUSED, const struct jvm_snapshot *snapshot UNUSED,
+		  struct frame *frames UNUSED, size_t capacity UNUSED)
+{
+	return 0;
+}
+
+bool jvm_thread_name(struct jvm *jvm UNUSED, uint64_t thread UNUSED, const char *comm UNUSED,
+		     char *name UNUSED, size_t size UNUSED)
+{
+	return false;
+}
+
+const char *jvm_lock_name(struct jvm *jvm UNUSED, uint64_t futex UNUSED)
+{
+	return NULL;
+}

@@ -1,0 +1,133 @@
+#include "jvm/library.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "jvm/arch.h"
+
+/* Each container's overlay makes libjvm.so a file of its own: only a few may keep indexes. */
+#define MAX_INDEXED_LIBRARIES 8
+
+/* The most recently searched first. */
+static struct library *libraries;
+
+static void unlink_library(struct library *library)
+{
+	for (struct library **link = &libraries; *link; link = &(*link)->next) {
+		if (*link == library) {
+			*link = library->next;
+			return;
+		}
+	}
+}
+
+static void trim(struct library *library)
+{
+	symbols_trim(&library->all);
+	symbols_trim(&library->exported);
+}
+
+static void move_to_front(struct library *library)
+{
+	size_t position = 0;
+
+	if (libraries == library)
+		return;
+	unlink_library(library);
+	library->next = libraries;
+	libraries = library;
+	for (struct library *other = libraries; other; other = other->next)
+		if (++position > MAX_INDEXED_LIBRARIES)
+			trim(other);
+}
+
+static struct library *find_open(const struct stat *file)
+{
+	for (struct library *library = libraries; library; library = library->next)
+		if (library->identity.st_dev == file->st_dev &&
+		    library->identity.st_ino == file->st_ino &&
+		    library->identity.st_size == file->st_size &&
+		    !memcmp(&library->identity.st_mtim, &file->st_mtim, sizeof(file->st_mtim)))
+			return library;
+	return NULL;
+}
+
+static struct library *load(int fd, const struct stat *identity)
+{
+	struct library *library = xcalloc(1, sizeof(*library));
+
+	if (elf_file_open(&library->elf, fd)) {
+		free(library);
+		return NULL;
+	}
+	library->identity = *identity;
+	symbols_init(&library->exported, &library->elf, ".dynsym");
+	symbols_init(&library->all, &library->elf, ".symtab");
+	move_to_front(library);
+	return library;
+}
+
+int library_open(int process, const struct mapping *mapping, struct library **opened,
+		 uint64_t *bias)
+{
+	int fd = process_open_mapping(process, mapping);
+	struct stat identity = {0};
+
+	if (fd < 0)
+		return fd;
+
+	struct library *library = fstat(fd, &identity) ? NULL : find_open(&identity);
+
+	if (library)
+		close(fd);
+	else if (!(library = load(fd, &identity)))
+		return -ENOEXEC;
+	library->users++;
+	if (!elf_file_bias(&library->elf, mapping->start, mapping->offset, bias)) {
+		library_close(library);
+		return -ENOEXEC;
+	}
+	*opened = library;
+	return 0;
+}
+
+void library_close(struct library *library)
+{
+	if (!library || --library->users)
+		return;
+	unlink_library(library);
+	trim(library);
+	elf_file_close(&library->debug);
+	elf_file_close(&library->elf);
+	free(library);
+}
+
+uint64_t library_symbol(struct library *library, const char *name, uint64_t *size)
+{
+	move_to_front(library);
+
+	uint64_t address = symbols_find(&library->exported, name, size);
+
+	return address ? address : symbols_find(&library->all, name, size);
+}
+
+bool library_name_at(struct library *library, uint64_t address, char name[SYMBOL_NAME_SIZE])
+{
+	move_to_front(library);
+	return symbols_name_at(&library->exported, address, name) ||
+	       symbols_name_at(&library->all, address, name);
+}
+
+uint64_t library_probe_offset(const struct library *library, uint64_t address)
+{
+	const struct arch *arch = arch_of(library->elf.machine);
+	uint8_t code[ARCH_ENTRY_BYTES];
+
+	if (!arch || !address ||
+	    elf_file_read(&library->elf, address, code, sizeof(code)) != sizeof(code))
+		return 0;
+
+	int skipped = arch->probe_point(code);
+
+	return skipped < 0 ? 0 : elf_file_code_offset(&library->elf, address + skipped);
+}

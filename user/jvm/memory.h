@@ -1,0 +1,24 @@
+/* Reads of a process's memory. A read that fails gives 0, and a read at 0 fails. */
+#pragma once
+
+#include "base/util.h"
+
+struct memory {
+	int fd; /* /proc/PID/mem, which stays with that address space whatever becomes of the PID */
+};
+
+bool memory_read(struct memory memory, uint64_t address, void *buffer, size_t size);
+/* An unsigned little-endian number of up to 8 bytes. */
+uint64_t memory_uint(struct memory memory, uint64_t address, size_t size);
+/* Cut to fit. Returns false, and an empty string, where nothing can be read. */
+bool memory_string(struct memory memory, uint64_t address, char *buffer, size_t size);
+
+static inline uint64_t memory_word(struct memory memory, uint64_t address)
+{
+	return memory_uint(memory, address, sizeof(uint64_t));
+}
+
+static inline int32_t memory_int(struct memory memory, uint64_t address)
+{
+	return (int32_t)memory_uint(memory, address, sizeof(int32_t));
+}

@@ -1,0 +1,121 @@
+/* How the JVM was started: its options and its main class. */
+#include "jvm/internal.h"
+
+#define MAX_OPTIONS 1024
+/* Only class paths and the like are longer, and they are cut. */
+#define OPTION_SIZE 4096
+#define MAX_OPTION_BYTES (256 << 10)
+#define COMMAND_LINE_SIZE (256 << 10)
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static bool takes_next_argument(const char *option)
+{
+	static const char *const options[] = {
+		"-cp",
+		"-classpath",
+		"--class-path",
+		"-p",
+		"--module-path",
+		"--add-modules",
+		"--add-opens",
+		"--add-exports",
+		"--add-reads",
+		"--patch-module",
+		"--limit-modules",
+		"--upgrade-module-path",
+		"--source",
+		"--enable-native-access",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		if (!strcmp(option, options[i]))
+			return true;
+	return false;
+}
+
+/* For a JVM whose memory does not tell: the first argument that is no option. */
+static const char *main_from_command_line(struct jvm *jvm)
+{
+	char *line = xreallocarray(NULL, COMMAND_LINE_SIZE, 1);
+	ssize_t length = process_read(jvm->process, "cmdline", line, COMMAND_LINE_SIZE);
+	const char *found = strcmp(basename(line), "java") ? line : NULL;
+
+	for (const char *last = line, *next; !found; last = next) {
+		next = last + strlen(last) + 1;
+		if (next - line >= length)
+			break;
+		if (*next != '-' && *next != '@' && !takes_next_argument(last))
+			found = next;
+	}
+	found = found && *found ? arena_printf(&jvm->arena, "%.*s", OPTION_SIZE, found) : NULL;
+	free(line);
+	return found;
+}
+
+/* The command is the main class or jar and then its arguments, which may hold secrets. */
+static const char *main_from_memory(struct jvm *jvm)
+{
+	char command[OPTION_SIZE];
+
+	memory_string(jvm->memory, memory_word(jvm->memory, jvm->vm.java_command), command,
+		      sizeof(command));
+
+	size_t length = strcspn(command, " ");
+
+	/* A jar's path may have spaces. It is the class path too. */
+	vec_each(option, &jvm->options) {
+		if (!*option || !starts_with(*option, "-Djava.class.path="))
+			continue;
+
+		const char *path = strchr(*option, '=') + 1;
+
+		if (strlen(path) > length && starts_with(command, path) &&
+		    strchr(" ", command[strlen(path)]))
+			length = strlen(path);
+	}
+	return length ? arena_printf(&jvm->arena, "%.*s", (int)length, command) : NULL;
+}
+
+static void read_arguments(struct jvm *jvm)
+{
+	uint64_t array = memory_word(jvm->memory, jvm->vm.arguments);
+	int32_t count = memory_int(jvm->memory, jvm->vm.argument_count);
+	char option[OPTION_SIZE];
+	size_t bytes = 0;
+
+	for (int64_t i = 0; i < MIN(count, MAX_OPTIONS) && bytes < MAX_OPTION_BYTES; i++) {
+		if (!memory_string(jvm->memory, memory_word(jvm->memory, array + i * 8), option,
+				   sizeof(option)))
+			continue;
+		bytes += strlen(option);
+		*vec_push(&jvm->options) = arena_strdup(&jvm->arena, option);
+		if (starts_with(option, "-Xlog:async"))
+			jvm->info.log_is_async = strcmp(option, "-Xlog:async:off") != 0;
+	}
+	*vec_push(&jvm->options) = NULL;
+}
+
+void jvm_read_options(struct jvm *jvm)
+{
+	if (jvm->is_up && !jvm->options.count) {
+		read_arguments(jvm);
+
+		const char *name = main_from_memory(jvm);
+
+		if (name)
+			jvm->info.main = name;
+	}
+	if (!jvm->info.main)
+		jvm->info.main = main_from_command_line(jvm);
+}
+
+const char *const *jvm_options(struct jvm *jvm)
+{
+	static const char *const none[] = {NULL};
+
+	return jvm->options.count ? jvm->options.items : none;
+}

@@ -1,0 +1,69 @@
+/* The probe sites and the variables that the probes read. None of them is in vmStructs. */
+#include "jvm/internal.h"
+
+#define SYNCHRONIZE "_ZN20SafepointSynchronize"
+#define TRACING "_ZN16SafepointTracing"
+#define RUNTIME_SERVICE "_ZN14RuntimeService"
+
+static bool find_stamps(struct jvm *jvm)
+{
+	struct jvm_layout *layout = &jvm->layout;
+	uint64_t begin = jvm_symbol(jvm, TRACING "29_last_safepoint_begin_time_nsE");
+	uint64_t sync = jvm_symbol(jvm, TRACING "28_last_safepoint_sync_time_nsE");
+	uint64_t end = jvm_symbol(jvm, TRACING "27_last_safepoint_end_time_nsE");
+
+	if (!begin || !sync || !end)
+		return false;
+	layout->begin_stamp = begin;
+	layout->sync_stamp = sync;
+	layout->cleanup_stamp = jvm_symbol(jvm, TRACING "31_last_safepoint_cleanup_time_nsE");
+	layout->leave_stamp = jvm_symbol(jvm, TRACING "29_last_safepoint_leave_time_nsE");
+	layout->end_stamp = end;
+	return true;
+}
+
+/* Where the compiler has split block(), some callers go straight to its body, and so do all. */
+static uint64_t find_block(struct jvm *jvm)
+{
+	uint64_t body = jvm_probe_offset(jvm, SYNCHRONIZE "5blockEP10JavaThread.part.*");
+
+	return body ? body : jvm_probe_offset(jvm, SYNCHRONIZE "5blockEP10JavaThread");
+}
+
+void jvm_find_sites(struct jvm *jvm)
+{
+	struct jvm_layout *layout = &jvm->layout;
+	uint64_t *sites = layout->site_offsets;
+
+	if (find_stamps(jvm)) {
+		sites[SITE_BEGIN] = jvm_probe_offset(jvm, SYNCHRONIZE "5beginEv");
+		layout->operation = jvm_symbol(jvm, TRACING "13_current_typeE");
+	} else {
+		sites[SITE_BEGIN] =
+			jvm_probe_offset(jvm, RUNTIME_SERVICE "22record_safepoint_beginE*");
+		sites[SITE_SYNC] =
+			jvm_probe_offset(jvm, RUNTIME_SERVICE "29record_safepoint_synchronizedE*");
+		sites[SITE_END] = jvm_probe_offset(jvm, RUNTIME_SERVICE "20record_safepoint_endE*");
+	}
+	sites[SITE_BLOCK] = find_block(jvm);
+	layout->state = jvm_symbol(jvm, SYNCHRONIZE "6_stateE");
+	layout->waiting_to_block = jvm_symbol(jvm, SYNCHRONIZE "17_waiting_to_blockE");
+	if (!layout->operation) {
+		layout->operation = jvm_symbol(jvm, "_ZN8VMThread17_cur_vm_operationE");
+		layout->operation_is_object = layout->operation;
+	}
+}
+
+int64_t jvm_safepoint_count(struct jvm *jvm)
+{
+	uint64_t counter = 0, size = 0, address = 0;
+	int64_t count;
+
+	if (jvm->library)
+		address = library_symbol(jvm->library, SYNCHRONIZE "18_safepoint_counterE", &size);
+	/* It grows by one as each safepoint starts, and by one as it ends. */
+	if (address && size <= sizeof(counter) &&
+	    memory_read(jvm->memory, jvm->bias + address, &counter, size))
+		return (int64_t)(counter / 2 + counter % 2) & INT64_MAX;
+	return jvm_counter(jvm, "sun.rt.safepoints", &count) && count >= 0 ? count : -1;
+}
