@@ -1,0 +1,127 @@
+/*
+ * Reading within a block of log text. Each function moves the cursor past what it recognises, or
+ * leaves it and returns false. None passes a newline; all may read into the block's slack.
+ */
+#pragma once
+
+#include <endian.h>
+#include <string.h>
+
+#include "base/util.h"
+
+/* About 115 days. A pause that claims more is damage, and sums of the others cannot overflow. */
+#define LOG_DURATION_LIMIT (10000000 * NS_PER_S)
+
+static inline bool is_digit(char c)
+{
+	return (unsigned char)(c - '0') < 10;
+}
+
+static inline bool take_bytes(const char **cursor, const char *text, size_t length)
+{
+	if (memcmp(*cursor, text, length) != 0)
+		return false;
+	*cursor += length;
+	return true;
+}
+
+#define take(cursor, literal) take_bytes(cursor, literal, sizeof(literal) - 1)
+
+static inline void skip_spaces(const char **cursor)
+{
+	while (**cursor == ' ' || **cursor == '\t')
+		(*cursor)++;
+}
+
+/* Up to eight digits at once: a loop over so few mispredicts its end on nearly every number. */
+static inline unsigned peek_digits(const char *at, uint64_t *value)
+{
+	uint64_t word;
+
+	memcpy(&word, at, sizeof(word));
+	word = le64toh(word) ^ 0x3030303030303030;
+
+	uint64_t others = ((word + 0x7676767676767676) | word) & 0x8080808080808080;
+	unsigned count = others ? __builtin_ctzll(others) / 8 : 8;
+
+	word = count ? word << (64 - 8 * count) : 0;
+	word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+	word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+	*value = (word * 10000 + (word >> 32)) & 0xffffffff;
+	return count;
+}
+
+static inline int64_t power_of_ten(unsigned exponent)
+{
+	static const int64_t powers[] = {1,	 10,	  100,	    1000,      10000,
+					 100000, 1000000, 10000000, 100000000, 1000000000};
+
+	return powers[exponent];
+}
+
+/* Up to 18 digits. */
+static inline bool take_number(const char **cursor, int64_t *number)
+{
+	const char *at = *cursor;
+	uint64_t value, more;
+	unsigned count = peek_digits(at, &value);
+
+	if (count == 8) {
+		count += peek_digits(at + 8, &more);
+		value = value * power_of_ten(count - 8) + more;
+		for (; count >= 16 && is_digit(at[count]); count++) {
+			if (count == 18)
+				return false;
+			value = value * 10 + (at[count] - '0');
+		}
+	}
+	*cursor += count;
+	*number = (int64_t)value;
+	return count;
+}
+
+/* The digits after a decimal mark, as so many parts of 10^`places`. Finer ones are dropped. */
+static inline bool take_fraction(const char **cursor, unsigned places, int64_t *parts)
+{
+	uint64_t value;
+	unsigned count = peek_digits(*cursor, &value);
+
+	*parts = count <= places ? (int64_t)value * power_of_ten(places - count)
+				 : (int64_t)value / power_of_ten(count - places);
+	for (*cursor += count; is_digit(**cursor); (*cursor)++) {
+		if (count++ == 8 && places == 9)
+			*parts += **cursor - '0';
+	}
+	return count;
+}
+
+/* "12.345", or "12,345" as some locales have it, in units of 10^`places` nanoseconds. */
+static inline bool take_decimal(const char **cursor, unsigned places, int64_t *ns)
+{
+	const char *at = *cursor;
+	int64_t whole, parts = 0;
+
+	if (!take_number(&at, &whole) || whole >= NS_PER_S)
+		return false;
+	if ((*at == '.' || *at == ',') && is_digit(at[1])) {
+		at++;
+		take_fraction(&at, places, &parts);
+	}
+	*ns = whole * power_of_ten(places) + parts;
+	*cursor = at;
+	return true;
+}
+
+static inline bool take_hex(const char **cursor, uint64_t *number)
+{
+	const char *at = *cursor;
+	uint64_t value = 0;
+
+	for (; is_digit(*at) || (unsigned char)((*at | 0x20) - 'a') < 6; at++)
+		value = value << 4 | ((*at & 15) + (*at >> 6) * 9);
+	if (at == *cursor || at - *cursor > 16)
+		return false;
+	*cursor = at;
+	*number = value;
+	return true;
+}

@@ -1,0 +1,297 @@
+#include "logs/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/diag.h"
+#include "base/text.h"
+
+#define IDLE_AFTER_MS 50
+#define NOTE_LIMIT 20
+
+struct log_file {
+	const char *path, *name;
+	size_t position; /* on the command line */
+	bool regular;
+	int64_t modified_ns;
+	struct log_line first; /* that gives a safepoint's length; LINE_DAMAGED if there is none */
+	size_t safepoints, damaged;
+};
+
+struct log_files {
+	struct log_file *files;
+	size_t count, next;
+	log_notes notes;
+	const char *unreadable; /* the note on a file that could not be decoded */
+
+	/* The file that is being read. */
+	struct log_file *file;
+	int fd;
+	struct log_input *input;
+	struct log_parser *parser;
+	bool fresh;
+	size_t copied; /* so many of its first safepoints have been read from another file */
+
+	struct log_batch batch;
+};
+
+static bool is_stdin(const struct log_file *file)
+{
+	return !strcmp(file->path, "-");
+}
+
+static int inspect(struct log_file *file)
+{
+	struct stat status;
+
+	if (is_stdin(file) ? fstat(STDIN_FILENO, &status) : stat(file->path, &status))
+		return diag_fail(ENOENT, "cannot open %s: %s", file->name, strerror(errno));
+	if (S_ISDIR(status.st_mode))
+		return diag_fail(EISDIR, "%s is a directory: name the logs in it", file->name);
+	file->regular = S_ISREG(status.st_mode) && !is_stdin(file);
+	file->modified_ns = status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec;
+	return 0;
+}
+
+static int start_file(struct log_files *files, struct log_file *file)
+{
+	files->fd = is_stdin(file) ? STDIN_FILENO : open(file->path, O_RDONLY | O_CLOEXEC);
+	if (files->fd < 0)
+		return diag_fail(EACCES, "cannot open %s: %s", file->name, strerror(errno));
+	files->file = file;
+	files->input = log_input_new(files->fd, file->name);
+	files->parser = log_parser_new(files->input, file->name, false);
+	files->fresh = true;
+	return 0;
+}
+
+static void stop_file(struct log_files *files)
+{
+	if (!files->file)
+		return;
+	log_parser_free(files->parser);
+	if (!is_stdin(files->file))
+		close(files->fd);
+	files->file = NULL;
+}
+
+/* The first line of a file that was cut may have lost the first digits of its stamp. */
+static void distrust_cut_stamp(struct log_batch *batch)
+{
+	if (batch->count < 2)
+		return;
+
+	struct log_stamp *first = &batch->lines[0].stamp, *second = &batch->lines[1].stamp;
+
+	if (first->wall_ns == NS_UNKNOWN && second->wall_ns != NS_UNKNOWN)
+		*first = LOG_STAMP_NONE;
+}
+
+static int find_first_safepoint(struct log_files *files, struct log_file *file)
+{
+	int status = start_file(files, file);
+
+	while (status >= 0 && file->first.kind == LINE_DAMAGED &&
+	       (status = log_parser_read(files->parser, &files->batch)) > 0) {
+		distrust_cut_stamp(&files->batch);
+		for (size_t i = 0; i < files->batch.count; i++) {
+			const struct log_line *line = &files->batch.lines[i];
+
+			if (line_ends_safepoint(line) && !log_stamp_clocks(&file->first.stamp) &&
+			    (file->first.kind == LINE_DAMAGED || log_stamp_clocks(&line->stamp)))
+				file->first = *line;
+		}
+	}
+	stop_file(files);
+	return MIN(status, 0);
+}
+
+/* Dated files, then those with an uptime, then the others by their age, then pipes. */
+static int rank(const struct log_file *file, int64_t *time_ns)
+{
+	const struct log_stamp *stamp = &file->first.stamp;
+
+	*time_ns = stamp->wall_ns != NS_UNKNOWN ? stamp->wall_ns : log_stamp_time(stamp);
+	if (*time_ns != NS_UNKNOWN)
+		return stamp->wall_ns == NS_UNKNOWN;
+	*time_ns = file->regular ? file->modified_ns : 0;
+	return file->regular ? 2 : 3;
+}
+
+static int compare_files(const void *left, const void *right)
+{
+	const struct log_file *a = left, *b = right;
+	int64_t a_ns, b_ns;
+	int order = rank(a, &a_ns) - rank(b, &b_ns);
+
+	if (order || a_ns != b_ns)
+		return order ? order : COMPARE(a_ns, b_ns);
+	return COMPARE(a->position, b->position);
+}
+
+int log_files_open(const char *const *paths, size_t count, struct log_files **opened)
+{
+	struct log_files *files = xcalloc(1, sizeof(*files));
+	int err = 0;
+
+	files->files = xcalloc(count, sizeof(*files->files));
+	files->count = count;
+	for (size_t i = 0; i < count && !err; i++) {
+		struct log_file *file = &files->files[i];
+
+		file->path = paths[i];
+		file->name = is_stdin(file) ? "standard input" : paths[i];
+		file->position = i;
+		file->first = (struct log_line){.kind = LINE_DAMAGED, .stamp = LOG_STAMP_NONE};
+		err = inspect(file);
+		if (!err && file->regular && count > 1)
+			err = find_first_safepoint(files, file);
+	}
+	if (err) {
+		log_files_close(files);
+		return err;
+	}
+	qsort(files->files, count, sizeof(*files->files), compare_files);
+	*opened = files;
+	return 0;
+}
+
+/* Takes over the text. */
+static void add_note(struct log_files *files, char *text)
+{
+	if (files->notes.count < NOTE_LIMIT)
+		*vec_push(&files->notes) = text;
+	else
+		free(text);
+}
+
+static bool start_alike(const struct log_line *a, const struct log_line *b)
+{
+	bool distinctive = log_stamp_clocks(&a->stamp) || a->times.since_last_ns != NS_UNKNOWN;
+
+	return line_ends_safepoint(a) && a->kind == b->kind && distinctive &&
+	       log_stamp_time(&a->stamp) == log_stamp_time(&b->stamp) &&
+	       a->stamp.wall_ns == b->stamp.wall_ns && a->stamp.id == b->stamp.id &&
+	       a->times.at_ns == b->times.at_ns && a->times.reach_ns == b->times.reach_ns &&
+	       a->times.since_last_ns == b->times.since_last_ns;
+}
+
+/* A glob often catches a log and an earlier copy of it, or its compressed twin. */
+static void find_copy(struct log_files *files, const struct log_file *file)
+{
+	const struct log_file *original = NULL;
+
+	for (const struct log_file *other = file;
+	     other > files->files && start_alike(&other[-1].first, &file->first); other--) {
+		if (!original || other[-1].safepoints > original->safepoints)
+			original = other - 1;
+	}
+	files->copied = original ? original->safepoints : 0;
+	if (original)
+		add_note(files, xasprintf("%s starts as %s does: what both hold is counted once",
+					  file->name, original->name));
+}
+
+static void finish_file(struct log_files *files)
+{
+	struct log_file *file = files->file;
+	const char *damage = log_input_damage(files->input);
+	const char *format = file->safepoints ? NULL : log_input_foreign_format(files->input);
+	size_t notes = files->notes.count;
+
+	if (damage)
+		add_note(files, xasprintf("%s was read only in part: %s", file->name, damage));
+	else if (format)
+		add_note(files, xasprintf("%s is compressed with %s, which is not read: unpack it",
+					  file->name, format));
+	else if (files->count > 1 && !file->safepoints)
+		add_note(files, xasprintf("%s has no safepoint lines", file->name));
+	if ((damage || format) && files->notes.count > notes)
+		files->unreadable = *vec_last(&files->notes);
+	stop_file(files);
+}
+
+static void take_batch(struct log_files *files, struct log_lines *lines)
+{
+	struct log_batch *batch = &files->batch;
+	struct pollfd more = {.fd = files->fd, .events = POLLIN};
+	size_t skipped = 0;
+
+	if (files->fresh)
+		distrust_cut_stamp(batch);
+	for (size_t i = 0; i < batch->count; i++) {
+		if (files->file->safepoints < files->copied)
+			skipped++;
+		files->file->safepoints += line_ends_safepoint(&batch->lines[i]);
+		files->file->damaged += batch->lines[i].kind == LINE_DAMAGED;
+	}
+	*lines = (struct log_lines){
+		.items = batch->lines + skipped,
+		.count = batch->count - skipped,
+		.new_file = files->fresh,
+		.idle = !files->file->regular && batch->count < LOG_BATCH_LINES &&
+			!poll(&more, 1, IDLE_AFTER_MS),
+	};
+	files->fresh &= !batch->count;
+}
+
+int log_files_read(struct log_files *files, struct log_lines *lines)
+{
+	for (;;) {
+		if (!files->file) {
+			if (files->next == files->count)
+				return 0;
+
+			struct log_file *file = &files->files[files->next++];
+			int err = start_file(files, file);
+
+			if (err)
+				return err;
+			find_copy(files, file);
+		}
+
+		int status = log_parser_read(files->parser, &files->batch);
+
+		if (status > 0)
+			take_batch(files, lines);
+		if (status)
+			return status;
+		finish_file(files);
+	}
+}
+
+const log_notes *log_files_notes(const struct log_files *files)
+{
+	return &files->notes;
+}
+
+int log_files_fail(const struct log_files *files)
+{
+	size_t damaged = 0;
+	const char *subject = files->count == 1 ? files->files[0].name : "the files";
+
+	if (files->unreadable)
+		return diag_fail(ENODATA, "%s", files->unreadable);
+	for (size_t i = 0; i < files->count; i++)
+		damaged += files->files[i].damaged;
+	if (damaged)
+		return diag_fail(ENODATA, "no whole safepoint lines in %s, only %zu damaged line%s",
+				 subject, damaged, PLURAL(damaged));
+	return diag_fail(ENODATA, "no safepoint lines in %s: " LOG_OPTION_ADVICE, subject);
+}
+
+void log_files_close(struct log_files *files)
+{
+	if (!files)
+		return;
+	stop_file(files);
+	vec_each(note, &files->notes)
+		free(*note);
+	vec_free(&files->notes);
+	free(files->files);
+	free(files);
+}

@@ -1,0 +1,31 @@
+/* Finished logs, given in any order, as one sequence of lines from the oldest on. */
+#pragma once
+
+#include "base/vec.h"
+#include "logs/parse.h"
+
+#define LOG_OPTION_ADVICE                                                                          \
+	"start the JVM with -Xlog:safepoint:file=safepoint.log:time,uptimenanos (JDK 9 and later), " \
+	"-XX:+PrintGCApplicationStoppedTime (JDK 8) or -Xverbosegclog:gc.xml (OpenJ9)"
+
+/* Lasts until the next read. */
+struct log_lines {
+	const struct log_line *items;
+	size_t count;
+	bool new_file;
+	bool idle; /* a pipe has nothing more for now */
+};
+
+typedef VEC(char *) log_notes;
+
+struct log_files;
+
+/* "-" is stdin. The paths must last. Returns 0, or a negative errno after saying why. */
+int log_files_open(const char *const *paths, size_t count, struct log_files **files);
+/* 1 with lines, perhaps none; 0 at the end; a negative errno after saying why. */
+int log_files_read(struct log_files *files, struct log_lines *lines);
+/* After the end: what was wrong with single files. */
+const log_notes *log_files_notes(const struct log_files *files);
+/* After the end: reports that they hold no safepoint, and why. Returns a negative errno. */
+int log_files_fail(const struct log_files *files);
+void log_files_close(struct log_files *files);

@@ -1,0 +1,32 @@
+/* A log's bytes as blocks of whole lines, whether it is plain, gzip or UTF-16. */
+#pragma once
+
+#include "base/util.h"
+
+#define LOG_LINE_LIMIT (8 << 20)
+/* So many bytes past a block's end may be read, and mean nothing. */
+#define LOG_BLOCK_SLACK 64
+
+/* Ends with a newline. Lasts until the next read. */
+struct log_block {
+	const char *text;
+	size_t length;
+	bool cut; /* the input's last line had no newline of its own */
+};
+
+struct log_input;
+
+/* Neither takes over `fd` or copies `name`. */
+struct log_input *log_input_new(int fd, const char *name);
+/*
+ * For a plain file that is still being written, from the descriptor's offset. A line waits for its
+ * newline, and one that is too long or began before that offset is skipped.
+ */
+struct log_input *log_input_growing(int fd, const char *name);
+/* 1 with a block; 0 when there is no more, or no more yet; a negative errno after saying why. */
+int log_input_read(struct log_input *input, struct log_block *block);
+/* Why the input ended before it should have, or NULL. */
+const char *log_input_damage(const struct log_input *input);
+/* The name of a compression or archive format that it starts with and that is not read, or NULL. */
+const char *log_input_foreign_format(const struct log_input *input);
+void log_input_free(struct log_input *input);

@@ -1,0 +1,266 @@
+/*
+ * The syntax of OpenJ9's verbose GC log. It looks like XML, but people have it cut at both ends,
+ * restarted in the middle and mixed with the application's stderr, so the few tags that matter are
+ * read one by one, wherever they stand.
+ */
+#include <stdlib.h>
+
+#include "logs/syntax.h"
+
+#define ATTRIBUTE_LIMIT 16
+
+struct attribute {
+	const char *name, *value;
+	size_t name_length, value_length;
+};
+
+struct tag {
+	struct attribute attributes[ATTRIBUTE_LIMIT];
+	size_t count;
+};
+
+static const char *skip_blanks(const char *at, const char *end)
+{
+	while (at < end && (*at == ' ' || *at == '\t' || *at == '\r' || *at == '\n'))
+		at++;
+	return at;
+}
+
+static bool take_attribute(const char **cursor, struct attribute *attribute)
+{
+	const char *at = *cursor;
+
+	while (*at >= 'A' || *at == '-')
+		at++;
+	attribute->name = *cursor;
+	attribute->name_length = at - *cursor;
+	if (at[0] != '=' || (at[1] != '"' && at[1] != '\''))
+		return false;
+	attribute->value = at + 2;
+	attribute->value_length = strcspn(at + 2, at[1] == '"' ? "\"<\n" : "'<\n");
+	*cursor = attribute->value + attribute->value_length + 1;
+	return attribute->value[attribute->value_length] == at[1];
+}
+
+/* From after the tag's name to after its end. */
+static bool take_tag(struct sighting *sighting, struct tag *tag)
+{
+	const char *at = sighting->at;
+
+	sighting->message = NULL;
+	for (tag->count = 0; tag->count < ATTRIBUTE_LIMIT; tag->count++) {
+		at = skip_blanks(at, sighting->end);
+		if (at == sighting->end)
+			return false;
+		if (take(&at, "/>") || take(&at, ">")) {
+			sighting->at = at;
+			return true;
+		}
+		if (!take_attribute(&at, &tag->attributes[tag->count]))
+			return false;
+	}
+	return false;
+}
+
+static inline const struct attribute *find(const struct tag *tag, const char *name)
+{
+	for (size_t i = 0; i < tag->count; i++) {
+		if (tag->attributes[i].name_length == strlen(name) &&
+		    !memcmp(tag->attributes[i].name, name, strlen(name)))
+			return &tag->attributes[i];
+	}
+	return NULL;
+}
+
+/* -1 where it is missing or no number; likewise below. */
+static int64_t count_of(const struct attribute *attribute)
+{
+	const char *at = attribute ? attribute->value : NULL;
+	int64_t count;
+
+	return at && take_number(&at, &count) && at == attribute->value + attribute->value_length
+		       ? count
+		       : -1;
+}
+
+static int64_t duration_of(const struct attribute *attribute)
+{
+	const char *at = attribute ? attribute->value : NULL;
+	int64_t ns;
+
+	return at && take_decimal(&at, 6, &ns) && at == attribute->value + attribute->value_length
+		       ? ns
+		       : NS_UNKNOWN;
+}
+
+static void read_timestamp(struct sighting *sighting, const struct tag *tag, struct log_line *line)
+{
+	const struct attribute *timestamp = find(tag, "timestamp");
+	const char *at = timestamp ? timestamp->value : NULL;
+
+	if (at)
+		take_date(&at, sighting->dates, &line->stamp.wall_ns);
+}
+
+static void read_name(struct sighting *sighting, const struct attribute *attribute)
+{
+	if (!attribute)
+		return;
+	sighting->name = attribute->value;
+	sighting->name_length = attribute->value_length;
+	sighting->name_is_xml = true;
+}
+
+static enum outcome parse_exclusive_start(struct sighting *sighting, struct log_line *line)
+{
+	struct tag tag;
+
+	if (!take_tag(sighting, &tag))
+		return DAMAGED;
+	read_timestamp(sighting, &tag, line);
+	line->times = LINE_TIMES_NONE;
+	line->times.serial = count_of(find(&tag, "id"));
+	return PARSED;
+}
+
+static enum outcome parse_response(struct sighting *sighting, struct log_line *line)
+{
+	struct tag tag;
+
+	if (!take_tag(sighting, &tag))
+		return DAMAGED;
+	read_name(sighting, find(&tag, "lastname"));
+	line->times = LINE_TIMES_NONE;
+	line->times.reach_ns = duration_of(find(&tag, "timems"));
+	return line->times.reach_ns == NS_UNKNOWN ? DAMAGED : PARSED;
+}
+
+/* `durationms` runs from exclusive-start, when the threads have already responded. */
+static enum outcome parse_exclusive_end(struct sighting *sighting, struct log_line *line)
+{
+	struct tag tag;
+
+	if (!take_tag(sighting, &tag))
+		return DAMAGED;
+	read_timestamp(sighting, &tag, line);
+	line->times = LINE_TIMES_NONE;
+	line->times.at_ns = duration_of(find(&tag, "durationms"));
+	return line->times.at_ns == NS_UNKNOWN ? DAMAGED : PARSED;
+}
+
+static enum outcome parse_gc_start(struct sighting *sighting, struct log_line *line UNUSED)
+{
+	struct tag tag;
+
+	if (!take_tag(sighting, &tag))
+		return DAMAGED;
+	read_name(sighting, find(&tag, "type"));
+	return PARSED;
+}
+
+/* The rest of a gc-op tag. */
+static enum outcome parse_unloading(struct sighting *sighting, struct log_line *line)
+{
+	struct tag tag;
+
+	if (!take_tag(sighting, &tag))
+		return DAMAGED;
+	read_timestamp(sighting, &tag, line);
+	line->unloading = (struct event_log_unloading){.total_ns = duration_of(find(&tag, "timems"))};
+	return line->unloading.total_ns == NS_UNKNOWN ? DAMAGED : PARSED;
+}
+
+static enum outcome parse_unloaded(struct sighting *sighting, struct log_line *line)
+{
+	struct tag tag;
+
+	if (!take_tag(sighting, &tag))
+		return DAMAGED;
+	line->unloading = (struct event_log_unloading){
+		.quiesce_ns = duration_of(find(&tag, "quiescems")),
+		.setup_ns = duration_of(find(&tag, "setupms")),
+		.scan_ns = duration_of(find(&tag, "scanms")),
+		.post_ns = duration_of(find(&tag, "postms")),
+		.candidates = count_of(find(&tag, "classloadercandidates")),
+		.loaders = count_of(find(&tag, "classloadersunloaded")),
+		.classes = count_of(find(&tag, "classesunloaded")),
+	};
+	return PARSED;
+}
+
+static enum outcome parse_root(struct sighting *sighting, struct log_line *line UNUSED)
+{
+	struct tag tag;
+
+	if (take_tag(sighting, &tag))
+		read_name(sighting, find(&tag, "version"));
+	return PARSED;
+}
+
+const struct syntax openj9_syntax[] = {
+	{"<exclusive-start", "<exc", LINE_EXCLUSIVE, parse_exclusive_start},
+	{"<exclusive-end", "<exc", LINE_RELEASE, parse_exclusive_end},
+	{"<response-info", "<res", LINE_RESPONSE, parse_response},
+	{"<gc-start", "<gc-", LINE_COLLECTION, parse_gc_start},
+	{" type=\"classunload\"", "sunl", LINE_UNLOADING, parse_unloading},
+	{"<classunload-info", "sunl", LINE_UNLOADED, parse_unloaded},
+	{"<verbosegc", "<ver", LINE_VERBOSE_GC, parse_root},
+	{0},
+};
+
+/* OpenJ9 escapes nothing beyond ASCII. */
+static bool take_escape(const char **cursor, char *character)
+{
+	static const char *const names[] = {"<&lt;", ">&gt;", "&&amp;", "\"&quot;", "'&apos;"};
+	const char *at = *cursor;
+	char *end;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!strncmp(at, names[i] + 1, strlen(names[i] + 1))) {
+			*character = names[i][0];
+			*cursor += strlen(names[i] + 1);
+			return true;
+		}
+	}
+	if (at[1] != '#')
+		return false;
+
+	long code = at[2] == 'x' ? strtol(at + 3, &end, 16) : strtol(at + 2, &end, 10);
+
+	if (*end != ';' || code <= 0 || code > 127)
+		return false;
+	*character = (char)code;
+	*cursor = end + 1;
+	return true;
+}
+
+void xml_unescape(char *text)
+{
+	char *to = strchr(text, '&');
+
+	if (!to)
+		return;
+	for (const char *from = to; *from; to++) {
+		if (*from != '&' || !take_escape(&from, to))
+			*to = *from++;
+	}
+	*to = '\0';
+}
+
+size_t xml_depth_after(const char *text, const char *end, size_t depth, size_t limit)
+{
+	for (const char *at = text; depth <= limit && (at = memchr(at, '<', end - at));) {
+		const char *open = at++;
+
+		while (at < end && *at != '<' && *at != '>')
+			at++;
+		/* Java's "Class.<init>" in a stack trace is no tag. */
+		if (at == end || *at != '>' || (open > text && open[-1] == '.'))
+			continue;
+		if (open[1] == '/')
+			depth -= depth > 0;
+		else if (open[1] >= 'A' && at[-1] != '/')
+			depth++;
+	}
+	return depth;
+}

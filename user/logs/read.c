@@ -1,0 +1,23 @@
+#include "logs/read.h"
+
+#include "logs/runs.h"
+
+int logs_read(const char *const *paths, size_t count, struct event_sink *out)
+{
+	struct log_files *files;
+	struct log_lines lines;
+	int status = log_files_open(paths, count, &files);
+
+	if (status)
+		return status;
+
+	struct log_runs *runs = log_runs_new(out);
+
+	while ((status = log_files_read(files, &lines)) > 0)
+		log_runs_add(runs, &lines);
+	if (!status && !log_runs_finish(runs, log_files_notes(files)))
+		status = log_files_fail(files);
+	log_runs_free(runs);
+	log_files_close(files);
+	return status;
+}

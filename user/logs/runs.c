@@ -1,0 +1,389 @@
+#include "logs/runs.h"
+
+#include "base/text.h"
+#include "logs/assemble.h"
+#include "logs/trace_clock.h"
+#include "logs/window.h"
+
+/* Processes whose lines may be interleaved in one log. */
+#define OPEN_RUN_LIMIT 16
+/* Two stamps of one run agree on the date of its start to within this. */
+#define ORIGIN_SLACK_NS (2 * NS_PER_S)
+/* No line is written so long after a later one. */
+#define SETBACK_LIMIT_NS (60 * NS_PER_S)
+
+struct run {
+	struct record_sink sink;
+	struct log_runs *runs;
+	struct assembler *assembler;
+	struct run_clock clock;
+	uint32_t jvm; /* 0 until it is announced */
+	char *version;
+	bool openj9, has_summaries;
+
+	/* As the lines of its VM thread have them. */
+	int32_t pid, id;
+	struct log_stamp last;
+	int64_t serial;
+};
+
+struct log_runs {
+	struct event_sink *out;
+	struct trace_clock clock;
+	bool started, new_file;
+
+	VEC(struct run *) open; /* the one that wrote last comes last */
+	struct line_window window; /* of that one */
+	uint32_t announced;
+	char *next_version;
+
+	int64_t damaged, dropped, safepoints;
+	bool merged, coarse_threads, local_times;
+};
+
+struct log_runs *log_runs_new(struct event_sink *out)
+{
+	struct log_runs *runs = xcalloc(1, sizeof(*runs));
+
+	runs->out = out;
+	return runs;
+}
+
+static void emit(struct log_runs *runs, struct event *event)
+{
+	event->time_ns = trace_clock_now(&runs->clock);
+	runs->out->event(runs->out, event);
+}
+
+/* If the first record has no stamp, a line that waits in the window may date the trace. */
+static void start_trace(struct log_runs *runs, const struct log_record *first)
+{
+	struct event event = {.type = EVENT_START, .start.wall_ns = NS_UNKNOWN};
+	int64_t wall_ns = first->stamp.wall_ns, begun_ns = first->begun_ns;
+
+	for (size_t i = 0; wall_ns == NS_UNKNOWN && i < runs->window.count; i++) {
+		const struct log_line *line = line_window_at(&runs->window, i);
+
+		wall_ns = line->stamp.wall_ns;
+		begun_ns = line->kind == LINE_SUMMARY ? line->times.total_ns : 0;
+	}
+	if (wall_ns != NS_UNKNOWN) {
+		event.start.wall_ns = wall_ns - begun_ns;
+		runs->clock.wall =
+			(struct clock_offset){true, TRACE_CLOCK_START_NS - event.start.wall_ns};
+	}
+	runs->started = true;
+	emit(runs, &event);
+}
+
+static int32_t feature_of(const char *version)
+{
+	long feature = strtol(version + (strncmp(version, "1.", 2) ? 0 : 2), NULL, 10);
+
+	return feature > 0 && feature < 1000 ? (int32_t)feature : 0;
+}
+
+static void announce(struct run *run, const struct event *first, int64_t time_ns)
+{
+	struct log_runs *runs = run->runs;
+	bool logged = first->type == EVENT_LOGGED;
+	struct event event = {.type = EVENT_JVM, .time_ns = time_ns};
+
+	run->jvm = event.jvm = ++runs->announced;
+	event.info = (struct jvm_info){
+		.id = run->jvm,
+		.pid = run->pid,
+		.feature = run->version ? feature_of(run->version) : 0,
+		.version = run->version ? run->version : (run->openj9 ? "OpenJ9" : NULL),
+		.from_log = true,
+		.logs_cleanup = logged && first->logged.cleanup_ns != NS_UNKNOWN,
+		.logs_leave = logged && first->logged.leave_ns != NS_UNKNOWN,
+		.uptime_origin_ns = run->clock.uptime.known ? run->clock.uptime.ns : 0,
+	};
+	runs->local_times |= run->openj9;
+	runs->out->event(runs->out, &event);
+}
+
+static void place_record(struct record_sink *sink, struct log_record *record)
+{
+	struct run *run = container_of(sink, struct run, sink);
+	struct log_runs *runs = run->runs;
+	struct event *event = &record->event;
+	bool logged = event->type == EVENT_LOGGED;
+
+	if (!runs->started)
+		start_trace(runs, record);
+
+	int64_t before_ns = trace_clock_now(&runs->clock);
+	int64_t begin_ns =
+		trace_clock_place(&runs->clock, &run->clock, &record->stamp, record->begun_ns,
+				  logged ? MAX(event->logged.total_ns, 0) : record->begun_ns);
+
+	if (!run->jvm)
+		announce(run, event, before_ns);
+	if (logged) {
+		event->logged.begin_ns = begin_ns;
+		runs->safepoints += !event->logged.handshake;
+		runs->coarse_threads |=
+			event->logged.thread_count && record->stamp.nanos == NS_UNKNOWN;
+	}
+	event->jvm = run->jvm;
+	emit(runs, event);
+}
+
+static struct run *current_run(const struct log_runs *runs)
+{
+	return runs->open.count ? *vec_last(&runs->open) : NULL;
+}
+
+static void drain_window(struct log_runs *runs, size_t keep)
+{
+	while (runs->window.count > keep)
+		assembler_add(current_run(runs)->assembler, line_window_pop(&runs->window));
+}
+
+static void free_run(struct run *run)
+{
+	assembler_free(run->assembler);
+	free(run->version);
+	free(run);
+}
+
+static struct run *take_out(struct log_runs *runs, size_t index)
+{
+	struct run **items = runs->open.items, *run = items[index];
+
+	drain_window(runs, 0);
+	for (runs->open.count--; index < runs->open.count; index++)
+		items[index] = items[index + 1];
+	return run;
+}
+
+static void end_run(struct log_runs *runs, size_t index)
+{
+	struct run *run = take_out(runs, index);
+
+	assembler_finish(run->assembler);
+	if (run->jvm) {
+		struct event event = {
+			.type = EVENT_JVM_GONE, .jvm = run->jvm, .gone.throttled_ns = NS_UNKNOWN};
+
+		emit(runs, &event);
+	}
+	free_run(run);
+}
+
+static struct run *begin_run(struct log_runs *runs)
+{
+	struct run *run = xcalloc(1, sizeof(*run));
+
+	drain_window(runs, 0);
+	if (runs->open.count == OPEN_RUN_LIMIT)
+		end_run(runs, 0);
+	*run = (struct run){
+		.sink.record = place_record,
+		.runs = runs,
+		.assembler = assembler_new(&run->sink),
+		.version = runs->next_version,
+		.last = LOG_STAMP_NONE,
+	};
+	runs->next_version = NULL;
+	*vec_push(&runs->open) = run;
+	return run;
+}
+
+static bool may_begin_run(struct log_runs *runs)
+{
+	runs->merged |= runs->announced >= LOG_RUN_LIMIT && runs->open.count;
+	return runs->announced < LOG_RUN_LIMIT || !runs->open.count;
+}
+
+/* A lone number is the PID or the TID. Either way, it stays the same on the VM thread's lines. */
+static bool is_of_process(const struct run *run, const struct log_stamp *stamp)
+{
+	if (stamp->pid && run->pid)
+		return stamp->pid == run->pid;
+	return !stamp->id || !run->id || stamp->id == run->id;
+}
+
+/* Makes the run of this line's process the current one, if it is open. */
+static struct run *find_run(struct log_runs *runs, const struct log_stamp *stamp)
+{
+	for (size_t i = runs->open.count; i--;) {
+		struct run *run = runs->open.items[i];
+
+		if (!is_of_process(run, stamp))
+			continue;
+		if (i + 1 < runs->open.count) {
+			take_out(runs, i);
+			*vec_push(&runs->open) = run;
+		}
+		return run;
+	}
+	return NULL;
+}
+
+static int64_t uptime_of(const struct log_stamp *stamp)
+{
+	return stamp->uptime_ns != NS_UNKNOWN ? stamp->uptime_ns : stamp->nanos;
+}
+
+static bool has_origin(const struct log_stamp *stamp)
+{
+	return stamp->wall_ns != NS_UNKNOWN && !stamp->relayed && uptime_of(stamp) != NS_UNKNOWN;
+}
+
+static bool shows_restart(const struct run *run, const struct log_line *line, bool new_file)
+{
+	const struct log_stamp *last = &run->last, *next = &line->stamp;
+	int64_t last_ns = uptime_of(last), next_ns = uptime_of(next);
+
+	if (line->kind == LINE_EXCLUSIVE && line->times.serial >= 0 &&
+	    line->times.serial <= run->serial)
+		return true;
+	if (!log_stamp_clocks(last))
+		return false;
+	if (new_file && (run->openj9 != line_is_openj9(line) ||
+			 log_stamp_clocks(last) != log_stamp_clocks(next)))
+		return true;
+	if (has_origin(last) && has_origin(next)) {
+		int64_t origin_ns = next->wall_ns - next_ns;
+		bool moved = llabs(origin_ns - (last->wall_ns - last_ns)) > ORIGIN_SLACK_NS;
+
+		/* Short of these, the date was set. */
+		return origin_ns > last->wall_ns || (moved && (new_file || next_ns < last_ns));
+	}
+	return next_ns != NS_UNKNOWN &&
+	       (next_ns < last_ns / 2 || next_ns < last_ns - SETBACK_LIMIT_NS);
+}
+
+/* For a line that is written in order, and so shows which process it is from and its restarts. */
+static void follow_process(struct log_runs *runs, const struct log_line *line)
+{
+	const struct log_stamp *stamp = &line->stamp;
+	struct run *run = find_run(runs, stamp);
+	/* Beside summaries, rows come in batches, long after their stamps. */
+	bool dated = log_stamp_clocks(stamp) &&
+		     !(line->kind == LINE_STATISTICS && run && run->has_summaries);
+
+	if (run && dated && shows_restart(run, line, runs->new_file)) {
+		if (may_begin_run(runs)) {
+			end_run(runs, runs->open.count - 1);
+			run = begin_run(runs);
+		} else {
+			drain_window(runs, 0);
+			run->clock = (struct run_clock){0};
+		}
+	} else if (!run) {
+		run = may_begin_run(runs) ? begin_run(runs) : current_run(runs);
+	}
+	if (stamp->pid)
+		run->pid = stamp->pid;
+	if (stamp->id)
+		run->id = stamp->id;
+	if (dated) {
+		run->last = *stamp;
+		runs->new_file = false;
+	}
+	if (line->kind == LINE_EXCLUSIVE)
+		run->serial = line->times.serial;
+	run->openj9 = line_is_openj9(line);
+	run->has_summaries |= line->kind == LINE_SUMMARY;
+}
+
+static void note_version(struct log_runs *runs, const struct log_line *line)
+{
+	if (line->kind == LINE_STARTED && find_run(runs, &line->stamp) && may_begin_run(runs))
+		end_run(runs, runs->open.count - 1);
+	free(runs->next_version);
+	runs->next_version = line->kind != LINE_VERBOSE_GC
+				     ? xstrdup(line->name)
+				     : xasprintf("OpenJ9 %s", line->name ? line->name : "");
+}
+
+static void add_line(struct log_runs *runs, const struct log_line *line)
+{
+	if (line->kind <= LAST_ORDERED_LINE) {
+		follow_process(runs, line);
+	} else if (line->kind == LINE_DAMAGED) {
+		runs->damaged++;
+		return;
+	} else if (line->kind == LINE_DROPPED) {
+		runs->dropped = add_saturating(runs->dropped, line->messages);
+		return;
+	} else if (line->kind >= LINE_STARTED) {
+		note_version(runs, line);
+		return;
+	} else if (!find_run(runs, &line->stamp) && (!runs->open.count || line->stamp.pid) &&
+		   may_begin_run(runs)) {
+		begin_run(runs)->pid = line->stamp.pid;
+	}
+	drain_window(runs, WINDOW_LINES - 1);
+	line_window_push(&runs->window, line);
+}
+
+static void report_damage(struct log_runs *runs)
+{
+	struct event event = {.type = EVENT_LOSS, .loss.damaged_lines = runs->damaged};
+
+	if (!runs->started || !runs->damaged)
+		return;
+	emit(runs, &event);
+	runs->damaged = 0;
+}
+
+void log_runs_add(struct log_runs *runs, const struct log_lines *lines)
+{
+	runs->new_file |= lines->new_file;
+	for (size_t i = 0; i < lines->count; i++)
+		add_line(runs, &lines->items[i]);
+	if (lines->idle)
+		drain_window(runs, 0);
+	line_window_keep(&runs->window);
+	if (lines->idle && runs->started) {
+		report_damage(runs);
+		emit(runs, &(struct event){.type = EVENT_TICK});
+	}
+}
+
+static void note(struct log_runs *runs, const char *text)
+{
+	emit(runs, &(struct event){.type = EVENT_NOTE, .note.text = text});
+}
+
+bool log_runs_finish(struct log_runs *runs, const log_notes *notes)
+{
+	while (runs->open.count)
+		end_run(runs, 0);
+	if (!runs->started)
+		return false;
+	report_damage(runs);
+	vec_each(text, notes)
+		note(runs, *text);
+	if (runs->dropped) {
+		char *text = log_dropped_note(runs->dropped);
+
+		note(runs, text);
+		free(text);
+	}
+	if (!runs->safepoints)
+		note(runs, "the log has no safepoint lines: " LOG_OPTION_ADVICE);
+	if (runs->merged)
+		note(runs, "the log has more than 1000 JVMs: the later ones are counted as one");
+	if (runs->coarse_threads)
+		note(runs, "the log's stamps are too coarse for each thread's times: "
+			   "add the decorator uptimenanos");
+	if (runs->local_times)
+		note(runs, "OpenJ9 logs local times with no zone: they are shown as if in UTC");
+	return true;
+}
+
+void log_runs_free(struct log_runs *runs)
+{
+	vec_each(run, &runs->open)
+		free_run(*run);
+	vec_free(&runs->open);
+	line_window_free(&runs->window);
+	free(runs->next_version);
+	free(runs);
+}

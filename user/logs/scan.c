@@ -1,0 +1,185 @@
+/*
+ * Labels are dealt into eight groups, one for each bit of a byte. Table look-ups by half-byte, which
+ * vector units do for a whole register at once, tell for each position which groups might have a
+ * key there. Only those few positions are compared.
+ */
+#include "logs/scan.h"
+
+#include <assert.h>
+#include <string.h>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+static uint32_t load_key(const char *at)
+{
+	uint32_t key;
+
+	memcpy(&key, at, sizeof(key));
+	return key;
+}
+
+static unsigned groups_at(const struct scanner *scanner, const char *at)
+{
+	unsigned groups = UINT8_MAX;
+
+	for (size_t i = 0; i < SCAN_KEY_SIZE; i++)
+		groups &= scanner->low[i][at[i] & 15] & scanner->high[i][(uint8_t)at[i] >> 4];
+	return groups;
+}
+
+void scanner_add(struct scanner *scanner, const char *text, const char *key)
+{
+	const char *inside = strstr(text, key);
+	size_t number = scanner->count++;
+
+	assert(number < SCAN_LABEL_LIMIT && inside && strlen(key) == SCAN_KEY_SIZE);
+
+	unsigned known = groups_at(scanner, key);
+	size_t group = known ? (size_t)__builtin_ctz(known) : scanner->distinct_keys++ % 8;
+
+	scanner->labels[number] = (struct scan_label){text, strlen(text), inside - text};
+	scanner->keys[number] = load_key(key);
+	scanner->members[group] |= 1U << number;
+	for (size_t i = 0; i < SCAN_KEY_SIZE; i++) {
+		scanner->low[i][key[i] & 15] |= 1 << group;
+		scanner->high[i][(uint8_t)key[i] >> 4] |= 1 << group;
+	}
+}
+
+struct search {
+	const struct scanner *scanner;
+	const char *from, *end;
+	size_t *which;
+};
+
+static inline const char *confirm(const struct search *search, const char *at, unsigned groups)
+{
+	const struct scanner *scanner = search->scanner;
+	uint32_t candidates = 0, key = load_key(at);
+
+	for (; groups; groups &= groups - 1)
+		candidates |= scanner->members[__builtin_ctz(groups)];
+	for (; candidates; candidates &= candidates - 1) {
+		size_t number = __builtin_ctz(candidates);
+		const struct scan_label *label = &scanner->labels[number];
+
+		if (scanner->keys[number] == key && (size_t)(at - search->from) >= label->key &&
+		    search->end - at >= (ptrdiff_t)(label->length - label->key) &&
+		    !memcmp(at - label->key, label->text, label->length)) {
+			*search->which = number;
+			return at - label->key;
+		}
+	}
+	return NULL;
+}
+
+#if defined(__aarch64__)
+
+static const char *find_neon(const struct search *search)
+{
+	const struct scanner *scanner = search->scanner;
+
+	for (const char *at = search->from; at < search->end; at += 16) {
+		uint8x16_t groups = vdupq_n_u8(UINT8_MAX);
+		uint8_t lanes[16];
+
+#pragma GCC unroll 4
+		for (size_t i = 0; i < SCAN_KEY_SIZE; i++) {
+			uint8x16_t bytes = vld1q_u8((const uint8_t *)at + i);
+
+			groups &= vqtbl1q_u8(vld1q_u8(scanner->low[i]), bytes & vdupq_n_u8(15)) &
+				  vqtbl1q_u8(vld1q_u8(scanner->high[i]), vshrq_n_u8(bytes, 4));
+		}
+		if (!vmaxvq_u32(vreinterpretq_u32_u8(groups)))
+			continue;
+		vst1q_u8(lanes, groups);
+		for (size_t lane = 0; lane < sizeof(lanes); lane++) {
+			const char *found =
+				lanes[lane] ? confirm(search, at + lane, lanes[lane]) : NULL;
+
+			if (found)
+				return found;
+		}
+	}
+	return NULL;
+}
+
+#else
+
+static const char *find_bytewise(const struct search *search)
+{
+	for (const char *at = search->from; at < search->end; at++) {
+		unsigned groups = groups_at(search->scanner, at);
+		const char *found = groups ? confirm(search, at, groups) : NULL;
+
+		if (found)
+			return found;
+	}
+	return NULL;
+}
+
+#endif
+
+#if defined(__x86_64__)
+
+__attribute__((target("avx2"))) static inline __m256i look_up(const uint8_t *table, __m256i indexes)
+{
+	return _mm256_shuffle_epi8(
+		_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table)),
+		indexes & _mm256_set1_epi8(15));
+}
+
+__attribute__((target("avx2"))) static const char *find_avx2(const struct search *search)
+{
+	const struct scanner *scanner = search->scanner;
+
+	for (const char *at = search->from; at < search->end; at += 32) {
+		__m256i groups = _mm256_set1_epi8(-1);
+		uint8_t lanes[32];
+
+#pragma GCC unroll 4
+		for (size_t i = 0; i < SCAN_KEY_SIZE; i++) {
+			__m256i bytes = _mm256_loadu_si256((const __m256i *)(at + i));
+
+			groups &= look_up(scanner->low[i], bytes) &
+				  look_up(scanner->high[i], _mm256_srli_epi16(bytes, 4));
+		}
+
+		uint32_t hits =
+			~_mm256_movemask_epi8(_mm256_cmpeq_epi8(groups, _mm256_setzero_si256()));
+
+		if (!hits)
+			continue;
+		_mm256_storeu_si256((__m256i *)lanes, groups);
+		for (; hits; hits &= hits - 1) {
+			size_t lane = __builtin_ctz(hits);
+			const char *found = confirm(search, at + lane, lanes[lane]);
+
+			if (found)
+				return found;
+		}
+	}
+	return NULL;
+}
+
+#endif
+
+const char *scanner_find(const struct scanner *scanner, const char *from, const char *end,
+			 size_t *which)
+{
+	struct search search = {scanner, from, end, which};
+
+#if defined(__aarch64__)
+	return find_neon(&search);
+#else
+#if defined(__x86_64__)
+	if (__builtin_cpu_supports("avx2"))
+		return find_avx2(&search);
+#endif
+	return find_bytewise(&search);
+#endif
+}
