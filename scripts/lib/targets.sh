@@ -32,14 +32,27 @@ fetch_kernel() {
 	rm -r "$3/package"
 }
 
-# fetch_guest_root ARCH DIRECTORY: an initramfs with a shell and JDK 17.
-fetch_guest_root() {
-	local root=$2/root
+GUEST_PACKAGES=(
+	busybox-static util-linux libcap-ng0 libc6 libstdc++6 libgcc-s1 zlib1g openjdk-17-jre-headless
+	python3-minimal python3.11-minimal libpython3.11-minimal libpython3.11-stdlib libexpat1 libffi8
+	python3-pytest python3-pluggy python3-iniconfig python3-packaging python3-attr python3-py
+)
 
-	fetch_root "$1" busybox-static openjdk-17-jre-headless libc6 libstdc++6 libgcc-s1 zlib1g "$root"
+# fetch_guest_root ARCH PACKAGE... DIRECTORY: an initramfs.
+fetch_guest_root() {
+	local dir=${*: -1}
+	local root=$dir/root
+
+	fetch_root "${@:1:$#-1}" "$root"
 	rm -r "${root:?}"/usr/share "${root:?}"/usr/lib/*/gconv
+	# The rest of util-linux needs libraries that the guest lacks, and busybox stands in for it.
+	rm -r "${root:?}"/sbin "${root:?}"/usr/sbin
+	find "$root/bin" "$root/usr/bin" ! -type d -regextype egrep \
+		! -regex '.*/(busybox|python.*|setpriv|taskset|unshare)' -delete
 	ln -s "java-17-openjdk-$(debian_arch "$1")" "$root/usr/lib/jvm/default"
-	pack_initramfs "$root" >"$2/root.cpio"
+	/usr/bin/python3 -m compileall -q --invalidation-mode unchecked-hash -s "$root" -p / \
+		"$root"/usr/lib/python3*
+	pack_initramfs "$root" >"$dir/root.cpio"
 	rm -r "$root"
 }
 
@@ -53,7 +66,7 @@ setup_guest() {
 
 	[[ -v KERNEL_SUITES[$1] ]] || die "there is no guest kernel $1: choose from ${KERNELS[*]}"
 	debian_arch "$2" >/dev/null
-	install_packages cpio "${qemu[$2]}"
+	install_packages cpio python3 "${qemu[$2]}"
 	cached "guests/$1-$2" fetch_kernel "$1" "$2"
-	cached "guests/root-$2" fetch_guest_root "$2"
+	cached "guests/root-$2" fetch_guest_root "$2" "${GUEST_PACKAGES[@]}"
 }
