@@ -1,0 +1,2 @@
+# b64_ntop, for HdrHistogram's logs.
+LIBS += -lresolv

@@ -1,0 +1,130 @@
+#include <string.h>
+
+#include "samples.h"
+#include "unit.h"
+#include "views/folded.h"
+#include "views/hlog.h"
+#include "views/trace_event.h"
+
+static struct arena arena;
+static struct captured out;
+
+static int set_up(void **state UNUSED)
+{
+	capture_open(&out);
+	return 0;
+}
+
+static int tear_down(void **state UNUSED)
+{
+	arena_free(&arena);
+	free(out.text);
+	return 0;
+}
+
+static struct safepoint *loop_at(int64_t begin_ns)
+{
+	return sample_safepoint(&arena, begin_ns, 5 * NS_PER_MS, CAUSE_RUNNING, "worker", 2);
+}
+
+TEST(folded_stacks_add_up_to_the_delay)
+{
+	struct sink *view = folded_view_new(&out.file);
+	struct safepoint *mixed = loop_at(0), *cut = loop_at(0);
+
+	mixed->cause_ns[CAUSE_BACKOFF] = 300;
+	mixed->cause_ns[CAUSE_RUNNING] += 20;
+	cut->complete = false;
+	view->safepoint(view, mixed);
+	view->safepoint(view, cut);
+	view->safepoint(view, loop_at(0));
+	view->safepoint(view, sample_safepoint(&arena, 0, 9, CAUSE_RUNQUEUE, "a;b\n 1", 1));
+	capture_end(&out, view, &(struct summary){.safepoints = 3});
+	assert_string_equal(out.text, "backoff 300\n"
+				      "running 20\n"
+				      "running;worker;Ledger.handle;Ledger.checksum 10000000\n"
+				      "runqueue;a:b\\x0a 1;batch-job 9\n");
+	folded_view_free(view);
+}
+
+TEST(hlog_puts_intervals_in_order)
+{
+	struct sink *view = hlog_view_new(&out.file);
+
+	sample_start(view);
+	view->safepoint(view, loop_at(9 * NS_PER_S));
+	view->safepoint(view, loop_at(2 * NS_PER_S + 1));
+	view->safepoint(view, loop_at(2 * NS_PER_S + 2));
+	capture_end(&out, view, &(struct summary){0});
+	assert_contains(out.text, "#[StartTime: 1700000000.000 ");
+	assert_contains(out.text, "Histogram\"\n2.000,1.000,5.100,HISTF");
+	assert_contains(out.text, "\nTag=reach,9.000,1.000,5.000,HISTF");
+	assert_int_equal(count_occurrences(out.text, ",HISTF"), 6);
+	hlog_view_free(view);
+}
+
+TEST(trace_events_never_overlap_or_precede_the_start)
+{
+	struct sink *view = trace_event_view_new(&out.file);
+
+	sample_start(view);
+	view->safepoint(view, loop_at(-NS_PER_MS));
+	view->safepoint(view, loop_at(4 * NS_PER_MS));
+	capture_end(&out, view, &(struct summary){0});
+	assert_contains(out.text, "\"tid\":102,\"ts\":0.000,\"dur\":4000.000,");
+	assert_contains(out.text, "\"tid\":102,\"ts\":4100.000,\"dur\":4900.000,");
+	assert_contains(out.text, "\"tid\":102,\"args\":{\"name\":\"worker\"}");
+	assert_null(strstr(out.text, ":-"));
+	trace_event_view_free(view);
+}
+
+TEST(trace_keeps_every_slice_and_the_detail_of_the_abnormal)
+{
+	struct sink *view = trace_event_view_new(&out.file);
+	const int count = 5000;
+
+	sample_start(view);
+	for (int i = 0; i < count; i++)
+		view->safepoint(view, sample_safepoint(&arena, i * NS_PER_MS, 1000, CAUSE_RUNNING,
+						       "quick", 1));
+	view->safepoint(view, loop_at(count * NS_PER_MS));
+	capture_end(&out, view, &(struct summary){0});
+	assert_int_equal(count_occurrences(out.text, "\"ThreadDump\""), count + 1);
+	assert_contains(out.text, "\"tid\":102,\"ts\":5000000.000,\"dur\":5000.000,");
+	assert_null(strstr(out.text, "\"safepoints_without_detail\":0"));
+	trace_event_view_free(view);
+}
+
+TEST(a_source_without_the_data_is_refused)
+{
+	struct sink *views[] = {trace_event_view_new(&out.file), hlog_view_new(&out.file),
+				folded_view_new(&out.file)};
+	struct safepoint *bare = loop_at(0);
+
+	bare->has_begin = false;
+	bare->delay_ns = NS_UNKNOWN;
+	for (size_t i = 0; i < ARRAY_SIZE(views); i++) {
+		views[i]->safepoint(views[i], bare);
+		assert_true(views[i]->end(views[i], &(struct summary){.safepoints = 1}) < 0);
+	}
+	assert_int_equal(fclose(out.file), 0);
+	assert_int_equal(out.length, 0);
+	trace_event_view_free(views[0]);
+	hlog_view_free(views[1]);
+	folded_view_free(views[2]);
+}
+
+#define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(folded_stacks_add_up_to_the_delay),
+		CASE(hlog_puts_intervals_in_order),
+		CASE(trace_events_never_overlap_or_precede_the_start),
+		CASE(trace_keeps_every_slice_and_the_detail_of_the_abnormal),
+		CASE(a_source_without_the_data_is_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

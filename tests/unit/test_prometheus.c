@@ -1,0 +1,193 @@
+#include "samples.h"
+#include "serve/address.h"
+#include "unit.h"
+#include "views/prometheus.h"
+
+#define JVM "{pid=\"42\",main=\"Shop\""
+
+static struct sink *view;
+static struct arena arena;
+static struct text page;
+
+static int set_up(void **state UNUSED)
+{
+	view = prometheus_view_new();
+	sample_start(view);
+	return 0;
+}
+
+static int tear_down(void **state UNUSED)
+{
+	prometheus_view_free(view);
+	arena_free(&arena);
+	text_free(&page);
+	return 0;
+}
+
+static const char *scrape_at(int64_t now_ns)
+{
+	view->tick(view, now_ns, &(struct summary){.lost_events = 7});
+	text_clear(&page);
+	prometheus_scrape(view, &page);
+	return page.data;
+}
+
+static struct safepoint *delayed(int64_t ns)
+{
+	return sample_safepoint(&arena, NS_PER_S, ns, CAUSE_RUNQUEUE, "worker", 1);
+}
+
+TEST(counts_complete_safepoints_exactly)
+{
+	struct safepoint *cut = delayed(NS_PER_S);
+
+	cut->complete = false;
+	view->safepoint(view, cut);
+	view->safepoint(view, delayed(50 * NS_PER_MS));
+	view->safepoint(view, delayed(1001));
+	scrape_at(0);
+	assert_contains(page.data, "reach_seconds_bucket" JVM ",le=\"0.025\"} 1\n");
+	assert_contains(page.data, "reach_seconds_bucket" JVM ",le=\"0.05\"} 2\n");
+	assert_contains(page.data, "safepoint_duration_seconds_bucket" JVM ",le=\"0.05\"} 1\n");
+	assert_contains(page.data, "safepoint_duration_seconds_sum" JVM "} 0.050201001\n");
+	assert_contains(page.data, "delay_seconds_total" JVM
+				   ",cause=\"runqueue\",operation=\"ThreadDump\"} 0.050001001\n");
+	assert_contains(page.data, "abnormal_total" JVM ",cause=\"runqueue\",work=\"false\"} 1\n");
+	assert_contains(page.data, "abnormal_total" JVM ",cause=\"io\",work=\"false\"} 0\n");
+	assert_contains(page.data, "incomplete_total" JVM "} 1\n");
+	assert_contains(page.data, "\nwhystw_lost_events_total 7\n");
+}
+
+TEST(recent_maximum_lasts_longer_than_a_scrape_interval)
+{
+	const char *sample = "recent_max_delay_seconds" JVM ",cause=\"runqueue\"} 0.080000000\n";
+
+	scrape_at(29 * NS_PER_S);
+	view->safepoint(view, delayed(80 * NS_PER_MS));
+	view->safepoint(view, delayed(3 * NS_PER_MS));
+	assert_int_equal(count_occurrences(scrape_at(119 * NS_PER_S), sample), 1);
+	assert_null(strstr(scrape_at(120 * NS_PER_S), "recent_max_delay_seconds{"));
+}
+
+TEST(open_safepoint_ages_until_it_ends)
+{
+	struct safepoint *open = delayed(NS_PER_S), *handshake = delayed(1);
+
+	open->open_ns = NS_PER_S;
+	open->complete = false;
+	handshake->handshake = true;
+	view->safepoint(view, open);
+	view->safepoint(view, handshake);
+	scrape_at(8 * NS_PER_S);
+	assert_contains(page.data, "safepoint_open_seconds" JVM "} 7\n");
+	assert_contains(page.data, "incomplete_total" JVM "} 0\n");
+	assert_contains(page.data, "handshake_duration_seconds_count" JVM "} 1\n");
+	view->safepoint(view, delayed(7 * NS_PER_S));
+	scrape_at(9 * NS_PER_S);
+	assert_contains(page.data, "safepoint_open_seconds" JVM "} 0\n");
+	assert_contains(page.data, "safepoint_duration_seconds_count" JVM "} 1\n");
+}
+
+TEST(series_go_once_they_have_been_scraped)
+{
+	view->jvm_gone(view, &sample_jvm);
+	assert_non_null(strstr(scrape_at(PROMETHEUS_LONGEST_STAY_NS - 2), JVM));
+	assert_null(strstr(scrape_at(PROMETHEUS_LONGEST_STAY_NS - 1), JVM));
+}
+
+TEST(series_stay_for_a_second_scraper)
+{
+	view->jvm_gone(view, &sample_jvm);
+	scrape_at(1);
+	assert_non_null(strstr(scrape_at(PROMETHEUS_SHORTEST_STAY_NS - 1), JVM));
+	assert_null(strstr(scrape_at(PROMETHEUS_SHORTEST_STAY_NS), JVM));
+}
+
+TEST(a_reused_pid_makes_no_second_series)
+{
+	struct jvm_info again = sample_jvm;
+
+	again.id = 2;
+	view->jvm_gone(view, &sample_jvm);
+	view->jvm(view, &again);
+	assert_int_equal(count_occurrences(scrape_at(1000 * NS_PER_S), "whystw_jvm_info{"), 1);
+}
+
+TEST(label_sets_are_bounded)
+{
+	struct safepoint *safepoint = delayed(1);
+
+	for (int i = 0; i < 1000; i++) {
+		struct jvm_info jvm = {.id = 2 + i, .pid = 1000 + i};
+
+		safepoint->operation = arena_printf(&arena, "Op%d", i);
+		view->safepoint(view, safepoint);
+		view->jvm(view, &jvm);
+		view->jvm_gone(view, &jvm);
+	}
+	scrape_at(0);
+	assert_int_equal(count_occurrences(page.data, "whystw_jvm_info{"),
+			 1 + PROMETHEUS_MAX_EXITED);
+	assert_int_equal(count_occurrences(page.data, "whystw_safepoints_total{"),
+			 PROMETHEUS_MAX_OPERATIONS + 1);
+	assert_contains(page.data, "safepoints_total" JVM ",operation=\"other\"} 968\n");
+	assert_null(strstr(scrape_at(PROMETHEUS_LONGEST_STAY_NS), "pid=\"1999\""));
+}
+
+TEST(names_stay_inside_their_quotes)
+{
+	view->jvm(view, &(struct jvm_info){.id = 2, .pid = 7, .main = "a\"} 1\n\\\xff"});
+	assert_non_null(
+		strstr(scrape_at(0),
+		       "\nwhystw_jvm_traced{pid=\"7\",main=\"a\\\"} 1\\\\x0a\\\\\\\\xff\"} 0\n"));
+}
+
+TEST(findings_have_a_count_and_an_age)
+{
+	const struct finding finding = {.jvm = &sample_jvm, .kind = "safepoint-storm"};
+
+	view->finding(view, &finding);
+	scrape_at(NS_PER_S);
+	view->finding(view, &finding);
+	scrape_at(5 * NS_PER_S);
+	assert_contains(page.data, "findings_total" JVM ",kind=\"safepoint-storm\"} 2\n");
+	assert_contains(page.data, "finding_age_seconds" JVM ",kind=\"safepoint-storm\"} 4\n");
+}
+
+TEST(addresses_are_numeric_and_have_a_port)
+{
+	static const char *const good[][2] = {{"localhost:80", "127.0.0.1:80"},
+					      {":9747", "0.0.0.0:9747"},
+					      {"[::1]:0", "[::1]:0"}};
+	static const char *const bad[] = {"", "9747", "::1:80", "host:80", ":65536", ":-1", ":8x"};
+	union address address;
+
+	for (size_t i = 0; i < ARRAY_SIZE(good); i++) {
+		assert_int_equal(address_parse(good[i][0], &address), 0);
+		text_clear(&page);
+		address_format(&page, &address);
+		assert_string_equal(page.data, good[i][1]);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		assert_true(address_parse(bad[i], &address) < 0);
+}
+
+#define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(counts_complete_safepoints_exactly),
+		CASE(recent_maximum_lasts_longer_than_a_scrape_interval),
+		CASE(open_safepoint_ages_until_it_ends),
+		CASE(series_go_once_they_have_been_scraped),
+		CASE(series_stay_for_a_second_scraper),
+		CASE(a_reused_pid_makes_no_second_series),
+		CASE(label_sets_are_bounded),
+		CASE(names_stay_inside_their_quotes),
+		CASE(findings_have_a_count_and_an_age),
+		CASE(addresses_are_numeric_and_have_a_port),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,148 @@
+#include "serve/outbox.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "serve/thread.h"
+
+#define MAX_WAITING_BYTES (2 << 20)
+#define CLOSING_TIME_NS (50 * NS_PER_MS)
+
+struct outbox {
+	int fd;
+	pthread_t thread;
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	struct text waiting;
+	int64_t dropped;
+	bool closing;
+
+	/* The writer's own. */
+	struct text writing;
+	size_t written;
+	bool warned;
+};
+
+static int64_t count_lines(const struct text *text, size_t from)
+{
+	int64_t count = 0;
+
+	for (size_t i = from; i < text->length; i++)
+		count += text->data[i] == '\n';
+	return count;
+}
+
+/* The only place where the writer can be cancelled. Returns 0 or an errno. */
+static int write_some(struct outbox *outbox)
+{
+	ssize_t count;
+	int error;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+	count = write(outbox->fd, outbox->writing.data + outbox->written,
+		      outbox->writing.length - outbox->written);
+	error = count < 0 ? errno : 0;
+	outbox->written += MAX(count, 0);
+	if (error == EAGAIN && poll(&(struct pollfd){outbox->fd, POLLOUT, 0}, 1, -1) > 0)
+		error = 0;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+	return error == EINTR ? 0 : error;
+}
+
+/* False when there will be no more. */
+static bool take_waiting(struct outbox *outbox)
+{
+	struct text spare = outbox->writing;
+
+	pthread_mutex_lock(&outbox->lock);
+	outbox->dropped += count_lines(&spare, outbox->written);
+	while (!outbox->waiting.length && !outbox->closing)
+		pthread_cond_wait(&outbox->changed, &outbox->lock);
+	text_clear(&spare);
+	outbox->writing = outbox->waiting;
+	outbox->written = 0;
+	outbox->waiting = spare;
+	pthread_cond_broadcast(&outbox->changed);
+	pthread_mutex_unlock(&outbox->lock);
+	return outbox->writing.length;
+}
+
+static void *run(void *argument)
+{
+	struct outbox *outbox = argument;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+	while (take_waiting(outbox)) {
+		int error = 0;
+
+		while (!error && outbox->written < outbox->writing.length)
+			error = write_some(outbox);
+		if (error && !outbox->warned)
+			diag_warn("cannot write the output: %s. The metrics go on",
+				  strerror(error));
+		outbox->warned |= error != 0;
+	}
+	return NULL;
+}
+
+struct outbox *outbox_open(int fd)
+{
+	struct outbox *outbox = xcalloc(1, sizeof(*outbox));
+
+	outbox->fd = fd;
+	pthread_mutex_init(&outbox->lock, NULL);
+	pthread_cond_init(&outbox->changed, NULL);
+	if (start_quiet_thread(&outbox->thread, run, outbox) == 0)
+		return outbox;
+	free(outbox);
+	return NULL;
+}
+
+void outbox_send(struct outbox *outbox, const struct text *lines, bool wait)
+{
+	pthread_mutex_lock(&outbox->lock);
+	while (wait && outbox->waiting.length >= MAX_WAITING_BYTES)
+		pthread_cond_wait(&outbox->changed, &outbox->lock);
+	if (outbox->waiting.length >= MAX_WAITING_BYTES)
+		outbox->dropped += count_lines(lines, 0);
+	else
+		text_add_bytes(&outbox->waiting, text_str(lines), lines->length);
+	pthread_cond_broadcast(&outbox->changed);
+	pthread_mutex_unlock(&outbox->lock);
+}
+
+int64_t outbox_dropped(struct outbox *outbox)
+{
+	int64_t dropped;
+
+	pthread_mutex_lock(&outbox->lock);
+	dropped = outbox->dropped;
+	pthread_mutex_unlock(&outbox->lock);
+	return dropped;
+}
+
+int64_t outbox_close(struct outbox *outbox, bool wait)
+{
+	int64_t deadline_ns = clock_ns(CLOCK_REALTIME) + CLOSING_TIME_NS, dropped;
+	struct timespec deadline = {deadline_ns / NS_PER_S, deadline_ns % NS_PER_S};
+
+	pthread_mutex_lock(&outbox->lock);
+	outbox->closing = true;
+	pthread_cond_broadcast(&outbox->changed);
+	pthread_mutex_unlock(&outbox->lock);
+	if (pthread_timedjoin_np(outbox->thread, NULL, wait ? NULL : &deadline) != 0) {
+		pthread_cancel(outbox->thread);
+		pthread_join(outbox->thread, NULL);
+	}
+	dropped = outbox->dropped + count_lines(&outbox->writing, outbox->written) +
+		  count_lines(&outbox->waiting, 0);
+	text_free(&outbox->waiting);
+	text_free(&outbox->writing);
+	pthread_cond_destroy(&outbox->changed);
+	pthread_mutex_destroy(&outbox->lock);
+	free(outbox);
+	return dropped;
+}

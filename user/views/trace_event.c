@@ -1,0 +1,352 @@
+#include "views/trace_event.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/diag.h"
+#include "base/table.h"
+#include "views/json_writer.h"
+
+/* Every safepoint has its slice. Its phases, path and threads have these budgets. */
+#define ORDINARY_DETAIL_BYTES (1 << 20)
+#define ABNORMAL_DETAIL_BYTES (256 << 20)
+#define FLUSH_BYTES 65536
+
+/* Tracks that are no thread take IDs above the kernel's largest, as do JVMs with no PID. */
+#define FIRST_FREE_ID (1 << 22)
+
+enum own_track {
+	TRACK_SAFEPOINTS = 1,
+	TRACK_PHASES,
+	TRACK_CRITICAL_PATH,
+	TRACK_HANDSHAKES,
+	TRACK_FINDINGS,
+	TRACK_COUNT
+};
+
+static const char *const own_track_names[TRACK_COUNT] = {
+	[TRACK_SAFEPOINTS] = "Safepoints",	 [TRACK_PHASES] = "Phases",
+	[TRACK_CRITICAL_PATH] = "Critical path", [TRACK_HANDSHAKES] = "Handshakes",
+	[TRACK_FINDINGS] = "Findings",
+};
+
+struct track {
+	int64_t pid, tid;
+	int64_t end_ns; /* of its last slice: Perfetto drops slices that overlap */
+};
+
+struct trace_event_view {
+	struct sink sink;
+	FILE **out;
+	struct text json;
+	struct arena arena;
+	struct table tracks;
+	size_t events, detail_bytes[2]; /* by `abnormal` */
+	int64_t timed, untimed, without_detail;
+};
+
+static int64_t process_id(const struct jvm_info *jvm)
+{
+	return jvm->pid ? jvm->pid : FIRST_FREE_ID + (int64_t)jvm->id;
+}
+
+static void begin_event(struct trace_event_view *view, const char *type, const char *name,
+			const struct track *track)
+{
+	text_add(&view->json, view->events++ ? ",\n" : "\n");
+	json_open(&view->json, NULL, '{');
+	json_string(&view->json, "ph", type);
+	json_string(&view->json, "name", name);
+	json_int(&view->json, "pid", track->pid);
+	json_int(&view->json, "tid", track->tid);
+}
+
+static void add_microseconds(struct text *json, const char *key, int64_t ns)
+{
+	char fraction[] = {'.', (char)('0' + ns / 100 % 10), (char)('0' + ns / 10 % 10),
+			   (char)('0' + ns % 10)};
+
+	json_int(json, key, ns / NS_PER_US);
+	text_add_bytes(json, fraction, sizeof(fraction));
+}
+
+static void add_name(struct trace_event_view *view, const char *what, const struct track *track,
+		     const char *name)
+{
+	begin_event(view, "M", what, track);
+	json_open(&view->json, "args", '{');
+	json_string(&view->json, "name", name);
+	text_add(&view->json, "}}");
+}
+
+static struct track *find_track(struct trace_event_view *view, const struct jvm_info *jvm,
+				int64_t tid, const char *name)
+{
+	uint64_t key = (uint64_t)jvm->id << 32 | (uint32_t)tid;
+	struct track *track = table_get(&view->tracks, key);
+
+	if (track)
+		return track;
+	track = arena_alloc(&view->arena, sizeof(*track));
+	*track = (struct track){.pid = process_id(jvm), .tid = tid};
+	table_put(&view->tracks, key, track);
+	if (name)
+		add_name(view, "thread_name", track, name);
+	return track;
+}
+
+static struct track *own_track(struct trace_event_view *view, const struct jvm_info *jvm,
+			       enum own_track which)
+{
+	return find_track(view, jvm, FIRST_FREE_ID + (int64_t)jvm->id * TRACK_COUNT + which,
+			  own_track_names[which]);
+}
+
+/* Leaves the event open. False if nothing of it lies after the track's last slice. */
+static bool begin_slice(struct trace_event_view *view, struct track *track, const char *name,
+			int64_t begin_ns, int64_t end_ns)
+{
+	begin_ns = MAX(begin_ns, track->end_ns);
+	if (end_ns <= begin_ns)
+		return false;
+	track->end_ns = end_ns;
+	begin_event(view, "X", name, track);
+	add_microseconds(&view->json, "ts", begin_ns);
+	add_microseconds(&view->json, "dur", end_ns - begin_ns);
+	return true;
+}
+
+static void add_intervals(struct trace_event_view *view, struct track *track,
+			  const struct interval *intervals, size_t count)
+{
+	for (const struct interval *at = intervals; count--; at++) {
+		if (!begin_slice(view, track, at->idle ? "asleep" : cause_names[at->cause],
+				 at->begin_ns, at->end_ns))
+			continue;
+		json_open(&view->json, "args", '{');
+		if (at->tid && at->tid != track->tid)
+			json_int(&view->json, "thread", at->tid);
+		if (at->cpu >= 0)
+			json_int(&view->json, "cpu", at->cpu);
+		json_string(&view->json, "detail", at->label);
+		text_add(&view->json, "}}");
+	}
+}
+
+static void add_timeline(struct trace_event_view *view, const struct safepoint *safepoint)
+{
+	const struct timeline *timeline = safepoint->timeline;
+	const struct jvm_info *jvm = safepoint->jvm;
+	struct track *phases = own_track(view, jvm, TRACK_PHASES);
+
+	for (int phase = 0; phase < PHASE_COUNT; phase++)
+		if (begin_slice(view, phases, phase_names[phase], timeline->starts_ns[phase],
+				timeline->starts_ns[phase + 1]))
+			json_close(&view->json, '}');
+	if (timeline->critical_count)
+		add_intervals(view, own_track(view, jvm, TRACK_CRITICAL_PATH), timeline->critical,
+			      timeline->critical_count);
+	for (size_t i = 0; i < timeline->lane_count; i++) {
+		const struct lane *lane = &timeline->lanes[i];
+
+		if (lane->tid)
+			add_intervals(view, find_track(view, jvm, lane->tid, lane->name),
+				      lane->intervals, lane->count);
+	}
+}
+
+/* With no timeline, the phases follow from their durations. */
+static void add_path(struct trace_event_view *view, const struct safepoint *safepoint)
+{
+	struct track *phases = own_track(view, safepoint->jvm, TRACK_PHASES);
+	int64_t ns[PHASE_COUNT] = {0}, at_ns = MAX(safepoint->begin_ns, 0);
+
+	for (size_t i = 0; i < safepoint->path.count; i++) {
+		const struct step *step = &safepoint->path.steps[i];
+
+		ns[step->phase] = add_saturating(ns[step->phase], step->ns);
+	}
+	for (int phase = 0; phase < PHASE_COUNT; phase++) {
+		int64_t end_ns = add_saturating(at_ns, ns[phase]);
+
+		if (begin_slice(view, phases, phase_names[phase], at_ns, end_ns))
+			json_close(&view->json, '}');
+		at_ns = end_ns;
+	}
+}
+
+static void add_arguments(struct text *json, const struct safepoint *safepoint)
+{
+	const struct verdict *verdict = safepoint->verdicts;
+
+	json_open(json, "args", '{');
+	json_bool(json, "abnormal", safepoint->abnormal);
+	json_bool(json, "complete", safepoint->complete);
+	json_ns(json, "open_ns", safepoint->open_ns);
+	json_ns(json, "reach_ns", safepoint->reach_ns);
+	json_ns(json, "delay_ns", safepoint->delay_ns);
+	if (safepoint->verdict_count) {
+		json_string(json, "cause", cause_names[verdict->step.cause]);
+		json_string(json, "phase", phase_names[verdict->step.phase]);
+		json_string(json, "thread", verdict->step.thread);
+		json_string(json, "detail", verdict->detail);
+		json_string(json, "method", verdict->method);
+		json_string(json, "advice", verdict->advice);
+	}
+	json_close(json, '}');
+}
+
+/* Handshakes of one JVM can overlap, which only asynchronous events may. */
+static void add_handshake(struct trace_event_view *view, const struct safepoint *handshake,
+			  int64_t end_ns, bool detailed)
+{
+	const struct track *track = own_track(view, handshake->jvm, TRACK_HANDSHAKES);
+	const char *name = handshake->operation ? handshake->operation : "handshake";
+
+	for (int ending = 0; ending < 2; ending++) {
+		begin_event(view, ending ? "e" : "b", name, track);
+		json_string(&view->json, "cat", "handshake");
+		json_int(&view->json, "id", view->timed);
+		add_microseconds(&view->json, "ts", MAX(ending ? end_ns : handshake->begin_ns, 0));
+		if (detailed && !ending)
+			add_arguments(&view->json, handshake);
+		json_close(&view->json, '}');
+	}
+}
+
+static void add_safepoint(struct trace_event_view *view, const struct safepoint *safepoint)
+{
+	size_t *spent = &view->detail_bytes[safepoint->abnormal], before = view->json.length;
+	bool detailed =
+		*spent < (safepoint->abnormal ? ABNORMAL_DETAIL_BYTES : ORDINARY_DETAIL_BYTES);
+	/* A cut one is as long as what is known of it. */
+	int64_t ns = MAX(MAX(safepoint->total_ns, safepoint->open_ns), MAX(safepoint->reach_ns, 1));
+	int64_t end_ns = safepoint->begin_ns < 0 ? safepoint->begin_ns + ns
+						 : add_saturating(safepoint->begin_ns, ns);
+
+	if (!safepoint->has_begin) {
+		view->untimed++;
+		return;
+	}
+	view->timed++;
+	if (safepoint->handshake) {
+		add_handshake(view, safepoint, end_ns, detailed);
+	} else {
+		struct track *track = own_track(view, safepoint->jvm, TRACK_SAFEPOINTS);
+		/* A log's stamps are rounded: one that seems to overlap moves, and keeps its
+		 * length. */
+		int64_t begin_ns = MAX(safepoint->begin_ns, track->end_ns);
+
+		if (track->end_ns && begin_ns > safepoint->begin_ns)
+			end_ns = add_saturating(begin_ns, ns);
+		if (begin_slice(view, track,
+				safepoint->operation ? safepoint->operation : "safepoint", begin_ns,
+				end_ns)) {
+			if (detailed || !safepoint->complete)
+				add_arguments(&view->json, safepoint);
+			json_close(&view->json, '}');
+		}
+	}
+	if (!detailed) {
+		view->without_detail++;
+		return;
+	}
+	if (safepoint->timeline)
+		add_timeline(view, safepoint);
+	else if (!safepoint->handshake)
+		add_path(view, safepoint);
+	*spent += view->json.length - before;
+}
+
+static void flush(struct trace_event_view *view)
+{
+	fwrite(view->json.data, 1, view->json.length, *view->out);
+	text_clear(&view->json);
+}
+
+static void on_jvm(struct sink *sink, const struct jvm_info *jvm)
+{
+	struct trace_event_view *view = container_of(sink, struct trace_event_view, sink);
+	const struct track process = {.pid = process_id(jvm), .tid = process_id(jvm)};
+
+	add_name(view, "process_name", &process, jvm->main ? jvm->main : "JVM");
+}
+
+static void on_safepoint(struct sink *sink, const struct safepoint *safepoint)
+{
+	struct trace_event_view *view = container_of(sink, struct trace_event_view, sink);
+
+	/* An open one comes again: when it has ended, or in the summary. */
+	if (safepoint->open_ns == NS_UNKNOWN)
+		add_safepoint(view, safepoint);
+	if (view->json.length > FLUSH_BYTES)
+		flush(view);
+}
+
+static void on_finding(struct sink *sink, const struct finding *finding)
+{
+	struct trace_event_view *view = container_of(sink, struct trace_event_view, sink);
+
+	if (!finding->jvm)
+		return;
+	begin_event(view, "i", finding->kind, own_track(view, finding->jvm, TRACK_FINDINGS));
+	add_microseconds(&view->json, "ts", MAX(finding->begin_ns, 0));
+	json_open(&view->json, "args", '{');
+	json_string(&view->json, "text", finding->text);
+	json_string(&view->json, "advice", finding->advice);
+	text_add(&view->json, "}}");
+}
+
+static int on_end(struct sink *sink, const struct summary *summary)
+{
+	struct trace_event_view *view = container_of(sink, struct trace_event_view, sink);
+	struct text *json = &view->json;
+
+	vec_each(open, &summary->open)
+		add_safepoint(view, *open);
+	if (view->untimed && !view->timed)
+		return diag_fail(ENODATA,
+				 "a trace needs timestamps, and this log has none: try .html");
+	if (view->untimed)
+		diag_warn("left out %" PRId64 " safepoint%s with no timestamp", view->untimed,
+			  PLURAL(view->untimed));
+	if (view->without_detail)
+		diag_info("To keep the file small, %" PRId64 " safepoint%s came without phases and "
+			  "threads.",
+			  view->without_detail, PLURAL(view->without_detail));
+	text_add(json, "\n]");
+	json_open(json, "otherData", '{');
+	json_string(json, "version", "whystw " WHYSTW_VERSION);
+	json_int(json, "lost_events", summary->lost_events);
+	json_int(json, "safepoints_without_detail", view->without_detail);
+	json_int(json, "safepoints_without_timestamp", view->untimed);
+	text_add(json, "}}\n");
+	flush(view);
+	return 0;
+}
+
+struct sink *trace_event_view_new(FILE **out)
+{
+	struct trace_event_view *view = xcalloc(1, sizeof(*view));
+
+	view->sink = (struct sink){
+		.wishes.timelines = true,
+		.jvm = on_jvm,
+		.safepoint = on_safepoint,
+		.finding = on_finding,
+		.end = on_end,
+	};
+	view->out = out;
+	text_add(&view->json, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+	return &view->sink;
+}
+
+void trace_event_view_free(struct sink *sink)
+{
+	struct trace_event_view *view = container_of(sink, struct trace_event_view, sink);
+
+	table_free(&view->tracks, NULL);
+	arena_free(&view->arena);
+	text_free(&view->json);
+	free(view);
+}
