@@ -62,8 +62,10 @@ static struct jvm_series *series_for(struct metrics *metrics, const struct jvm_i
 	vec_each(other, &metrics->jvms)
 		if (strcmp((*other)->labels, labels.data) == 0)
 			series = *other;
-	if (!series)
-		*vec_push(&metrics->jvms) = series = xcalloc(1, sizeof(*series));
+	if (!series) {
+		series = xcalloc(1, sizeof(*series));
+		*vec_push(&metrics->jvms) = series;
+	}
 	free(series->labels);
 	series->labels = labels.data;
 	return series;

@@ -1,0 +1,60 @@
+// Numbers and times as people read them.
+
+/** @type {[number, string][]} */
+const UNITS = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"], [1, "ns"]];
+
+/** @param {number} ns */
+function unitOf(ns) {
+    return UNITS.find(([size]) => Math.abs(ns) >= size * 0.9995) || UNITS[3];
+}
+
+/**
+ * Three digits, as on the command line. A dash for what is not known.
+ * @param {number | undefined} ns
+ */
+export function duration(ns) {
+    if (ns === undefined || ns < 0) return "–";
+    const [size, unit] = unitOf(ns);
+    const value = ns / size;
+    const decimals = size === 1 ? 0 : Number(value < 99.95) + Number(value < 9.995);
+    return `${value.toFixed(decimals)} ${unit}`;
+}
+
+/**
+ * With just the digits that tell it from an instant `step` away.
+ * @param {number} ns
+ * @param {number} step
+ */
+export function instant(ns, step) {
+    if (ns === 0) return "0";
+    const [size, unit] = unitOf(ns);
+    const decimals = Math.max(0, Math.min(9, Math.ceil(Math.log10(size / step) - 1e-9)));
+    return `${(ns / size).toFixed(decimals).replace("-", "−")} ${unit}`;
+}
+
+/**
+ * The time of day in UTC.
+ * @param {number} ms Since the epoch.
+ * @param {boolean} withFraction
+ */
+export function clockTime(ms, withFraction) {
+    return new Date(ms).toISOString().slice(-13, withFraction ? -1 : -5);
+}
+
+/** @param {number} ms Since the epoch. */
+export function calendarDay(ms) {
+    return new Date(ms).toISOString().slice(0, -14);
+}
+
+/** @param {number} count */
+export function grouped(count) {
+    return count.toLocaleString("en-US");
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+    return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,136 @@
+// How each cause looks. The colours start from Okabe and Ito's, and none has to be told by its hue
+// alone: each has its own marker in the overview and its own hatching in the timeline.
+import { element, freshContext } from "./dom.js";
+
+/**
+ * @typedef {object} Look
+ * @property {string} colour
+ * @property {string} ink For text on that colour.
+ * @property {string} marker An SVG path around the origin.
+ * @property {string} hatch An SVG path in a tile of 8 by 8.
+ * @property {string} meaning
+ */
+
+const DISC = "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0";
+const SQUARE = "M-3.7-3.7h7.4v7.4h-7.4z";
+const DIAMOND = "M0-5L5 0L0 5L-5 0z";
+
+/** @type {Record<string, Look>} */
+const LOOKS = {
+    "stopped": {
+        colour: "#b0306a", ink: "#fff", hatch: "M4 0v8",
+        marker: "M-5-3l2-2l3 3l3-3l2 2l-3 3l3 3l-2 2l-3-3l-3 3l-2-2l3-3z",
+        meaning: "stopped by a signal, a debugger or the freezer",
+    },
+    "throttled": {
+        colour: "#c84f00", ink: "#fff", marker: SQUARE, hatch: "M0 0L8 8M0 8L8 0",
+        meaning: "held by a cgroup's CPU quota",
+    },
+    "runqueue": {
+        colour: "#e69f00", ink: "#000", marker: "M0-5L5 4H-5z", hatch: "M0 8L8 0",
+        meaning: "runnable, waiting for a CPU",
+    },
+    "reclaim": {
+        colour: "#96603c", ink: "#fff", marker: "M0 5L5-4H-5z", hatch: "M0 0L8 8",
+        meaning: "in direct reclaim or compaction",
+    },
+    "page-fault": {
+        colour: "#cc79a7", ink: "#000", marker: DIAMOND, hatch: "M1 2h2M5 6h2",
+        meaning: "in a page fault",
+    },
+    "io": {
+        colour: "#56b4e9", ink: "#000", hatch: "M0 4h8",
+        marker: "M-5-1.6h3.4V-5h3.2v3.4H5v3.2H1.6V5h-3.2V1.6H-5z",
+        meaning: "blocked on a file, pipe or socket",
+    },
+    "lock": {
+        colour: "#cdbd1c", ink: "#000", marker: "M5 0L-4 5V-5z", hatch: "M0 4h8M4 0v8",
+        meaning: "asleep on a JVM or kernel lock",
+    },
+    "backoff": {
+        colour: "#7f9a8c", ink: "#000", marker: "M-5 0L4 5V-5z", hatch: "M0 6L4 2L8 6",
+        meaning: "the VM thread, asleep between checks after all had stopped",
+    },
+    "stolen": {
+        colour: "#7566d0", ink: "#fff", marker: "M-4-4.5h8L-4 4.5h8z", hatch: "M2 0L6 4L2 8",
+        meaning: "its CPU was taken by the hypervisor or by interrupts",
+    },
+    "running": {
+        colour: "#0b76bd", ink: "#fff", marker: DISC, hatch: "", meaning: "on a CPU",
+    },
+    "unexplained": {
+        colour: "#6f7a88", ink: "#fff", marker: `${SQUARE}M-1.7-1.7h3.4v3.4h-3.4z`,
+        hatch: "M2 6L6 2", meaning: "not known",
+    },
+    "work": {
+        colour: "#2db38a", ink: "#000", marker: `${DISC}M-2 0a2 2 0 1 0 4 0a2 2 0 1 0-4 0`,
+        hatch: "M4 3v2", meaning: "the operation's own work",
+    },
+    "no verdict": {
+        colour: "#8d97a5", ink: "#000", marker: `${DIAMOND}M0-3L3 0L0 3L-3 0z`, hatch: "",
+        meaning: "not all of it was seen",
+    },
+    "asleep": {
+        colour: "#8d97a580", ink: "#000", marker: "", hatch: "",
+        meaning: "at the safepoint or waiting for work, holding nobody up",
+    },
+};
+
+const markers = new Map(Object.entries(LOOKS).map(([name, l]) => [name, new Path2D(l.marker)]));
+/** @type {Map<string, CanvasPattern>} */
+const patterns = new Map();
+
+/** @param {string} name */
+export function lookOf(name) {
+    return LOOKS[name] || LOOKS.unexplained;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} name
+ * @param {number} x
+ * @param {number} y
+ */
+export function drawMarker(context, name, x, y) {
+    context.translate(x, y);
+    context.fillStyle = lookOf(name).colour;
+    context.fill(markers.get(name) || new Path2D(DISC), "evenodd");
+    context.translate(-x, -y);
+}
+
+/** @param {string} name */
+export function patternOf(name) {
+    let pattern = patterns.get(name);
+    if (pattern) return pattern;
+    const tile = element("canvas", "");
+    const context = freshContext(tile, 8, 8);
+    context.fillStyle = lookOf(name).colour;
+    context.fillRect(0, 0, 8, 8);
+    context.strokeStyle = "#ffffff70";
+    context.stroke(new Path2D(lookOf(name).hatch));
+    pattern = /** @type {CanvasPattern} */ (context.createPattern(tile, "repeat"));
+    pattern.setTransform(new DOMMatrix().scale(8 / tile.width));
+    patterns.set(name, pattern);
+    return pattern;
+}
+
+/**
+ * A cause's name behind its marker, or behind its hatching.
+ * @param {string} name
+ * @param {"marker" | "hatching"} as
+ */
+export function causeTag(name, as = "marker") {
+    const canvas = element("canvas", "");
+    const context = freshContext(canvas, 14, 14);
+    const tag = element("span", "tag", canvas, name);
+    if (as === "marker") {
+        context.scale(1.25, 1.25);
+        drawMarker(context, name, 5.6, 5.6);
+    } else {
+        const height = name === "asleep" ? 3 : 14;
+        context.fillStyle = patternOf(name);
+        context.fillRect(0, (14 - height) / 2, 14, height);
+    }
+    tag.title = lookOf(name).meaning;
+    return tag;
+}
