@@ -140,7 +140,7 @@ static int compare_stops(const struct called_thread *a, const struct called_thre
 	return a_ns == NS_UNKNOWN || b_ns == NS_UNKNOWN ? 0 : COMPARE(a_ns, b_ns);
 }
 
-static const struct called_thread *last_to_stop(const struct roll_call *call)
+static const struct called_thread *last_to_stop(struct roll_call *call)
 {
 	const struct called_thread *last = NULL;
 
@@ -159,7 +159,7 @@ static const struct called_thread *last_to_stop(const struct roll_call *call)
 }
 
 /* The last thread is named only if it was still running for most of the wait. */
-static void find_culprit(const struct roll_call *call, int64_t begin_ns,
+static void find_culprit(struct roll_call *call, int64_t begin_ns,
 			 struct event_logged *logged)
 {
 	const struct called_thread *last = last_to_stop(call);

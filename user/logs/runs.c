@@ -358,8 +358,8 @@ bool log_runs_finish(struct log_runs *runs, const log_notes *notes)
 	if (!runs->started)
 		return false;
 	report_damage(runs);
-	vec_each(text, notes)
-		note(runs, *text);
+	for (size_t i = 0; i < notes->count; i++)
+		note(runs, notes->items[i]);
 	if (runs->dropped) {
 		char *text = log_dropped_note(runs->dropped);
 
