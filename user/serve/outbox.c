@@ -1,8 +1,10 @@
 #include "serve/outbox.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -12,7 +14,7 @@
 #define CLOSING_TIME_NS (50 * NS_PER_MS)
 
 struct outbox {
-	int fd;
+	int fd, give_up_fd;
 	pthread_t thread;
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
@@ -35,21 +37,24 @@ static int64_t count_lines(const struct text *text, size_t from)
 	return count;
 }
 
-/* The only place where the writer can be cancelled. Returns 0 or an errno. */
+/*
+ * Returns 0 or an errno. The descriptor may be shared, so it stays blocking; a pipe that polls as
+ * writable takes PIPE_BUF bytes at once.
+ */
 static int write_some(struct outbox *outbox)
 {
-	ssize_t count;
-	int error;
+	struct pollfd waits[] = {{outbox->fd, POLLOUT, 0}, {outbox->give_up_fd, POLLIN, 0}};
+	ssize_t count = poll(waits, ARRAY_SIZE(waits), -1);
 
-	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
-	count = write(outbox->fd, outbox->writing.data + outbox->written,
-		      outbox->writing.length - outbox->written);
-	error = count < 0 ? errno : 0;
-	outbox->written += MAX(count, 0);
-	if (error == EAGAIN && poll(&(struct pollfd){outbox->fd, POLLOUT, 0}, 1, -1) > 0)
-		error = 0;
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-	return error == EINTR ? 0 : error;
+	if (waits[1].revents && !waits[0].revents)
+		return ECANCELED;
+	if (count > 0)
+		count = write(outbox->fd, outbox->writing.data + outbox->written,
+			      MIN(outbox->writing.length - outbox->written, PIPE_BUF));
+	if (count < 0)
+		return errno == EINTR || errno == EAGAIN ? 0 : errno;
+	outbox->written += count;
+	return 0;
 }
 
 /* False when there will be no more. */
@@ -74,13 +79,12 @@ static void *run(void *argument)
 {
 	struct outbox *outbox = argument;
 
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
 	while (take_waiting(outbox)) {
 		int error = 0;
 
 		while (!error && outbox->written < outbox->writing.length)
 			error = write_some(outbox);
-		if (error && !outbox->warned)
+		if (error && error != ECANCELED && !outbox->warned)
 			diag_warn("cannot write the output: %s. The metrics go on",
 				  strerror(error));
 		outbox->warned |= error != 0;
@@ -95,8 +99,13 @@ struct outbox *outbox_open(int fd)
 	outbox->fd = fd;
 	pthread_mutex_init(&outbox->lock, NULL);
 	pthread_cond_init(&outbox->changed, NULL);
-	if (start_quiet_thread(&outbox->thread, run, outbox) == 0)
+	outbox->give_up_fd = eventfd(0, EFD_CLOEXEC);
+	if (outbox->give_up_fd < 0)
+		diag_error("cannot make an eventfd: %s", strerror(errno));
+	else if (start_quiet_thread(&outbox->thread, run, outbox) == 0)
 		return outbox;
+	else
+		close(outbox->give_up_fd);
 	free(outbox);
 	return NULL;
 }
@@ -134,11 +143,11 @@ int64_t outbox_close(struct outbox *outbox, bool wait)
 	pthread_cond_broadcast(&outbox->changed);
 	pthread_mutex_unlock(&outbox->lock);
 	if (pthread_timedjoin_np(outbox->thread, NULL, wait ? NULL : &deadline) != 0) {
-		pthread_cancel(outbox->thread);
+		eventfd_write(outbox->give_up_fd, 1);
 		pthread_join(outbox->thread, NULL);
 	}
-	dropped = outbox->dropped + count_lines(&outbox->writing, outbox->written) +
-		  count_lines(&outbox->waiting, 0);
+	dropped = outbox->dropped;
+	close(outbox->give_up_fd);
 	text_free(&outbox->waiting);
 	text_free(&outbox->writing);
 	pthread_cond_destroy(&outbox->changed);
