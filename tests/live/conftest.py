@@ -1,0 +1,50 @@
+"""Live tests: real JVMs and real eBPF, as root.
+
+    /usr/bin/python3 -m pytest tests/live            what CI runs
+    /usr/bin/python3 -m pytest tests/live --matrix   every JDK and collector, and larger samples
+"""
+import os
+
+import pytest
+
+from harness.process import unwind_on_termination
+
+
+def pytest_addoption(parser):
+    parser.addoption("--matrix", action="store_true", help="also run the tests marked `matrix`")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "matrix: runs only with --matrix")
+    unwind_on_termination()
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--matrix"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("matrix")])
+        items[:] = [item for item in items if not item.get_closest_marker("matrix")]
+
+
+def pytest_runtest_setup():
+    if os.geteuid() != 0:
+        pytest.fail("the live tests load BPF programs and make cgroups: run them as root", False)
+
+
+@pytest.fixture
+def matrix(request):
+    return request.config.getoption("--matrix")
+
+
+@pytest.fixture
+def figure(request):
+    """figure(text) keeps a measurement for the end of the run, whether the test passes or not."""
+    return lambda text: request.node.user_properties.append(("figure", text))
+
+
+def pytest_terminal_summary(terminalreporter):
+    reports = terminalreporter.getreports("passed") + terminalreporter.getreports("failed")
+    lines = [f"{report.head_line}: {text}" for report in reports
+             for name, text in report.user_properties if name == "figure"]
+    if lines:
+        terminalreporter.section("measured")
+        terminalreporter.line("\n".join(sorted(lines)))
