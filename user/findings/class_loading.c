@@ -64,7 +64,11 @@ static void advise(struct draft *draft, const struct event_loading *cost,
 	if (!seen->starting || cost->loaded - cost->shared < MIN_UNSHARED_CLASSES ||
 	    percent(cost->shared, cost->loaded) >= 90)
 		return;
-	if (jvm->feature >= 25)
+	if (seen->latest.has_own_archive)
+		draft_advise(
+			draft,
+			"Its own archive holds too few of them: make it again from a run like this one.");
+	else if (jvm->feature >= 25)
 		draft_advise(
 			draft,
 			"Cache the application's classes too: one run with -XX:AOTCacheOutput=app.aot, then -XX:AOTCache=app.aot.");

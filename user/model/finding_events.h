@@ -25,7 +25,8 @@ struct event_unloaded {
 
 /* The class loading totals since the JVM's start. The times do not overlap, and sum all threads. */
 struct event_loading {
-	bool launched;		/* traced from its start, so all of these count */
+	bool launched; /* traced from its start, so all of these count */
+	bool has_own_archive;
 	int64_t loaded, shared; /* `loaded` includes those from the CDS archive */
 	int64_t linked, verified, initialized;
 	int64_t total_ns, link_ns, verify_ns, initialize_ns;

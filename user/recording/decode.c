@@ -152,7 +152,7 @@ static void get_struct(struct decoder *decoder, const struct stored_table *table
 
 static void get_array(struct decoder *decoder, const struct stored_field *stored, char *object)
 {
-	const struct field *field = stored->field;
+	const struct field *field = object ? stored->field : NULL;
 	size_t count = get_count(decoder, RECORDING_ARRAY_MAX);
 	char *items;
 
@@ -175,7 +175,7 @@ static void get_array(struct decoder *decoder, const struct stored_field *stored
 
 static void get_integer(struct decoder *decoder, const struct stored_field *stored, char *object)
 {
-	const struct field *field = stored->field;
+	const struct field *field = object ? stored->field : NULL;
 	uint64_t code = get_number(decoder);
 	int64_t value = (int64_t)code;
 

@@ -27,6 +27,7 @@ FIELD_TABLE(unloaded, struct event_unloaded);
 
 static const struct field loading_fields[] = {
 	FIELD_BOOL(struct event_loading, launched),
+	FIELD_BOOL(struct event_loading, has_own_archive),
 	FIELD_AMOUNT(struct event_loading, loaded),
 	FIELD_AMOUNT(struct event_loading, shared),
 	FIELD_AMOUNT(struct event_loading, linked),

@@ -12,7 +12,7 @@ struct recording_writer;
  * The file is readable by its owner only. It replaces an old one with the first event, so a trace
  * that fails to start destroys nothing. The caller checks that `path` is not an input.
  */
-int recording_create(const char *path, struct recording_writer **writer);
+int recording_create(const char *path, struct recording_writer **created);
 /* Writes through at each EVENT_TICK that follows other events. */
 struct event_sink *recording_sink(struct recording_writer *writer);
 /* 0, or the negative errno of the first write that failed. Later events are ignored. */

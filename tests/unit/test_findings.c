@@ -1,0 +1,284 @@
+#include <string.h>
+
+#include "base/vec.h"
+#include "findings/findings.h"
+#include "unit.h"
+
+#define START_NS (1000 * NS_PER_S)
+
+struct fixture {
+	struct sink sink;
+	struct arena arena;
+	VEC(struct finding *) found;
+	struct findings *findings;
+	struct jvm_info jvm;
+};
+
+static struct fixture it;
+
+static void keep(struct sink *sink UNUSED, const struct finding *finding)
+{
+	*vec_push(&it.found) = finding_copy(&it.arena, finding);
+}
+
+static void send(int64_t at_ns, struct event event)
+{
+	event.time_ns = START_NS + at_ns;
+	findings_event(it.findings, event.type == EVENT_TICK ? NULL : &it.jvm, &event, START_NS);
+}
+
+static void finish(int64_t at_ns)
+{
+	send(at_ns, (struct event){.type = EVENT_JVM_GONE});
+}
+
+static void pause_for(const char *operation, int64_t begin_ns, int64_t total_ns)
+{
+	struct safepoint safepoint;
+
+	safepoint_init(&safepoint, &it.jvm);
+	safepoint.operation = operation;
+	safepoint.has_begin = safepoint.complete = true;
+	safepoint.begin_ns = begin_ns;
+	safepoint.total_ns = total_ns;
+	safepoint.requester_tid = 7;
+	safepoint.requester = "profiler";
+	findings_safepoint(it.findings, &safepoint);
+}
+
+static const struct figure *figure(size_t index, const char *name)
+{
+	assert_true(index < it.found.count);
+	for (size_t i = 0; i < it.found.items[index]->figure_count; i++)
+		if (!strcmp(it.found.items[index]->figures[i].name, name))
+			return &it.found.items[index]->figures[i];
+	return NULL;
+}
+
+static void assert_only(const char *kind)
+{
+	assert_int_equal(it.found.count, 1);
+	assert_string_equal(it.found.items[0]->kind, kind);
+}
+
+static void set_flag(const char *name, int64_t value)
+{
+	it.jvm.flags =
+		arena_copy(&it.arena, &(struct jvm_flag){name, value}, 1, sizeof(struct jvm_flag));
+	it.jvm.flag_count = 1;
+}
+
+static int set_up(void **state UNUSED)
+{
+	it = (struct fixture){.sink.finding = keep, .jvm = {.id = 1, .feature = 21}};
+	it.findings = findings_new(&it.sink);
+	send(0, (struct event){.type = EVENT_JVM});
+	return 0;
+}
+
+static int tear_down(void **state UNUSED)
+{
+	findings_free(it.findings);
+	vec_free(&it.found);
+	arena_free(&it.arena);
+	return 0;
+}
+
+static void invalidate(int64_t at_ns, int64_t methods, bool dependencies_known)
+{
+	send(at_ns + 50 * NS_PER_MS, (struct event){.type = EVENT_INVALIDATED,
+						    .invalidated = {START_NS + at_ns,
+								    methods,
+								    dependencies_known,
+								    {100, NS_PER_S}}});
+}
+
+TEST(an_invalidation_meets_its_pause_in_either_order)
+{
+	invalidate(NS_PER_S + 1, 5000, false);
+	pause_for("RedefineClasses", NS_PER_S, 90 * NS_PER_MS);
+	pause_for("RedefineClasses", 2 * NS_PER_S, 10 * NS_PER_MS);
+	invalidate(2 * NS_PER_S + 1, 3, true);
+	send(31 * NS_PER_S,
+	     (struct event){.type = EVENT_COMPILED, .compiled = {4100, 9 * NS_PER_S}});
+	send(99 * NS_PER_S,
+	     (struct event){.type = EVENT_COMPILED, .compiled = {9999, 99 * NS_PER_S}});
+	finish(100 * NS_PER_S);
+	assert_only("mass-deoptimization");
+	assert_string_equal(figure(0, "scope")->text, "all");
+	assert_int_equal(figure(0, "methods")->value, 5003);
+	assert_int_equal(figure(0, "pause_ns")->value, 100 * NS_PER_MS);
+	assert_int_equal(figure(0, "recompiled")->value, 4000);
+	assert_int_equal(figure(0, "recompile_ns")->value, 8 * NS_PER_S);
+	assert_int_equal(figure(0, "recompile_window_ns")->value, 30 * NS_PER_S);
+}
+
+TEST(other_operations_and_a_few_dependents_are_no_mass_deoptimization)
+{
+	pause_for("Deoptimize", NS_PER_S, NS_PER_MS);
+	invalidate(NS_PER_S + 1, 5000, false);
+	pause_for("RedefineClasses", 2 * NS_PER_S, NS_PER_MS);
+	invalidate(2 * NS_PER_S + 1, 20, true);
+	finish(3 * NS_PER_S);
+	assert_int_equal(it.found.count, 0);
+}
+
+static void unload(int64_t at_ns, int64_t loaders, int64_t per_loader_ns)
+{
+	pause_for("G1PauseRemark", at_ns, loaders * per_loader_ns + 5 * NS_PER_MS);
+	send(at_ns, (struct event){.type = EVENT_UNLOADED,
+				   .unloaded = {START_NS + at_ns + 1, loaders, loaders,
+						loaders * per_loader_ns, NS_PER_MS, 0}});
+}
+
+TEST(a_steady_cost_per_loader_is_not_called_growing)
+{
+	unload(NS_PER_S, 2000, 5000);
+	unload(2 * NS_PER_S, 20000, 5000);
+	finish(3 * NS_PER_S);
+	assert_only("class-unloading");
+	assert_int_equal(figure(0, "loaders")->value, 22000);
+	assert_int_equal(figure(0, "per_loader_ns")->value, 5000);
+	assert_int_equal(figure(0, "code_ns")->value, 2 * NS_PER_MS);
+	assert_int_equal(figure(0, "other_ns")->value, 8 * NS_PER_MS);
+	assert_null(figure(0, "growth"));
+}
+
+TEST(a_cost_per_loader_that_grows_is_named)
+{
+	unload(NS_PER_S, 2000, 5000);
+	unload(2 * NS_PER_S, 20000, 50000);
+	finish(9 * NS_PER_S);
+	assert_non_null(
+		strstr(it.found.items[0]->text, "5.00 us each for 2000, 50.0 us each for 20000"));
+}
+
+static void load(int64_t at_ns, int64_t classes, bool launched)
+{
+	send(at_ns, (struct event){.type = EVENT_LOADING,
+				   .loading = {.launched = launched,
+					       .loaded = classes,
+					       .shared = 10,
+					       .total_ns = classes * 100 * NS_PER_US}});
+}
+
+TEST(a_running_jvm_is_charged_only_for_what_it_loads_in_the_trace)
+{
+	it.sink.wishes.endless = true;
+	load(0, 20000, false);
+	load(5 * NS_PER_S, 20010, false);
+	send(10 * NS_PER_S, (struct event){.type = EVENT_TICK});
+	assert_int_equal(it.found.count, 0);
+	load(15 * NS_PER_S, 25010, false);
+	finish(16 * NS_PER_S);
+	assert_only("class-loading");
+	assert_int_equal(figure(0, "classes")->value, 5000);
+}
+
+TEST(a_launched_jvm_always_reports_its_start)
+{
+	load(0, 10, true);
+	finish(NS_PER_S);
+	assert_only("class-loading");
+	assert_int_equal(figure(0, "shared_percent")->value, 100);
+	assert_null(it.found.items[0]->advice);
+}
+
+static void run_in_tier3(int seconds, int32_t contended, bool code_cache_full)
+{
+	const struct tier3_method method = {"Ledger.sum", 45, contended, contended ? 2 : 1, false};
+
+	for (int i = 1; i <= seconds; i++)
+		send(i * NS_PER_S, (struct event){.type = EVENT_TIERS,
+						  .tiers = {60, code_cache_full, &method, 1}});
+	finish(seconds * NS_PER_S);
+}
+
+TEST(warm_up_is_no_contention)
+{
+	run_in_tier3(20, 40, false);
+	assert_int_equal(it.found.count, 0);
+}
+
+TEST(one_cpu_is_no_contention)
+{
+	set_flag("TieredStopAtLevel", 3);
+	run_in_tier3(60, 0, false);
+	assert_int_equal(it.found.count, 0);
+}
+
+TEST(a_method_that_stays_for_long_is_reported_without_a_reason)
+{
+	run_in_tier3(40, 40, false);
+	assert_only("tier3-contention");
+	assert_string_equal(figure(0, "reason")->text, "unknown");
+}
+
+TEST(a_full_code_cache_is_a_reason)
+{
+	run_in_tier3(3, 40, true);
+	assert_string_equal(figure(0, "reason")->text, "code-cache-full");
+	assert_int_equal(figure(0, "cpu_percent")->value, 75);
+}
+
+static void storm(int64_t begin_ns, int count)
+{
+	for (int i = 0; i < count; i++)
+		pause_for("ThreadDump", begin_ns + i * NS_PER_MS, 100 * NS_PER_US);
+}
+
+TEST(a_storm_is_counted_to_its_first_and_last_safepoint)
+{
+	pause_for("Cleanup", 10 * NS_PER_MS, NS_PER_US);
+	storm(NS_PER_S, 2015);
+	finish(9 * NS_PER_S);
+	assert_only("safepoint-storm");
+	assert_int_equal(it.found.items[0]->begin_ns, NS_PER_S);
+	assert_int_equal(figure(0, "safepoints")->value, 2015);
+	assert_int_equal(figure(0, "requested")->value, 2015);
+	assert_int_equal(figure(0, "total_ns")->value, 201500 * NS_PER_US);
+	assert_string_equal(figure(0, "thread")->text, "profiler");
+}
+
+TEST(an_endless_sink_hears_of_a_storm_once_while_the_jvm_lives)
+{
+	it.sink.wishes.endless = true;
+	storm(NS_PER_S, 500);
+	send(10 * NS_PER_S, (struct event){.type = EVENT_TICK});
+	assert_only("safepoint-storm");
+	finish(30 * NS_PER_S);
+	assert_only("safepoint-storm");
+}
+
+TEST(a_few_long_or_many_tiny_safepoints_are_no_storm)
+{
+	for (int i = 0; i < 100; i++)
+		pause_for("G1CollectForAllocation", i * (100 * NS_PER_MS), 30 * NS_PER_MS);
+	for (int i = 0; i < 1000; i++)
+		pause_for("FindDeadlocks", 20 * NS_PER_S + i * (10 * NS_PER_MS), 15 * NS_PER_US);
+	finish(40 * NS_PER_S);
+	assert_int_equal(it.found.count, 0);
+}
+
+#define FINDINGS_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		FINDINGS_TEST(an_invalidation_meets_its_pause_in_either_order),
+		FINDINGS_TEST(other_operations_and_a_few_dependents_are_no_mass_deoptimization),
+		FINDINGS_TEST(a_steady_cost_per_loader_is_not_called_growing),
+		FINDINGS_TEST(a_cost_per_loader_that_grows_is_named),
+		FINDINGS_TEST(a_running_jvm_is_charged_only_for_what_it_loads_in_the_trace),
+		FINDINGS_TEST(a_launched_jvm_always_reports_its_start),
+		FINDINGS_TEST(warm_up_is_no_contention),
+		FINDINGS_TEST(one_cpu_is_no_contention),
+		FINDINGS_TEST(a_method_that_stays_for_long_is_reported_without_a_reason),
+		FINDINGS_TEST(a_full_code_cache_is_a_reason),
+		FINDINGS_TEST(a_storm_is_counted_to_its_first_and_last_safepoint),
+		FINDINGS_TEST(an_endless_sink_hears_of_a_storm_once_while_the_jvm_lives),
+		FINDINGS_TEST(a_few_long_or_many_tiny_safepoints_are_no_storm),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
