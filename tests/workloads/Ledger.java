@@ -1,7 +1,7 @@
 /**
  * "worker-3" runs a counted loop of millis=40 in Ledger.checksum. C2 leaves no poll in it under
  * Serial or Parallel GC, or on JDK 8. Ledger.audit and Ledger.seal are inlined on either side of
- * the loop, and are innocent.
+ * the loop, and are innocent. native=true is as in Spinners.
  */
 public final class Ledger {
     private static long audited;
@@ -45,6 +45,9 @@ public final class Ledger {
     public static void main(String[] args) throws Exception {
         Workload workload = new Workload(args);
         int entries = (int) Math.min(Integer.MAX_VALUE - 1000, warmUp() * workload.number("millis", 40));
+        if (workload.flag("native")) {
+            Spinners.startNativeReader();
+        }
         Workload.repeat(workload.text("name", "worker-3"), () -> handle(entries));
         workload.run();
     }

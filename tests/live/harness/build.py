@@ -2,6 +2,7 @@
 import fcntl
 import shutil
 import subprocess
+import zlib
 
 from .process import BUILD, CannotRun
 
@@ -12,7 +13,7 @@ def built(name, sources, command):
     target.parent.mkdir(parents=True, exist_ok=True)
     with open(f"{target}.stamp", "a+") as stamp:
         fcntl.flock(stamp, fcntl.LOCK_EX)
-        state = repr([(source.name, source.stat().st_mtime_ns) for source in sources])
+        state = repr([(source.name, zlib.crc32(source.read_bytes())) for source in sources])
         stamp.seek(0)
         if stamp.read() != state or not target.exists():
             words = command(target)

@@ -21,7 +21,7 @@ from .build import c_program
 from .cgroup import Cgroup
 from .jvm import Jvm, feature
 from .process import CPUS, CannotRun, Process, Started, on_cpus, scratch
-from .safepoint_log import MS
+from .safepoint_log import MS, time_before_arming
 
 FAULTS = {}
 SERIAL = "-XX:+UseSerialGC"
@@ -43,7 +43,9 @@ class Scene:
     phase: str = ""
     detail: str = ""
     method: str = ""
+    stack: str = ""
     advice: str = ""
+    is_loop: bool = False  # else advice about loops is wrong
 
 
 class Stage(contextlib.ExitStack):
@@ -66,7 +68,7 @@ class Stage(contextlib.ExitStack):
     def jvm(self, main, flags=(), prefix=(), cgroup=None, **arguments):
         arguments |= self.arguments
         flags = [*flags, *arguments.pop("flags", ())]
-        prefix = [*(cgroup or self.cgroup).prefix, *prefix]
+        prefix = [*(cgroup or self.cgroup).prefix, *prefix, *arguments.pop("prefix", ())]
         return self.enter_context(Jvm(main, self.jdk, flags, prefix, **arguments))
 
     def neighbour(self, name, action, *arguments, prefix=()):
@@ -138,8 +140,10 @@ def loop_flags(jdk, with_polls):
 def loop(stage, planted, millis):
     """A compiled counted loop with no poll. The control follows the advice."""
     jvm = stage.jvm("Ledger", loop_flags(stage.jdk, not planted), millis=millis)
-    return Scene(jvm, {"running"}, {jvm.tid("worker-3")}, phase="reach",
-                 method=r"^Ledger\.checksum$", advice=LOOP_ADVICE)
+    name = re.sub("[^ -~]", "?", stage.arguments.get("name", "worker-3"))
+    return Scene(jvm, {"running"}, {jvm.tid(name)}, phase="reach",
+                 method=r"^Ledger\.checksum$", stack=r"Ledger\.handle", advice=LOOP_ADVICE,
+                 is_loop=True)
 
 
 @fault("zero-direct", job="direct", megabytes=128)
@@ -154,7 +158,8 @@ def bulk(stage, planted, job, megabytes):
     jvm = stage.jvm("Bulk", flags, job=job, kilobytes=megabytes << 10 if planted else 64)
     # A direct buffer is fresh memory, so clearing it is largely first touches.
     causes = {"running", "page-fault"} if job == "direct" else {"running"}
-    return Scene(jvm, causes, {jvm.tid("bulk-worker")}, slow("reach_ns", 6), "reach")
+    return Scene(jvm, causes, {jvm.tid("bulk-worker")}, slow("reach_ns", 6), "reach",
+                 stack=rf"Bulk\.{job}")
 
 
 @fault("neighbour")
@@ -231,7 +236,7 @@ def warm_mapping(stage, planted):
     jvm = stage.jvm("MappingWarmer", loop_flags(stage.jdk, not planted),
                     file=stage.directory / "commit.log")
     return Scene(jvm, {"running", "page-fault"}, {jvm.tid("warmer")}, slow("reach_ns", 10), "reach",
-                 detail=r"\d+ (\w+ )*faults", method=r"^MappingWarmer\.warm$")
+                 detail=r"\d+ (\w+ )*faults", method=r"^MappingWarmer\.warm$", is_loop=True)
 
 
 @fault("hsperfdata")
@@ -279,9 +284,17 @@ def reclaim(stage, planted):
 @fault("threads-lock")
 def threads_lock(stage, planted):
     """Many threads start threads, and queue for Threads_lock. In the control none does."""
-    jvm = stage.jvm("ThreadStarters", starters=64 if planted else 0, parked=2000)
-    return Scene(jvm, {"running", "runqueue", "lock"}, None, slow("reach_ns", 10), "reach",
-                 "Threads_lock")
+    jvm = stage.jvm("ThreadStarters", log="trace", starters=64 if planted else 0, parked=2000)
+
+    @functools.cache
+    def before_arming_ns(total_ns):
+        return time_before_arming(jvm.log_path, total_ns)
+
+    def hit(safepoint):
+        """Among so many runnable threads, the log must tell which waits were for the lock."""
+        whole = safepoint["total_ns"] + safepoint.get("request_ns", 0)
+        return whole > 5 * MS and before_arming_ns(safepoint["total_ns"]) > 0.8 * whole
+    return Scene(jvm, {"running", "runqueue"}, None, hit, "reach", "Threads_lock")
 
 
 def always_collecting(stage, prefix=()):

@@ -72,3 +72,7 @@ class Tracer(Started):
     def summary(self):
         (summary,) = self.records("summary")
         return summary
+
+
+def trace_json(jvm, *options, **process_options):
+    return Tracer("trace", "--json", "-p", jvm.pid, *options, **process_options)

@@ -1,0 +1,254 @@
+"""The commands, their errors and the ways that a trace ends."""
+import json
+import os
+import pty
+import re
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from harness import (Jvm, Process, Tracer, WHYSTW, classes, java_command, of_type,
+                     read_safepoint_log, scratch, trace_json, wait_until, whystw)
+from harness.checks import check_equals_log
+from harness.faults import FAULTS
+from harness.jvm import log_flags
+
+NOBODY = 65534
+
+
+@pytest.fixture(scope="module")
+def jvm():
+    with Jvm("Spinners", workers=0, pause=5, seconds=600) as running:
+        yield running
+
+
+def assert_refused(result, status, *patterns):
+    assert (result.returncode, result.stdout) == (status, ""), result.stderr
+    assert len(result.stderr.splitlines()) == 1, result.stderr
+    for pattern in patterns:
+        assert re.search(pattern, result.stderr), result.stderr
+
+
+def test_help_has_examples_and_version_a_number():
+    shown = whystw("--help")
+    assert shown.returncode == 0 and re.search(r"whystw stat .*-p", shown.stdout)
+    assert re.match(r"whystw \d+\.\d+", whystw("--version").stdout)
+
+
+@pytest.mark.parametrize("arguments, named", [
+    ("stat --nonsense", "nonsense"), ("nonsense", "nonsense"), ("stat", "-p"),
+    ("stat -p one", "one"), ("stat -p 0", "0"), ("stat -p 99999999999", "99999999999"),
+    ("stat -p 1 -d soon", "soon"), ("stat -p 1 -d -5s", "-5s"), ("stat -p 1 --by luck", "luck"),
+    ("stat -p 1 --top many", "many"), ("hist -p 1 --metric luck", "luck"),
+    ("trace -p 1 --min 5parsecs", "5parsecs"), ("stat -p 1 --all", "--all"), ("record -p 1", "-o"),
+])
+def test_a_usage_error_names_the_mistake(arguments, named):
+    assert_refused(whystw(*arguments.split()), 2, re.escape(named))
+
+
+def test_not_root(jvm):
+    with scratch() as directory:
+        directory.chmod(0o755)
+        result = subprocess.run([shutil.copy(WHYSTW, directory), "stat", "-p", str(jvm.pid)],
+                                user=NOBODY, capture_output=True, text=True, timeout=30)
+    assert_refused(result, 1, "root|sudo")
+
+
+def test_no_btf(jvm):
+    hidden = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /sys/kernel/btf && exec "$@"',
+              "-"]
+    assert_refused(whystw("stat", "-p", jvm.pid, "-d", "1s", prefix=hidden), 1, "BTF")
+
+
+def test_no_such_process():
+    with Process(["true"]) as gone:
+        gone.wait()
+    assert_refused(whystw("stat", "-p", gone.pid), 1, str(gone.pid), "[Nn]o (such )?process")
+
+
+def test_not_a_jvm():
+    with Process(["sleep", "30"]) as sleeper:
+        assert_refused(whystw("stat", "-p", sleeper.pid), 1, "not a (HotSpot )?JVM", "whystw list")
+
+
+def test_an_output_file_that_cannot_be_made(jvm):
+    assert_refused(whystw("stat", "-p", jvm.pid, "-d", "1s", "-o", "/nonexistent/result"), 1,
+                   "/nonexistent/result")
+
+
+def test_list_shows_the_jvm(jvm):
+    (listed,) = [record for record in of_type(whystw("list", "--json").stdout, "jvm")
+                 if record["pid"] == jvm.pid]
+    assert listed["traceable"] and listed["version"].startswith("17") and "Spinners" in listed["main"]
+    assert re.search(rf"\b{jvm.pid}\b.*Spinners", whystw("list").stdout)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
+def test_a_signal_ends_it_with_its_result(jvm, number):
+    with trace_json(jvm) as tracer:
+        tracer.collect(5)
+        header, *_, summary = tracer.stop(number).records()
+    assert (header["type"], summary["type"]) == ("header", "summary")
+    assert {"schema", "start"} <= header.keys() and summary["safepoints"] >= 5
+
+
+@pytest.mark.parametrize("ranking", ["total", "reach", "delay"])
+def test_stat_prints_the_top_slowest_and_the_threads(jvm, ranking):
+    result = whystw("stat", "--json", "-p", jvm.pid, "-d", "300ms", "--top", 3, "--by", ranking)
+    assert result.returncode == 0 and result.stderr.startswith("Tracing")
+    times = [safepoint[f"{ranking}_ns"] for safepoint in of_type(result.stdout, "safepoint")]
+    assert len(times) == 3 and times == sorted(times, reverse=True)
+    (summary,) = of_type(result.stdout, "summary")
+    assert ranking == "delay" or times[0] == summary[f"max_{ranking}_ns"]
+
+
+def test_trace_leaves_out_what_is_under_min(jvm):
+    def lines(*options):
+        return whystw("trace", "-p", jvm.pid, "-d", "300ms", *options).stdout.count("FindDeadlocks")
+    assert lines() > 0 and lines("--min", "10s") == 0
+
+
+def test_hist_counts_each_arrival_of_one_thread():
+    with Jvm("Spinners", "25", workers=2, gated=True, count=50, pause=2) as busy:
+        worker = busy.tid("worker-1")
+        with Tracer("hist", "--json", "-p", busy.pid, "-t", worker) as tracer:
+            busy.release()
+            busy.wait_until_done()
+            (thread,) = tracer.stop().records("thread")
+            total = tracer.summary["safepoints"]
+    assert (thread["pid"], thread["tid"], thread["name"]) == (busy.pid, worker, "worker-1")
+    assert 50 <= thread["arrive"]["count"] <= total
+    for metric in "arrive", "resume", "stopped", "runqueue":
+        histogram = thread[metric]
+        assert sum(count for _, count in histogram["buckets"]) == histogram["count"]
+        assert histogram["p50_ns"] <= histogram["p99_ns"] <= histogram["max_ns"]
+
+
+def test_hist_prints_again_at_each_interval():
+    with Jvm("Spinners", pause=5) as busy:
+        with Tracer("hist", "-p", busy.pid, "--metric", "arrive", "-I", "200ms") as tracer:
+            tracer.wait_for(lambda: tracer.stdout.count("worker-0") >= 3, "three histograms")
+
+
+def test_several_jvms_of_different_versions_and_one_that_exits(jvm):
+    with Jvm("Spinners", "26", workers=0, pause=5) as other:
+        with Tracer("trace", "--json", "-p", f"{jvm.pid},{other.pid}") as tracer:
+            tracer.collect(10, lambda safepoint: safepoint["pid"] == other.pid)
+            other.kill()
+            tracer.collect(len(tracer.safepoints()) + 50)
+            safepoints = tracer.stop().safepoints()
+        for each in jvm, other:
+            own = [safepoint for safepoint in safepoints if safepoint["pid"] == each.pid]
+            # The one that was killed may not have logged its last.
+            check_equals_log(own[:-1], each.logged())
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=["SIGTERM", "SIGKILL"])
+def test_the_jvms_exit_ends_it_even_as_a_zombie(number):
+    with Jvm("Spinners", "21", workers=0, pause=5) as doomed, trace_json(doomed) as tracer:
+        tracer.collect(5)
+        os.kill(doomed.pid, number)
+        assert tracer.wait() == 0
+        assert os.path.exists(f"/proc/{doomed.pid}")
+        assert tracer.summary["safepoints"] >= 5
+        assert_refused(whystw("stat", "-p", doomed.pid), 1, "exited|zombie")
+
+
+def test_a_jvm_without_safepoints_is_told_so():
+    with Jvm("Spinners", "25", workers=0, request="none") as idle:
+        result = whystw("stat", "-p", idle.pid, "-d", "300ms")
+    assert result.returncode == 0 and re.search("[Nn]o safepoints", result.stdout)
+
+
+def test_a_healthy_jvm_gets_no_culprit():
+    """The host may really delay a safepoint, so each try's own JSON tells whether it did."""
+    def healthy_report():
+        recording = directory / "recording"
+        text = whystw("stat", "-p", calm.pid, "-d", "300ms", "--record", recording).stdout
+        safepoints = of_type(whystw("trace", "--json", recording).stdout, "safepoint")
+        return safepoints and not any(each.get("abnormal") for each in safepoints) and text
+    with Jvm("Spinners", workers=0, pause=60) as calm, scratch() as directory:
+        text = wait_until(healthy_report, "300 ms without a slow safepoint")
+    assert re.search("[Nn]o slow safepoint", text) and "allocation stall" in text.lower()
+
+
+def on_a_terminal(*arguments, **environment):
+    master, terminal = pty.openpty()
+    with open(master, "rb", buffering=0) as screen, open(terminal, "wb") as device:
+        with Tracer(*arguments, stdout=device, env={"TERM": "xterm", **environment}) as tracer:
+            assert tracer.wait() == 0
+        os.set_blocking(master, False)
+        return screen.read().decode()
+
+
+def test_colour_only_on_a_terminal():
+    with FAULTS["loop"](millis=20) as scene:
+        arguments = "stat", "-p", scene.jvm.pid, "-d", "300ms", "--top", 1
+        assert "\x1b[" in on_a_terminal(*arguments)
+        assert "\x1b" not in on_a_terminal(*arguments, NO_COLOR="1")
+        assert "\x1b" not in whystw(*arguments, env={"TERM": "xterm"}).stdout
+
+
+@pytest.mark.parametrize("jdk, name", [
+    ("8", "http-nio-8080-exec-123"), ("17", "http-nio-8080-exec-123"),
+    ("26", "http-nio-8080-exec-123"), ("21", "Größe-\u30b9\u30ec\u30c3\u30c9-\U0001f600-worker"),
+    ("25", 'a"\\\x1b[2J\n\x07\x9b%s%n<b>'),
+], ids=["long-8", "long-17", "long-26", "unicode", "hostile"])
+def test_thread_names_are_whole_and_stay_text(jdk, name):
+    with FAULTS["loop"](jdk, name=name, millis=20, prefix=["env", "LC_ALL=C.UTF-8"]) as scene:
+        with scratch() as directory:
+            with trace_json(scene.jvm, "--record", directory / "recording") as tracer:
+                tracer.collect(3, lambda safepoint: safepoint["verdict"]["tid"] in scene.tids)
+                names = {safepoint["verdict"]["thread"] for safepoint in tracer.stop().safepoints()
+                         if safepoint["verdict"]["tid"] in scene.tids}
+            texts = [whystw(view, directory / "recording").stdout for view in ("stat", "trace", "hist")]
+    (shown,) = names
+    assert shown == name if name.isprintable() else shown.startswith('a"')
+    for text in texts:
+        assert name[-3:] in text and not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f]", text)
+
+
+def run_program(command, directory, **options):
+    result = whystw("trace", "--json", "-o", directory / "result", "--", *command, **options)
+    return result, [json.loads(line) for line in (directory / "result").read_text().splitlines()]
+
+
+@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; exit $?', "-"]], ids=["java", "script"])
+def test_a_program_is_traced_from_its_first_safepoint(wrapper):
+    with scratch() as directory:
+        flags = log_flags("21", directory / "log")
+        command = java_command("Greeter", "21", flags, status=7)
+        result, records = run_program([*wrapper, *command], directory, input="world\n")
+        logged = read_safepoint_log(directory / "log")
+    assert (result.returncode, result.stdout) == (7, "hello, world\n"), result.stderr
+    safepoints = [record for record in of_type(records, "safepoint") if record["complete"]]
+    assert len(logged) >= 3
+    check_equals_log(safepoints, logged, range(len(logged)))
+
+
+def test_a_program_runs_as_the_user_behind_sudo():
+    sudo = {"SUDO_UID": str(NOBODY), "SUDO_GID": str(NOBODY), "SUDO_USER": "nobody"}
+    with scratch() as directory:
+        directory.chmod(0o755)
+        readable = shutil.copytree(classes(), directory / "classes")
+        launcher = os.path.realpath(java_command("Greeter")[0])
+        script = f"id -u; id -G; grep CapEff /proc/self/status; {launcher} -cp {readable} Greeter"
+        result, records = run_program(["sh", "-c", script], directory, input="you\n",
+                                      env=os.environ | sudo, cwd=directory)
+    assert result.stdout.split() == [str(NOBODY), str(NOBODY), "CapEff:", "0" * 16, "hello,", "you"]
+    assert records[-1]["safepoints"] >= 3
+
+
+def test_a_program_killed_by_a_signal_gives_the_shells_status():
+    command = java_command("Spinners", workers=0, pause=5)
+    with Tracer("stat", "--", *command) as tracer:
+        ready = tracer.wait_for(lambda: re.search(r"ready (\d+)\n", tracer.stdout), "the JVM")
+        os.kill(int(ready[1]), signal.SIGKILL)
+        assert tracer.wait() in (128 + signal.SIGKILL, -signal.SIGKILL)
+
+
+def test_a_program_that_does_not_exist():
+    result = whystw("stat", "--", "/nonexistent/java")
+    assert result.returncode != 0 and "/nonexistent/java" in result.stderr and not result.stdout

@@ -1,0 +1,134 @@
+"""Each planted fault gets its verdict, and its control does not."""
+import dataclasses
+import itertools
+import os
+import re
+
+import pytest
+
+from harness import MS, Tracer, trace_json
+from harness.checks import check_control, check_verdicts, differences, show
+from harness.faults import FAULTS, LOOP_ADVICE, SERIAL, Stage, two_cpus
+from harness.matrix import MODERN_JDKS, cases
+
+INCIDENTS = [name for name in FAULTS if name != "stall"]
+# JDK 8 has no -Xlog, and before 17 the wait for Threads_lock lies outside the logged times.
+ON_OLD_JDKS = [name for name in INCIDENTS if name not in ("log-pipe", "threads-lock")]
+OLD_JDKS = ["8", "8-stripped", "11"]
+EVERY_CASE = [*itertools.product(INCIDENTS, MODERN_JDKS), *itertools.product(ON_OLD_JDKS, OLD_JDKS)]
+IN_TURN = list(zip(INCIDENTS, itertools.cycle(MODERN_JDKS)))
+OLD_IN_CI = [("loop", "8"), ("loop", "11"), ("loop", "8-stripped"), ("neighbour", "8"),
+             ("quota", "11"), ("mapped-file", "8-stripped")]
+
+
+@pytest.mark.parametrize("fault, jdk", cases(IN_TURN + OLD_IN_CI, EVERY_CASE))
+def test_fault(fault, jdk, figure, matrix):
+    with FAULTS[fault](jdk) as scene, trace_json(scene.jvm) as tracer:
+        check_verdicts(scene, tracer, 40 if matrix else 20, figure)
+
+
+@pytest.mark.parametrize("fault, jdk", cases(IN_TURN, EVERY_CASE))
+def test_control(fault, jdk, figure):
+    with FAULTS[fault](jdk, planted=False, pause=5) as scene, trace_json(scene.jvm) as tracer:
+        check_control(scene, tracer, report=figure)
+
+
+@pytest.mark.parametrize("jdk", cases(["21"], MODERN_JDKS + OLD_JDKS))
+def test_attaching_during_a_stall_names_its_thread_before_it_ends(jdk):
+    with FAULTS["stall"](jdk, gated=True, count=1, pause=0) as scene:
+        jvm = scene.jvm
+        worker = jvm.tid("worker-3")
+        jvm.release()
+        with trace_json(jvm) as tracer:
+            (stuck, *_) = tracer.wait_for(lambda: tracer.records("safepoint"), "a report")
+            assert not jvm.said("done")
+            assert not stuck["complete"] and 0 < stuck["open_ns"] < 4000 * MS
+            awaited = {thread["tid"]: thread["cause"] for thread in stuck["threads"]
+                       if thread.get("still_awaited")}
+            assert awaited == {worker: "running"}
+            assert (stuck["verdict"]["tid"], stuck["verdict"]["cause"]) == (worker, "running")
+
+
+def test_stat_reports_a_safepoint_once_it_has_been_open_for_a_second():
+    with FAULTS["stall"]("25", gated=True, count=1, pause=0, millis=4000) as scene:
+        with Tracer("stat", "-p", scene.jvm.pid) as tracer:
+            scene.jvm.release()
+            tracer.wait_for(lambda: "worker-3" in tracer.stdout, "a report")
+            assert not scene.jvm.said("done")
+
+
+def verdicts(safepoints):
+    return [verdict for safepoint in safepoints if safepoint["abnormal"]
+            for verdict in [safepoint["verdict"], *safepoint.get("also", [])]]
+
+
+def test_a_starved_thread_in_native_code_is_innocent():
+    free, crowded = two_cpus()
+    with Stage("17", {}) as stage:
+        jvm = stage.jvm("Ledger", [SERIAL, "-Xbatch"], millis=20, native=True, pause=5)
+        reader = jvm.tid("native-reader")
+        jvm.pin({free})
+        jvm.pin({crowded}, [reader])
+        os.setpriority(os.PRIO_PROCESS, reader, 19)
+        stage.hog("bystander", crowded)
+        with trace_json(jvm) as tracer:
+            safepoints = tracer.collect(40, lambda safepoint: safepoint["abnormal"])
+    for safepoint in safepoints:
+        assert reader not in [step.get("tid") for step in safepoint["path"]], show(safepoint)
+        assert "bystander" not in show(safepoint)
+
+
+def test_a_thread_that_reads_a_slow_file_is_innocent():
+    with FAULTS["mapped-file"]("21", pause=5) as scene, trace_json(scene.jvm) as tracer:
+        tracer.collect(20, scene.hit)
+        reader, safepoints = scene.jvm.tid("channel-reader"), tracer.safepoints()
+    for verdict in verdicts(safepoints):
+        assert "journal.db" not in verdict.get("detail", ""), verdict
+        assert verdict["tid"] != reader or verdict["cause"] == "runqueue", verdict
+
+
+@pytest.mark.parametrize("jdk", cases(["25"], MODERN_JDKS + OLD_JDKS))
+def test_methods_inlined_beside_the_loop_are_innocent(jdk):
+    with FAULTS["loop"](jdk, millis=15, pause=2) as scene, trace_json(scene.jvm) as tracer:
+        named = tracer.collect(40, lambda safepoint: "method" in safepoint.get("verdict", {}))
+    for verdict in verdicts(named):
+        assert not re.search(r"Ledger\.(audit|seal)", str(verdict)), verdict
+
+
+def test_a_hog_on_another_cpu_is_innocent_and_the_victims_settings_are_told(figure):
+    free, crowded = two_cpus()
+    with FAULTS["neighbour"]("26") as scene, Stage("26", {}) as elsewhere:
+        elsewhere.hog("bystander", free)
+        worker_is_late = dataclasses.replace(scene, hit=lambda safepoint: any(
+            step.get("tid") in scene.tids and step["ns"] > max(15 * MS, safepoint["delay_ns"] / 2)
+            for step in safepoint["path"]))
+        with trace_json(scene.jvm) as tracer:
+            hit = check_verdicts(worker_is_late, tracer, 10, figure)
+    for verdict in verdicts(hit):
+        if not differences(scene, verdict):
+            assert "bystander" not in verdict["detail"]
+            assert re.search(rf"nice 15\b.*CPUs?\D+{crowded}\b", verdict["detail"]), verdict
+
+
+def test_advice_never_names_a_flag_that_is_already_set():
+    flags = ["-XX:+UseCountedLoopSafepoints", "-XX:LoopStripMiningIter=2000000000"]
+    with FAULTS["loop"]("21", flags=flags) as scene, trace_json(scene.jvm) as tracer:
+        for verdict in verdicts(tracer.collect(5, scene.hit)):
+            assert f"+{LOOP_ADVICE}" not in verdict.get("advice", "")
+
+
+def test_advice_never_names_a_flag_that_the_jvm_lacks():
+    with FAULTS["loop"]("8") as scene, trace_json(scene.jvm) as tracer:
+        advice = " ".join(verdict.get("advice", "") for verdict in
+                          verdicts(tracer.collect(5, scene.hit)))
+    assert LOOP_ADVICE in advice and "LoopStripMiningIter" not in advice
+
+
+def test_stat_opens_with_the_diagnosis_and_groups_repeats():
+    with FAULTS["loop"]("17", gated=True, count=12) as scene:
+        with Tracer("stat", "-p", scene.jvm.pid) as tracer:
+            scene.jvm.release()
+            scene.jvm.wait_until_done()
+            opening = tracer.stop().stdout.strip().split("\n\n")[0]
+    assert "Ledger.checksum" in opening
+    assert re.search(r"\d+ of \d+|[Aa]ll \d+", opening)
