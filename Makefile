@@ -11,7 +11,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 INCLUDES := -D_GNU_SOURCE -DWHYSTW_VERSION='"$(VERSION)"' -Iuser -I. -isystem $(BUILD)/generated
 COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MD -MP
-LIBS := -lbpf -lelf -lexpat -levent_extra -levent_core -llzma -lz -lm -pthread
+LIBS := -lbpf -lelf -levent_extra -levent_core -llzma -lz -lm -pthread
 
 SOURCES := $(sort $(shell find user -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)

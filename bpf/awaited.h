@@ -18,10 +18,6 @@
 #define SCAN_BATCH 32
 #define SCAN_BATCHES 24
 
-/* In a ThreadSafepointState, which vmStructs does not describe. */
-#define CALLED_BACK_OFFSET 1 /* JDK 8 and 11 */
-#define SAFE_OFFSET 16 /* 1: safe. On 8 and 11 it is the suspend type, where 1 means the same */
-
 static __always_inline bool counted_as_safe(struct jvm *jvm, u64 java_thread)
 {
 	u64 state = READ_USER(u64, java_thread + jvm->config.thread_safepoint_state);

@@ -79,6 +79,17 @@ static __always_inline void forget(struct jvm *jvm, u32 tgid)
 	bpf_map_delete_elem(&jvms, &tgid);
 }
 
+static __always_inline void look_at_thread(struct jvm *jvm, u32 tgid, bool is_awaited)
+{
+	struct task_struct *task = find_task(is_awaited ? jvm->pid_ns : tracer_pid_ns, request.tid);
+
+	if (!task || (u32)BPF_CORE_READ(task, tgid) != tgid)
+		return;
+	record_status((u64)task, tgid);
+	if (is_awaited)
+		record_thread(jvm, RECORD_AWAITED, task, request.java_thread, true);
+}
+
 /* Returns 0 when done. */
 SEC("raw_tp")
 int control(void *ctx)
@@ -91,7 +102,6 @@ int control(void *ctx)
 		return watch();
 
 	struct jvm *jvm = find_jvm(tgid);
-	struct task_struct *task = find_task(tracer_pid_ns, request.tid);
 
 	if (!jvm)
 		return 1;
@@ -101,7 +111,7 @@ int control(void *ctx)
 		hold_window(jvm, bpf_ktime_get_ns());
 	else if (request.kind == REQUEST_RELEASE)
 		release_window(jvm);
-	else if (task && (u32)BPF_CORE_READ(task, tgid) == tgid)
-		record_status((u64)task, tgid);
+	else
+		look_at_thread(jvm, tgid, request.kind == REQUEST_AWAITED);
 	return 0;
 }

@@ -16,6 +16,14 @@
 #define NAME_BYTES 128
 #define CGROUP_PATH_BYTES 1024
 
+/* In a ThreadSafepointState, which vmStructs does not describe. */
+#define CALLED_BACK_OFFSET 1 /* JDK 8 and 11 */
+#define SAFE_OFFSET 16 /* 1: safe. On 8 and 11 it is the suspend type, where 1 means the same */
+
+/* SafepointSynchronize::_state */
+#define VM_SYNCHRONIZING 1
+#define VM_SYNCHRONIZED 2
+
 enum record_type {
 	RECORD_BEGIN,
 	RECORD_END,
@@ -224,7 +232,7 @@ struct jvm_config {
 	__u32 stops_by_lock, operation_is_object;
 	__s64 clock_offset;
 	struct stamps stamps;
-	__u64 state, waiting_to_block, operation, thread_list;
+	__u64 state, operation, thread_list;
 	__u32 list_length, list_threads;
 	__u32 thread_next, thread_os_thread, thread_state, thread_safepoint_state;
 	__u32 anchor[3], os_thread_id, state_in_native, state_blocked;
@@ -237,11 +245,13 @@ enum request_kind {
 	REQUEST_HOLD, /* keeps its window open */
 	REQUEST_RELEASE,
 	REQUEST_STATUS, /* of thread `tid` */
+REQUEST_AWAITED, /* the same, for an awaited `java_thread`, whose `tid` is the JVM's own */
 };
 
 struct request {
 	__u32 kind, pid, tid;
-	__u32 key;	    /* WATCH sets it; FORGET, HOLD, RELEASE and STATUS need it */
+	__u32 key;	    /* WATCH sets it, and the later kinds need it */
 	__u32 in_safepoint; /* WATCH: one may be open already */
-	struct jvm_config config;
+	__u64 java_thread;
+struct jvm_config config;
 };

@@ -8,9 +8,7 @@
 
 #include "bpf/awaited.h"
 
-/* SafepointSynchronize::_state */
-#define VM_SYNCHRONIZING 1
-#define VM_SYNCHRONIZED 2
+
 
 /* A stamp from before the begin probe is the previous safepoint's. */
 static __always_inline u64 read_stamp(struct jvm *jvm, u64 address)
@@ -47,17 +45,21 @@ static __always_inline void collect_end(struct jvm *jvm, u64 now)
 	submit(record);
 }
 
-/*
- * The state turns to "synchronizing" before the polls are armed. A VM thread that was preempted
- * just then has asked nobody to stop; one that has counted a thread as safe is past that.
- */
-static __always_inline bool polls_are_armed(struct jvm *jvm, bool is_backing_off)
+static __always_inline u32 stage_without_stamps(struct jvm *jvm, bool is_backing_off)
 {
-	return is_backing_off || jvm->config.stops_by_lock ||
-	       READ_USER(u32, jvm->config.waiting_to_block) < thread_count(jvm);
+	u32 state = jvm->config.state ? READ_USER(u32, jvm->config.state) : 0;
+
+	if (jvm->synchronized || state == VM_SYNCHRONIZED)
+		return PROBED_SYNCHRONIZED;
+	if (is_backing_off || (jvm->config.stops_by_lock && state == VM_SYNCHRONIZING))
+		return PROBED_ARMED;
+	return PROBED_ARMING;
 }
 
-/* For the VM thread, at one of its scheduler events. Returns an enum probed_stage. */
+/*
+ * For the VM thread, at one of its scheduler events. Returns an enum probed_stage. The state turns
+ * to "synchronizing" before the polls are armed, so only backing off proves that they are.
+ */
 __noinline int follow_safepoint(u32 tgid, u64 now, int is_backing_off)
 {
 	struct jvm *jvm = find_jvm(tgid);
@@ -65,19 +67,16 @@ __noinline int follow_safepoint(u32 tgid, u64 now, int is_backing_off)
 	if (!jvm)
 		return PROBED_NONE;
 	if (!jvm->config.stamps.end)
-		return jvm->synchronized ? PROBED_SYNCHRONIZED : PROBED_ARMED;
+		return stage_without_stamps(jvm, is_backing_off);
+	if (is_backing_off && READ_USER(u32, jvm->config.state) == VM_SYNCHRONIZING)
+		return PROBED_ARMED;
 	collect_end(jvm, now);
 	if (!jvm->in_safepoint)
 		return PROBED_NONE;
-
-	u32 state = READ_USER(u32, jvm->config.state);
-
-	if (state == VM_SYNCHRONIZED)
-		return PROBED_SYNCHRONIZED;
-	if (state == VM_SYNCHRONIZING)
-		return polls_are_armed(jvm, is_backing_off) ? PROBED_ARMED : PROBED_ARMING;
-	jvm->released = read_stamp(jvm, jvm->config.stamps.sync) != 0;
-	return jvm->released ? PROBED_RELEASED : PROBED_ARMING;
+	if (!read_stamp(jvm, jvm->config.stamps.sync))
+		return PROBED_ARMING;
+	jvm->released = !READ_USER(u32, jvm->config.state);
+	return jvm->released ? PROBED_RELEASED : PROBED_SYNCHRONIZED;
 }
 
 static __always_inline void set_vm_thread(struct jvm *jvm, u32 tid)

@@ -51,7 +51,7 @@ static __always_inline void switched_out(struct jvm *jvm, struct task_struct *ta
 		stage = follow_safepoint(tgid, now, is_backing_off);
 		if (stage != PROBED_NONE)
 			mark_vm_thread_awake(jvm, now);
-		if (stage == PROBED_ARMED && (is_backing_off || jvm->config.stops_by_lock))
+		if (stage == PROBED_ARMED)
 			check_awaited(tgid, now - jvm->begun);
 	} else if (jvm->handshakes && is_backing_off) {
 		check_handshake(tgid, tid, now);

@@ -52,6 +52,17 @@ static __always_inline u64 throttle_clock(struct rq *rq)
 	return BPF_CORE_READ(rq, clock_task);
 }
 
+/*
+ * Since 6.18 ("sched/fair: Switch to task based throttle model") a throttled queue's tasks run on
+ * until they return to user space, and the queue is stamped only once it is empty.
+ */
+static __always_inline bool is_held_now(struct cfs_rq *queue)
+{
+	if (bpf_core_field_exists(queue->pelt_clock_throttled))
+		return BPF_CORE_READ_BITFIELD_PROBED(queue, pelt_clock_throttled);
+	return BPF_CORE_READ(queue, throttle_count);
+}
+
 /* Throttling a queue stamps all those below it, so the holder is the highest with that stamp. */
 static __always_inline struct task_group *quota_holder(struct task_struct *task, u64 stamp)
 {
@@ -99,7 +110,7 @@ __noinline int record_throttle(u64 task_address, u32 jvm_id, u64 now, int cpu_wa
 	struct cfs_rq *queue = BPF_CORE_READ(task, se.cfs_rq);
 	struct throttle_seen seen = {throttled_stamp(queue), throttled_total(queue, false), 0};
 	struct throttle_seen *before = bpf_map_lookup_elem(&throttles_seen, &queue);
-	bool ongoing = BPF_CORE_READ(queue, throttle_count);
+	bool ongoing = is_held_now(queue);
 	u64 longest = before ? seen.total - before->total : seen.total;
 
 	if (!longest && !ongoing)

@@ -145,6 +145,7 @@ struct cfs_rq {
 	struct task_group *tg;
 	int runtime_enabled;
 	u64 throttled_clock_pelt, throttled_clock_pelt_time;
+	bool pelt_clock_throttled : 1;
 	int throttle_count;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/util.h"
 
@@ -28,7 +29,7 @@ static inline void *vec_room(void *items, size_t count, size_t *capacity, size_t
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
 #define vec_each(item, vec)                                \
-	for (__typeof__((vec)->items) item = (vec)->items; \
+	for (__typeof__((vec)->items[0]) *item = (vec)->items; \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 #define vec_sort(vec, compare)                                                                 \
@@ -36,6 +37,29 @@ static inline void *vec_room(void *items, size_t count, size_t *capacity, size_t
 		if ((vec)->count > 1)                                                          \
 			qsort((vec)->items, (vec)->count, sizeof(__typeof__((vec)->items[0])), \
 			      compare);                                                        \
+	} while (0)
+
+#define vec_drop_first(vec, dropped)                                                 \
+	do {                                                                         \
+		(vec)->count -= (dropped);                                           \
+		if (dropped)                                                         \
+			memmove((vec)->items, (vec)->items + (dropped),              \
+				(vec)->count * sizeof(__typeof__((vec)->items[0]))); \
+	} while (0)
+
+/* Sets `index` to the number of leading items for which `holds` is true. No later one may satisfy
+ * it. */
+#define vec_partition(index, vec, item, holds)                                  \
+	do {                                                                    \
+		size_t limit_ = (vec)->count;                                   \
+		for ((index) = 0; (index) < limit_;) {                          \
+			size_t middle_ = ((index) + limit_) / 2;                \
+			__typeof__((vec)->items[0]) *item = &(vec)->items[middle_]; \
+			if (holds)                                              \
+				(index) = middle_ + 1;                          \
+			else                                                    \
+				limit_ = middle_;                               \
+		}                                                               \
 	} while (0)
 
 #define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)

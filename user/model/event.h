@@ -24,6 +24,11 @@ enum event_type {
 	EVENT_TYPE_COUNT
 };
 
+static inline bool is_traced_event(enum event_type type)
+{
+	return type >= EVENT_THREAD && type <= EVENT_SAMPLE;
+}
+
 struct event_start {
 	int64_t wall_ns; /* at the event's time; NS_UNKNOWN from a log without dates */
 	bool live;	 /* from probes, even when replayed */

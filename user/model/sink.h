@@ -19,6 +19,7 @@ struct wishes {
 	bool endless; /* no summary beyond the counts: memory must not grow with time */
 	size_t slowest;
 	enum ranking ranking;
+	int64_t interval_ns; /* between calls of interval(); 0: none */
 };
 
 struct sink {
@@ -35,6 +36,8 @@ struct sink {
 	void (*finding)(struct sink *sink, const struct finding *finding);
 	/* Live and in replay, many times a second: the counts so far, with no list sorted yet. */
 	void (*tick)(struct sink *sink, int64_t now_ns, const struct summary *so_far);
+	/* The threads' histograms since the last such call; they then start afresh. */
+	void (*interval)(struct sink *sink, int64_t now_ns, const struct summary *so_far);
 	/* 0, or a negative errno after saying what is missing. */
 	int (*end)(struct sink *sink, const struct summary *summary);
 };

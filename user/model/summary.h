@@ -36,6 +36,8 @@ struct jvm_summary {
 	bool exited;
 };
 
+typedef VEC(const struct safepoint *) safepoint_list;
+
 struct summary {
 	int64_t duration_ns; /* NS_UNKNOWN from a log without times */
 	int64_t safepoints, incomplete, abnormal, handshakes;
@@ -49,8 +51,8 @@ struct summary {
 	VEC(struct operation_summary *) operations;
 	VEC(struct thread_summary *) threads;
 	VEC(struct repeat *) repeats;
-	VEC(const struct safepoint *) slowest;
-	VEC(const struct safepoint *) open; /* still open when the trace ended */
+	safepoint_list slowest, slowest_handshakes;
+	safepoint_list open; /* still open when the trace ended */
 	VEC(const struct finding *) findings;
 	VEC(const char *) notes; /* what was lost, cut or unavailable */
 };

@@ -81,6 +81,7 @@ struct event_begin {
 /* The JVM's own stamps, or 0. The event's time is when they were read. */
 struct event_end {
 	uint64_t serial;
+	int32_t handshake_tid; /* who ran it, if it is a handshake */
 	const char *operation;
 	int64_t begin_ns, sync_ns, cleanup_ns, leave_ns, end_ns;
 };
@@ -90,14 +91,15 @@ struct event_still_open {
 	struct event_end stamps;
 };
 
-/* A thread reached the safepoint's barrier. */
+/* A thread reached the safepoint's barrier, or polled and found a handshake. */
 struct event_block {
 	int32_t tid;
-	bool awaited;
+	bool awaited, handshake;
 };
 
-/* The VM thread looked at the threads that it waits for. */
+/* The thread that runs a safepoint or a handshake looked at those that it waits for. */
 struct event_check {
+	int32_t tid;
 	const int32_t *tids; /* those that are newly awaited; negated, those that no longer are */
 	size_t count;
 };

@@ -124,6 +124,7 @@ FIELD_TABLE(begin, struct event_begin);
 
 static const struct field end_fields[] = {
 	FIELD_UNSIGNED(struct event_end, serial),
+FIELD_SIGNED(struct event_end, handshake_tid),
 	FIELD_TEXT_OR_NULL(struct event_end, operation),
 	FIELD_INSTANT(struct event_end, begin_ns),
 	FIELD_INSTANT(struct event_end, sync_ns),
@@ -141,11 +142,13 @@ FIELD_TABLE(still_open, struct event_still_open);
 static const struct field block_fields[] = {
 	FIELD_SIGNED(struct event_block, tid),
 	FIELD_BOOL(struct event_block, awaited),
+FIELD_BOOL(struct event_block, handshake),
 };
 FIELD_TABLE(block, struct event_block);
 
 static const struct field check_fields[] = {
-	FIELD_ARRAY(struct event_check, tids, count, tid_item_table),
+	FIELD_SIGNED(struct event_check, tid),
+FIELD_ARRAY(struct event_check, tids, count, tid_item_table),
 };
 FIELD_TABLE(check, struct event_check);
 

@@ -1,0 +1,257 @@
+#include "analysis/analysis.h"
+
+#include "analysis/log_stage.h"
+#include "analysis/summarize.h"
+#include "analysis/traced_jvm.h"
+#include "findings/findings.h"
+
+struct known_jvm {
+	struct jvm_info *info;
+	struct arena arena;
+	struct traced_jvm *traced; /* NULL for one known from its log alone */
+	size_t position;	   /* in the summary's list */
+};
+
+struct analysis {
+	struct event_sink input;
+	struct traced_context traced;
+	struct log_stage *log_stage;
+	struct sink results;
+	struct findings *findings;
+	struct summarizer summarizer;
+	struct sink *view;
+
+	struct table jvms; /* by id, until they have gone */
+	VEC(struct known_jvm *) departed;
+	bool started;
+	int64_t start_ns, next_interval_ns;
+};
+
+static void on_explained(struct traced_context *context, const struct safepoint *safepoint)
+{
+	log_stage_traced(container_of(context, struct analysis, traced)->log_stage, safepoint);
+}
+
+static void advance_clock(struct analysis *analysis, int64_t now_ns)
+{
+	struct summary *summary = &analysis->summarizer.summary;
+	int64_t interval_ns = analysis->view->wishes.interval_ns;
+
+	summary->duration_ns = MAX(summary->duration_ns, now_ns);
+	if (!interval_ns || now_ns < analysis->next_interval_ns)
+		return;
+	summarizer_sort_threads(&analysis->summarizer);
+	sink_call(analysis->view, interval, analysis->next_interval_ns, summary);
+	summarizer_reset_threads(&analysis->summarizer);
+	analysis->next_interval_ns = add_saturating(now_ns - now_ns % interval_ns, interval_ns);
+}
+
+static void on_safepoint(struct sink *results, const struct safepoint *safepoint)
+{
+	struct analysis *analysis = container_of(results, struct analysis, results);
+
+	/* A log has no ticks. */
+	if (safepoint->jvm->from_log && safepoint->has_begin)
+		advance_clock(analysis, safepoint->begin_ns + MAX(safepoint->total_ns, 0));
+	summarizer_safepoint(&analysis->summarizer, safepoint);
+	sink_call(analysis->view, safepoint, safepoint);
+	if (safepoint->open_ns == NS_UNKNOWN)
+		findings_safepoint(analysis->findings, safepoint);
+}
+
+static void on_finding(struct sink *results, const struct finding *finding)
+{
+	struct analysis *analysis = container_of(results, struct analysis, results);
+
+	summarizer_finding(&analysis->summarizer, finding);
+	sink_call(analysis->view, finding, finding);
+}
+
+static void start(struct analysis *analysis, const struct event *event)
+{
+	analysis->started = true;
+	analysis->start_ns = analysis->traced.explainer.start_ns = event->time_ns;
+	sink_call(analysis->view, start,
+		  &(struct trace_start){event->start.wall_ns, event->start.live});
+}
+
+static void add_jvm(struct analysis *analysis, const struct event *event)
+{
+	struct summary *summary = &analysis->summarizer.summary;
+	struct known_jvm *jvm = xcalloc(1, sizeof(*jvm));
+
+	jvm->info = jvm_info_copy(&jvm->arena, &event->info);
+	jvm->info->id = event->jvm;
+	if (!jvm->info->from_log)
+		jvm->traced = traced_jvm_new(&analysis->traced, jvm->info);
+	table_put(&analysis->jvms, event->jvm, jvm);
+	if (!analysis->view->wishes.endless) {
+		jvm->position = summary->jvms.count;
+		*vec_push(&summary->jvms) = (struct jvm_summary){jvm->info, NS_UNKNOWN, false};
+	}
+	sink_call(analysis->view, jvm, jvm->info);
+	findings_event(analysis->findings, jvm->info, event, analysis->start_ns);
+}
+
+static void free_jvm(void *pointer)
+{
+	struct known_jvm *jvm = pointer;
+
+	traced_jvm_free(jvm->traced);
+	arena_free(&jvm->arena);
+	free(jvm);
+}
+
+static void remove_jvm(struct analysis *analysis, struct known_jvm *jvm, const struct event *event)
+{
+	if (jvm->traced)
+		traced_jvm_event(jvm->traced, event);
+	log_stage_event(analysis->log_stage, jvm->info, event, analysis->start_ns);
+	findings_event(analysis->findings, jvm->info, event, analysis->start_ns);
+	sink_call(analysis->view, jvm_gone, jvm->info);
+	table_remove(&analysis->jvms, event->jvm);
+	if (analysis->view->wishes.endless) {
+		summarizer_forget(&analysis->summarizer, jvm->info);
+		return free_jvm(jvm);
+	}
+	analysis->summarizer.summary.jvms.items[jvm->position] =
+		(struct jvm_summary){jvm->info, event->gone.throttled_ns, event->gone.exited};
+	traced_jvm_free(jvm->traced);
+	jvm->traced = NULL;
+	*vec_push(&analysis->departed) = jvm;
+}
+
+/* Returns the earliest instant that any of them still needs. */
+static int64_t tell_traced_jvms(struct analysis *analysis, const struct event *event)
+{
+	int64_t horizon = event->time_ns;
+
+	table_each(slot, &analysis->jvms) {
+		struct known_jvm *jvm = slot->value;
+
+		if (jvm->traced) {
+			traced_jvm_event(jvm->traced, event);
+			horizon = MIN(horizon, traced_jvm_horizon(jvm->traced));
+		}
+	}
+	return horizon;
+}
+
+static void collect_unseen(struct analysis *analysis)
+{
+	struct summary *summary = &analysis->summarizer.summary;
+
+	summary->incomplete = add_saturating(summary->incomplete, analysis->traced.unseen);
+	analysis->traced.unseen = 0;
+}
+
+static void tick(struct analysis *analysis, const struct event *event)
+{
+	int64_t now_ns = event->time_ns - analysis->start_ns;
+
+	host_forget_before(&analysis->traced.host, tell_traced_jvms(analysis, event));
+	log_stage_event(analysis->log_stage, NULL, event, analysis->start_ns);
+	findings_event(analysis->findings, NULL, event, analysis->start_ns);
+	collect_unseen(analysis);
+	advance_clock(analysis, now_ns);
+	sink_call(analysis->view, tick, now_ns, &analysis->summarizer.summary);
+}
+
+static void count_loss(struct analysis *analysis, const struct event *event)
+{
+	struct summary *summary = &analysis->summarizer.summary;
+
+	summary->lost_events = add_saturating(summary->lost_events, event->loss.events);
+	summary->damaged_lines = add_saturating(summary->damaged_lines, event->loss.damaged_lines);
+	if (event->loss.events)
+		tell_traced_jvms(analysis, event);
+}
+
+static void route_to_jvm(struct analysis *analysis, const struct event *event)
+{
+	struct known_jvm *jvm = table_get(&analysis->jvms, event->jvm);
+
+	if (!jvm) {
+		if (event->type == EVENT_JVM)
+			add_jvm(analysis, event);
+	} else if (is_log_event(event->type)) {
+		log_stage_event(analysis->log_stage, jvm->info, event, analysis->start_ns);
+	} else if (is_traced_event(event->type)) {
+		if (jvm->traced)
+			traced_jvm_event(jvm->traced, event);
+	} else if (event->type == EVENT_JVM_GONE) {
+		remove_jvm(analysis, jvm, event);
+	} else if (event->type != EVENT_JVM) {
+		findings_event(analysis->findings, jvm->info, event, analysis->start_ns);
+	}
+}
+
+static void on_event(struct event_sink *input, const struct event *event)
+{
+	struct analysis *analysis = container_of(input, struct analysis, input);
+
+	if (analysis->started == (event->type == EVENT_START))
+		return;
+	switch (event->type) {
+	case EVENT_START:
+		return start(analysis, event);
+	case EVENT_TICK:
+		return tick(analysis, event);
+	case EVENT_LOSS:
+		return count_loss(analysis, event);
+	case EVENT_NOTE:
+		return summarizer_note(&analysis->summarizer, event->note.text);
+	case EVENT_CPU_USE:
+	case EVENT_THROTTLE:
+		return host_event(&analysis->traced.host, event);
+	default:
+		return route_to_jvm(analysis, event);
+	}
+}
+
+struct analysis *analysis_new(struct sink *view)
+{
+	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
+
+	analysis->view = view;
+	analysis->next_interval_ns = view->wishes.interval_ns;
+	analysis->input.event = on_event;
+	analysis->traced.explained = on_explained;
+	analysis->traced.explainer.with_timeline = view->wishes.timelines;
+	analysis->results = (struct sink){
+		.wishes = view->wishes, .safepoint = on_safepoint, .finding = on_finding};
+	analysis->log_stage = log_stage_new(&analysis->results);
+	analysis->findings = findings_new(&analysis->results);
+	summarizer_init(&analysis->summarizer, &view->wishes);
+	return analysis;
+}
+
+struct event_sink *analysis_input(struct analysis *analysis)
+{
+	return &analysis->input;
+}
+
+int analysis_finish(struct analysis *analysis)
+{
+	collect_unseen(analysis);
+	summarizer_finish(&analysis->summarizer);
+	return analysis->view->end
+		       ? analysis->view->end(analysis->view, &analysis->summarizer.summary)
+		       : 0;
+}
+
+void analysis_free(struct analysis *analysis)
+{
+	if (!analysis)
+		return;
+	log_stage_free(analysis->log_stage);
+	findings_free(analysis->findings);
+	summarizer_free(&analysis->summarizer);
+	table_free(&analysis->jvms, free_jvm);
+	vec_each(jvm, &analysis->departed)
+		free_jvm(*jvm);
+	vec_free(&analysis->departed);
+	explainer_free(&analysis->traced.explainer);
+	host_free(&analysis->traced.host);
+	free(analysis);
+}

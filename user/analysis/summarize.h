@@ -1,0 +1,28 @@
+/* Adds results up into a summary, keeping only what the view wishes for. */
+#pragma once
+
+#include "base/table.h"
+#include "model/sink.h"
+
+/* Zero-initialise it, then call summarizer_init(). */
+struct summarizer {
+	struct summary summary;
+	struct wishes wishes;
+	struct table operations, threads, repeats;
+	struct arena arena;
+	int64_t threads_left_out, findings_left_out;
+	int64_t slowest_floor_ns[2]; /* to enter the list, for safepoints and for handshakes */
+	struct operation_summary *last_operation;
+};
+
+void summarizer_init(struct summarizer *summarizer, const struct wishes *wishes);
+void summarizer_safepoint(struct summarizer *summarizer, const struct safepoint *safepoint);
+void summarizer_finding(struct summarizer *summarizer, const struct finding *finding);
+void summarizer_note(struct summarizer *summarizer, const char *text);
+/* Drops what refers to a JVM that is about to be freed. Only for an endless view. */
+void summarizer_forget(struct summarizer *summarizer, const struct jvm_info *jvm);
+void summarizer_sort_threads(struct summarizer *summarizer);
+void summarizer_reset_threads(struct summarizer *summarizer);
+/* Sorts every list, and counts what is still open as incomplete. */
+void summarizer_finish(struct summarizer *summarizer);
+void summarizer_free(struct summarizer *summarizer);

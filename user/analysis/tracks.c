@@ -1,0 +1,460 @@
+#include "analysis/tracks.h"
+
+#include <string.h>
+
+/* Bounds for a safepoint that lasts minutes. Past them, detail is merged or left out. */
+#define MAX_SPANS 2048
+#define MAX_RECLAIMS 2048
+#define MAX_SAMPLES 512
+#define MAX_HANDOFFS 65536
+#define MAX_NAMES 16384
+
+/* A thread that runs no longer than this between two sleeps was only checking a condition. */
+#define BRIEF_RUN_NS (200 * NS_PER_US)
+
+struct track *tracks_get(struct tracks *tracks, int32_t tid)
+{
+	struct track *track = table_get(&tracks->by_tid, tid);
+
+	if (!track) {
+		track = xcalloc(1, sizeof(*track));
+		track->tid = tid;
+		table_put(&tracks->by_tid, tid, track);
+	}
+	return track;
+}
+
+struct track *tracks_find(const struct tracks *tracks, int32_t tid)
+{
+	struct track *track = table_get(&tracks->by_tid, tid);
+
+	return track && track->window == tracks->window && track->spans.count ? track : NULL;
+}
+
+const char *tracks_name(const struct tracks *tracks, int32_t tid)
+{
+	const struct track *track = table_get(&tracks->by_tid, tid);
+
+	return track ? track->name : NULL;
+}
+
+static const char *intern(struct tracks *tracks, const char *name)
+{
+	if (!name)
+		return NULL;
+
+	uint64_t key = table_key(name, 0);
+	char *known = table_get(&tracks->names, key);
+
+	if (!known && tracks->names.count < MAX_NAMES)
+		table_put(&tracks->names, key, known = xstrdup(name));
+	return same_text(known, name) ? known : NULL;
+}
+
+static void drop_evidence(struct track *track)
+{
+	track->reclaims.count = 0;
+	track->samples.count = 0;
+	arena_free(&track->sample_arena);
+}
+
+static void list(struct tracks *tracks, struct track *track)
+{
+	if (!track->listed)
+		*vec_push(&tracks->with_history) = track;
+	track->listed = true;
+}
+
+static void set_state(struct span *span, enum span_state state)
+{
+	*span = (struct span){.begin = span->begin, .end = span->end, .state = state};
+	if (state == SPAN_RUNNING) {
+		span->run.cpu = -1;
+		span->run.counted_from = ONGOING;
+	} else if (state == SPAN_RUNNABLE) {
+		span->wait.queued_on = span->wait.place.cpu = -1;
+	}
+}
+
+/* The thread's track, taken to have been in `state` since the window opened if nothing else is
+ * known. */
+static struct track *observe(struct tracks *tracks, int32_t tid, enum span_state state)
+{
+	struct track *track = tracks_get(tracks, tid);
+
+	list(tracks, track);
+	if (track->window == tracks->window && track->spans.count)
+		return track;
+	track->window = tracks->window;
+	track->spans.count = 0;
+
+	struct span *span = vec_push(&track->spans);
+
+	*span = (struct span){.begin = tracks->watched_since, .end = ONGOING};
+	set_state(span, state);
+	span->inferred = true;
+	return track;
+}
+
+static bool alike(const struct span *a, const struct span *b)
+{
+	return a->state == b->state &&
+	       (a->state != SPAN_ASLEEP || (a->sleep.reason.kind == b->sleep.reason.kind &&
+					    a->sleep.reason.subject == b->sleep.reason.subject));
+}
+
+static void absorb(struct span *into, const struct span *span)
+{
+	if (into->state == SPAN_RUNNING && span->state == SPAN_RUNNING) {
+		into->run.counted_from = MIN(into->run.counted_from, span->run.counted_from);
+		into->run.counters.faults += span->run.counters.faults;
+		into->run.counters.major_faults += span->run.counters.major_faults;
+		into->run.counters.user_us += span->run.counters.user_us;
+		into->run.counters.system_us += span->run.counters.system_us;
+		into->run.counters.stolen_us += span->run.counters.stolen_us;
+	}
+	into->end = span->end;
+	into->coarse = true;
+}
+
+/* Merges the shortest spans into their neighbours, until half are left. The newest stay as they
+ * are. */
+static void coarsen(struct track *track)
+{
+	struct span *spans = track->spans.items;
+	const size_t spared = 16;
+
+	for (int64_t shortest = NS_PER_US; track->spans.count > MAX_SPANS / 2;
+	     shortest = add_saturating(shortest, shortest)) {
+		size_t kept = 1;
+
+		for (size_t i = 1; i < track->spans.count; i++) {
+			if (i + spared < track->spans.count &&
+			    (spans[i].end - spans[i].begin < shortest ||
+			     (spans[kept - 1].coarse && alike(&spans[kept - 1], &spans[i]))))
+				absorb(&spans[kept - 1], &spans[i]);
+			else
+				spans[kept++] = spans[i];
+		}
+		track->spans.count = kept;
+	}
+}
+
+static struct span *change_state(struct track *track, int64_t time, enum span_state state)
+{
+	struct span *last = vec_last(&track->spans);
+
+	/* CPUs take their times and their places in the ring a moment apart. */
+	time = MAX(time, last->begin);
+	last->end = time;
+	if (track->spans.count >= MAX_SPANS)
+		coarsen(track);
+
+	struct span *next = vec_push(&track->spans);
+
+	*next = (struct span){.begin = time, .end = ONGOING};
+	set_state(next, state);
+	return next;
+}
+
+/* A task can be woken on its way to sleep, and then never leaves its CPU. */
+static struct track *observe_running(struct tracks *tracks, int32_t tid)
+{
+	struct track *track = observe(tracks, tid, SPAN_RUNNING);
+	struct span *last = vec_last(&track->spans);
+
+	if (last->state == SPAN_RUNNING)
+		return track;
+	if (track->spans.count > 1 && last[-1].inferred)
+		set_state(last - 1, SPAN_RUNNING);
+	set_state(last, SPAN_RUNNING);
+	return track;
+}
+
+void tracks_saw_running(struct tracks *tracks, int32_t tid, int64_t time)
+{
+	const struct track *known = tracks_find(tracks, tid);
+
+	if (!known || vec_last(&known->spans)->begin <= time)
+		observe_running(tracks, tid);
+}
+
+static void start_run(struct track *track, int64_t time, const struct event_switch_in *place)
+{
+	struct span *span = change_state(track, time, SPAN_RUNNING);
+
+	span->run.cpu = place->cpu;
+	span->run.counters = place->counters;
+	span->run.counted_from = span->begin;
+}
+
+static void finish_run(struct span *span, int32_t cpu, const struct run_counters *now)
+{
+	const struct run_counters *then =
+		span->run.counted_from == ONGOING ? now : &span->run.counters;
+
+	span->run.cpu = cpu;
+	span->run.counters = (struct run_counters){
+		.faults = now->faults - then->faults,
+		.major_faults = now->major_faults - then->major_faults,
+		.user_us = now->user_us - then->user_us,
+		.system_us = now->system_us - then->system_us,
+		/* Two clocks read one after the other: their difference can step back a little. */
+		.stolen_us = MAX((int32_t)(now->stolen_us - then->stolen_us), 0),
+	};
+}
+
+static void set_reason(struct tracks *tracks, struct span *span, const struct sleep_reason *reason)
+{
+	span->sleep.reason = *reason;
+	span->sleep.reason.subject = intern(tracks, reason->subject);
+}
+
+static void switched_out(struct tracks *tracks, int64_t time, const struct event_switch_out *out)
+{
+	struct track *track = observe_running(tracks, out->tid);
+
+	finish_run(vec_last(&track->spans), out->cpu, &out->counters);
+	if (out->sleep.kind == SLEEP_NONE)
+		change_state(track, time, SPAN_RUNNABLE)->wait.queued_on = out->cpu;
+	else
+		set_reason(tracks, change_state(track, time, SPAN_ASLEEP), &out->sleep);
+}
+
+static void switched_in(struct tracks *tracks, int64_t time, const struct event_switch_in *in)
+{
+	struct track *track = observe(tracks, in->tid, SPAN_RUNNABLE);
+	struct span *last = vec_last(&track->spans);
+
+	/* With no wake-up in between, it was woken before it had left. */
+	if (last->state != SPAN_RUNNABLE)
+		set_state(last, SPAN_RUNNABLE);
+	last->wait.place = *in;
+	start_run(track, time, in);
+}
+
+/* Waits that timed out and were simply repeated, as a GC worker's are, were for the same waker. */
+static void credit_earlier_sleeps(struct track *track, int32_t waker)
+{
+	const struct span *woken = vec_last(&track->spans);
+
+	for (size_t i = track->spans.count - 1; i-- > 0;) {
+		struct span *span = &track->spans.items[i];
+
+		if (span->state == SPAN_RUNNING && span->end - span->begin > BRIEF_RUN_NS)
+			return;
+		if (span->state != SPAN_ASLEEP)
+			continue;
+		if (!alike(span, woken) || span->sleep.waker)
+			return;
+		span->sleep.waker = waker;
+	}
+}
+
+static void woken(struct tracks *tracks, int64_t time, const struct event_wake *wake)
+{
+	if (wake->waker_tid)
+		tracks_saw_running(tracks, wake->waker_tid, time);
+
+	struct track *track = observe(tracks, wake->tid, SPAN_ASLEEP);
+	struct span *last = vec_last(&track->spans);
+
+	if (last->state != SPAN_ASLEEP)
+		return;
+	/* The freezer takes a sleeping task as it lies. */
+	if (last->inferred || sleep_is_stop(wake->sleep.kind))
+		set_reason(tracks, last, &wake->sleep);
+	if (wake->waker_tid) {
+		const char *lock = last->sleep.reason.subject;
+
+		last->sleep.waker = wake->waker_tid;
+		credit_earlier_sleeps(track, wake->waker_tid);
+		if (lock && tracks->handoffs.count < MAX_HANDOFFS)
+			*vec_push(&tracks->handoffs) =
+				(struct handoff){time, wake->waker_tid, lock};
+	}
+	change_state(track, time, SPAN_RUNNABLE);
+}
+
+/* A look races with the thread's own events, so it adds to them and never overrules them. */
+static void looked_at(struct tracks *tracks, int64_t time, const struct event_status *status)
+{
+	enum span_state state = status->sleep.kind == SLEEP_NONE ? SPAN_RUNNABLE : SPAN_ASLEEP;
+
+	if (status->on_cpu)
+		state = SPAN_RUNNING;
+
+	struct track *track = observe(tracks, status->place.tid, state);
+	struct span *last = vec_last(&track->spans);
+
+	if (last->state != state || time < last->begin)
+		return;
+	if (state == SPAN_RUNNING) {
+		finish_run(last, status->place.cpu, &status->place.counters);
+		last->inferred = false;
+		start_run(track, time, &status->place);
+	} else if (state == SPAN_RUNNABLE) {
+		last->wait.place = status->place;
+		if (last->wait.queued_on < 0)
+			last->wait.queued_on = status->place.cpu;
+	} else if (last->inferred || sleep_is_stop(status->sleep.kind)) {
+		set_reason(tracks, last, &status->sleep);
+	}
+}
+
+static void reclaimed(struct tracks *tracks, int64_t time, const struct event_reclaim *event)
+{
+	struct track *track = observe_running(tracks, event->tid);
+	struct reclaim reclaim = {MIN(event->begin_ns, time), time, event->compaction,
+				  intern(tracks, event->cgroup)};
+
+	/* Out of room, the last one grows by this one's length, which keeps the sum right. */
+	if (track->reclaims.count >= MAX_RECLAIMS)
+		vec_last(&track->reclaims)->end =
+			MIN(time, vec_last(&track->reclaims)->end + (time - reclaim.begin));
+	else if (!track->reclaims.count || vec_last(&track->reclaims)->end <= reclaim.begin)
+		*vec_push(&track->reclaims) = reclaim;
+}
+
+static void sampled(struct tracks *tracks, int64_t time, const struct event_sample *event)
+{
+	struct track *track = tracks_find(tracks, event->tid);
+
+	if (!track || track->samples.count >= MAX_SAMPLES)
+		return;
+	list(tracks, track);
+	*vec_push(&track->samples) = (struct sample){
+		time, event->in_fault,
+		frames_copy(&track->sample_arena, event->frames, event->depth), event->depth};
+}
+
+static void named(struct tracks *tracks, const struct event_thread *thread)
+{
+	struct track *track = tracks_get(tracks, thread->tid);
+
+	free(track->name);
+	track->name = xstrdup(thread->name);
+	track->ns_tid = thread->ns_tid;
+	track->gone = false;
+}
+
+/* Its history may still be needed: it goes with the next clean-up. */
+static void mark_gone(struct tracks *tracks, int32_t tid)
+{
+	struct track *track = tracks_get(tracks, tid);
+
+	track->gone = true;
+	list(tracks, track);
+}
+
+void tracks_event(struct tracks *tracks, const struct event *event)
+{
+	switch (event->type) {
+	case EVENT_THREAD:
+		return named(tracks, &event->thread);
+	case EVENT_THREAD_GONE:
+		return mark_gone(tracks, event->thread_gone.tid);
+	case EVENT_SWITCH_OUT:
+		return switched_out(tracks, event->time_ns, &event->switch_out);
+	case EVENT_SWITCH_IN:
+		return switched_in(tracks, event->time_ns, &event->switch_in);
+	case EVENT_WAKE:
+		return woken(tracks, event->time_ns, &event->wake);
+	case EVENT_STATUS:
+		return looked_at(tracks, event->time_ns, &event->status);
+	case EVENT_RECLAIM:
+		return reclaimed(tracks, event->time_ns, &event->reclaim);
+	case EVENT_SAMPLE:
+		return sampled(tracks, event->time_ns, &event->sample);
+	default:
+		return;
+	}
+}
+
+static void free_track(void *pointer)
+{
+	struct track *track = pointer;
+
+	drop_evidence(track);
+	vec_free(&track->spans);
+	vec_free(&track->reclaims);
+	vec_free(&track->samples);
+	free(track->name);
+	free(track);
+}
+
+/* Returns whether anything but the ongoing span is left. */
+static bool trim(struct track *track, int64_t time)
+{
+	size_t old = 0;
+
+	while (old + 1 < track->spans.count && track->spans.items[old].end <= time)
+		old++;
+	vec_drop_first(&track->spans, old);
+	if ((!track->samples.count || vec_last(&track->samples)->time <= time) &&
+	    (!track->reclaims.count || vec_last(&track->reclaims)->end <= time))
+		drop_evidence(track);
+	return track->spans.count > 1 || track->samples.count || track->reclaims.count;
+}
+
+void tracks_forget_before(struct tracks *tracks, int64_t time)
+{
+	size_t kept = 0, old = 0;
+
+	vec_each(listed, &tracks->with_history) {
+		struct track *track = *listed;
+
+		track->listed = trim(track, time);
+		if (track->listed) {
+			tracks->with_history.items[kept++] = track;
+		} else if (track->gone) {
+			free_track(table_remove(&tracks->by_tid, track->tid));
+		} else if (track->spans.capacity > 16 && track->spans.count) {
+			/* One long safepoint must not leave each of thousands of threads large. */
+			track->spans.capacity = 8;
+			track->spans.items =
+				xreallocarray(track->spans.items, 8, sizeof(struct span));
+		}
+	}
+	tracks->with_history.count = kept;
+	while (old < tracks->handoffs.count && tracks->handoffs.items[old].time <= time)
+		old++;
+	vec_drop_first(&tracks->handoffs, old);
+}
+
+void tracks_restart(struct tracks *tracks, int64_t time)
+{
+	tracks_forget_before(tracks, ONGOING);
+	if (tracks->names.count > MAX_NAMES / 16)
+		table_free(&tracks->names, free);
+	tracks->window++;
+	tracks->watched_since = time;
+}
+
+void tracks_free(struct tracks *tracks)
+{
+	table_free(&tracks->by_tid, free_track);
+	table_free(&tracks->names, free);
+	vec_free(&tracks->with_history);
+	vec_free(&tracks->handoffs);
+}
+
+const struct span *track_span_at(const struct track *track, int64_t time)
+{
+	size_t after;
+
+	if (!track)
+		return NULL;
+	vec_partition(after, &track->spans, span, span->begin <= time);
+	return after ? &track->spans.items[after - 1] : NULL;
+}
+
+int64_t track_next_run(const struct track *track, int64_t time)
+{
+	const struct span *span = track_span_at(track, time);
+
+	for (; span; span = span->end == ONGOING ? NULL : span + 1)
+		if (span->state == SPAN_RUNNING)
+			return MAX(time, span->begin);
+	return ONGOING;
+}
