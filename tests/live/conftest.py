@@ -4,10 +4,12 @@
     /usr/bin/python3 -m pytest tests/live --matrix   every JDK and collector, and larger samples
 """
 import os
+import subprocess
+import sys
 
 import pytest
 
-from harness.process import unwind_on_termination
+from harness.process import OWN_PIDS, unwind_on_termination
 
 
 def pytest_addoption(parser):
@@ -16,6 +18,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "matrix: runs only with --matrix")
+    config.addinivalue_line("markers", "own_pids: runs in a PID namespace of its own, for --all")
     unwind_on_termination()
 
 
@@ -28,6 +31,17 @@ def pytest_collection_modifyitems(config, items):
 def pytest_runtest_setup():
     if os.geteuid() != 0:
         pytest.fail("the live tests load BPF programs and make cgroups: run them as root", False)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    if not pyfuncitem.get_closest_marker("own_pids") or os.getpid() == 1:
+        return None
+    again = [sys.executable, "-m", "pytest", "--matrix", f"{pyfuncitem.path}::{pyfuncitem.name}"]
+    result = subprocess.run([*OWN_PIDS, *again], capture_output=True, text=True)
+    if result.returncode:
+        pytest.fail(result.stdout + result.stderr, False)
+    return True
 
 
 @pytest.fixture

@@ -81,7 +81,8 @@ def test_an_output_file_that_cannot_be_made(jvm):
 def test_list_shows_the_jvm(jvm):
     (listed,) = [record for record in of_type(whystw("list", "--json").stdout, "jvm")
                  if record["pid"] == jvm.pid]
-    assert listed["traceable"] and listed["version"].startswith("17") and "Spinners" in listed["main"]
+    assert listed["traceable"] and listed["version"].startswith("17")
+    assert "Spinners" in listed["main"]
     assert re.search(rf"\b{jvm.pid}\b.*Spinners", whystw("list").stdout)
 
 
@@ -203,7 +204,8 @@ def test_thread_names_are_whole_and_stay_text(jdk, name):
                 tracer.collect(3, lambda safepoint: safepoint["verdict"]["tid"] in scene.tids)
                 names = {safepoint["verdict"]["thread"] for safepoint in tracer.stop().safepoints()
                          if safepoint["verdict"]["tid"] in scene.tids}
-            texts = [whystw(view, directory / "recording").stdout for view in ("stat", "trace", "hist")]
+            texts = [whystw(view, directory / "recording").stdout
+                     for view in ("stat", "trace", "hist")]
     (shown,) = names
     assert shown == name if name.isprintable() else shown.startswith('a"')
     for text in texts:
@@ -215,7 +217,7 @@ def run_program(command, directory, **options):
     return result, [json.loads(line) for line in (directory / "result").read_text().splitlines()]
 
 
-@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; exit $?', "-"]], ids=["java", "script"])
+@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; exit $?', "-"]], ids=["java", "sh"])
 def test_a_program_is_traced_from_its_first_safepoint(wrapper):
     with scratch() as directory:
         flags = log_flags("21", directory / "log")

@@ -19,20 +19,17 @@ def trace_requests(jvm):
     """
     with open(jvm.log_path) as hidden:
         jvm.log_path.unlink()
-        jvm.log_path = jvm.log_path.parent / f"/proc/self/fd/{hidden.fileno()}"
+        jvm.log_path = f"/proc/self/fd/{hidden.fileno()}"
         with trace_json(jvm) as tracer:
-            # The next one may have begun before the trace did.
-            first = len(jvm.logged()) + 1
-            jvm.release()
-            jvm.wait_until_done()
-            covered = range(first, len(jvm.logged()))
+            covered = jvm.make_requests()
             tracer.stop()
             return tracer.safepoints(), tracer.summary, jvm.logged(), covered
 
 
 @pytest.mark.parametrize("jdk", MODERN_JDKS)
 def test_every_safepoint_equals_the_log(jdk, figure, matrix):
-    with Jvm("Mixed", jdk, ["-Xmx128m"], gated=True, count=5000 if matrix else 2000, pause=0) as jvm:
+    count = 5000 if matrix else 2000
+    with Jvm("Mixed", jdk, ["-Xmx128m"], gated=True, count=count, pause=0) as jvm:
         safepoints, summary, logged, covered = trace_requests(jvm)
     figure(f"{len(safepoints)} safepoints, {summary['lost_events']} events lost")
     assert not any(safepoint.get("log_matched") for safepoint in safepoints)
@@ -51,12 +48,13 @@ def test_old_jdks_miss_none_and_come_close_to_the_log(jdk, figure):
         safepoints, summary, logged, covered = trace_requests(jvm)
 
     def errors(first, field):
-        return [abs(ours[field] - theirs[field]) for ours, theirs in zip(safepoints, logged[first:])]
+        pairs = zip(safepoints, logged[first:])
+        return [abs(ours[field] - theirs[field]) for ours, theirs in pairs]
     first = min(range(covered[0] + 1), key=lambda first: sum(errors(first, "total_ns")))
     assert first + len(safepoints) > covered[-1] and summary["lost_events"] == 0
     for field in "reach_ns", "total_ns":
         percentiles = statistics.quantiles(errors(first, field), n=100)
-        figure(f"{field} off the log by {percentiles[49]:.0f} (median), {percentiles[94]:.0f} (p95)")
+        figure(f"{field} off by {percentiles[49]:.0f} (median), {percentiles[94]:.0f} (p95)")
         assert percentiles[94] < MS / 10
     assert "FindDeadlocks" in {safepoint["operation"] for safepoint in safepoints}
     check_paths(safepoints)
@@ -80,7 +78,7 @@ def test_the_last_awaited_thread_agrees_with_the_trace_log(figure, matrix):
     for threshold_ms in 2, 0.2:
         agreed = [right for reach_ns, right in outcomes if reach_ns > threshold_ms * MS]
         shares[threshold_ms] = statistics.mean(agreed)
-        figure(f"over {threshold_ms} ms: {sum(agreed)} of {len(agreed)} ({shares[threshold_ms]:.1%})")
+        figure(f">{threshold_ms} ms: {sum(agreed)} of {len(agreed)} ({shares[threshold_ms]:.1%})")
         assert len(agreed) > enough / 2
     assert shares[2] >= 0.99 and shares[0.2] >= 0.97
 

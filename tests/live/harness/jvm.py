@@ -71,14 +71,22 @@ class Jvm(Started):
     def said(self, word):
         return re.search(rf"^{word}\b.*\n", self.stdout, re.MULTILINE)
 
-    def release(self):
-        """Lets a workload with gated=True begin its requests."""
-        self.popen.stdin.write(b"\n")
+    def release(self, line=""):
+        """Sends a line, which lets a workload with gated=True begin its requests."""
+        self.popen.stdin.write(f"{line}\n".encode())
         self.popen.stdin.flush()
 
     def wait_until_done(self, timeout=90):
         """Waits for the last of count=N requests."""
         self.wait_for(lambda: self.said("done"), "the last request", timeout)
+
+    def make_requests(self):
+        """Releases it and waits until it is done. Returns the range of the log's new entries."""
+        # The log's next entry may have begun already.
+        first = len(self.logged()) + 1
+        self.release()
+        self.wait_until_done()
+        return range(first, len(self.logged()))
 
     def threads(self):
         """TID to name: the workload's own word for it, or else the kernel's."""

@@ -11,6 +11,12 @@ import time
 ROOT = pathlib.Path(__file__).resolve().parents[3]
 BUILD = ROOT / "build"
 CPUS = sorted(os.sched_getaffinity(0))
+# Runs a command as PID 1, where `--all` sees only its JVMs. A JVM deletes the hsperfdata files of
+# PIDs that it cannot see, so those get a directory of their own.
+OWN_PIDS = [
+    "setpriv", "--pdeathsig", "KILL", "unshare", "--pid", "--fork", "--kill-child=TERM",
+    "--mount-proc", "sh", "-c",
+    'mkdir -p "$0" && mount -t tmpfs -o mode=755 none "$0" && exec "$@"', "/tmp/hsperfdata_root"]
 
 
 class CannotRun(Exception):

@@ -1,0 +1,93 @@
+#!/usr/bin/python3
+"""Runs `whystw serve --all` through a safepoint storm, with JVMs coming and going. Needs root.
+
+Fails if its memory, descriptors or BPF map entries grow. It traces only the JVMs that it starts.
+"""
+import argparse
+import itertools
+import json
+import os
+import pathlib
+import re
+import statistics
+import subprocess
+import sys
+import time
+
+from harness import JDKS, Jvm
+from harness.process import OWN_PIDS, unwind_on_termination
+from harness.server import Server
+
+SAMPLES = 30
+# Growth beyond both a share and an amount fails: malloc and the churn make each figure wander.
+ALLOWED = {"resident kB": (0.05, 512), "descriptors": (0, 8), "map entries": (0.05, 100)}
+
+
+def bpftool(*arguments):
+    return json.loads(subprocess.run(["/usr/sbin/bpftool", "--json", *arguments],
+                                     capture_output=True, text=True).stdout)
+
+
+def map_entries(pid):
+    """Of the maps that can grow. Task storage cannot be listed, and goes with its task."""
+    ids = set()
+    for info in pathlib.Path(f"/proc/{pid}/fdinfo").iterdir():
+        try:
+            ids.update(re.findall(r"^map_id:\s*(\d+)", info.read_text(), re.MULTILINE))
+        except FileNotFoundError:
+            continue
+    return sum(len(bpftool("map", "dump", "id", each)) for each in ids
+               if "hash" in bpftool("map", "show", "id", each)["type"])
+
+
+def measure(server):
+    return {"resident kB": server.status("VmRSS"),
+            "descriptors": len(os.listdir(f"/proc/{server.pid}/fd")),
+            "map entries": map_entries(server.pid)}
+
+
+def soak(seconds):
+    jdks, samples, visitors = itertools.cycle(JDKS), [], 0
+    with Server("--all", stdout=subprocess.DEVNULL) as server, \
+            Jvm("ThreadStarters", "25", log=None, parked=4000, starters=2, pause=0,
+                seconds=seconds + 600):
+        start = time.monotonic()
+        while len(samples) < SAMPLES:
+            with Jvm("Mixed", next(jdks), ["-Xmx128m"], log=None, count=50, pause=5) as visitor:
+                visitor.wait_until_done()
+            visitors += 1
+            safepoints = server.total("whystw_safepoints_total")
+            if time.monotonic() - start >= (len(samples) + 1) * seconds / SAMPLES:
+                samples.append(measure(server))
+                print(f"{time.monotonic() - start:5.0f} s, {visitors} JVMs, {safepoints:.0f} "
+                      f"safepoints: {samples[-1]}", flush=True)
+        print(f"{server.total('whystw_lost_events_total'):.0f} events lost")
+        assert safepoints > 0, "nothing was traced"
+        server.stop()
+    return samples
+
+
+def has_grown(samples, name):
+    """Compares the last third with the middle one: the first is for warming up."""
+    third = len(samples) // 3
+    before, after = (statistics.median(sample[name] for sample in part)
+                     for part in (samples[third:-third], samples[-third:]))
+    share, amount = ALLOWED[name]
+    grown = after - before > max(share * before, amount)
+    print(f"{name}: {before:.0f}, then {after:.0f}{': it GREW' if grown else ''}")
+    return grown
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=30)
+    seconds = round(parser.parse_args().minutes * 60)
+    if os.getpid() != 1:
+        os.execvp(OWN_PIDS[0], [*OWN_PIDS, sys.executable, *sys.argv])
+    unwind_on_termination()
+    samples = soak(seconds)
+    return int(any([has_grown(samples, name) for name in ALLOWED]))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
