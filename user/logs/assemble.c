@@ -106,8 +106,8 @@ static void emit_draft(struct assembler *assembler, struct draft *draft)
 {
 	struct log_record *record = &assembler->record;
 	bool complete = draft->times.total_ns != NS_UNKNOWN;
-	struct event_logged *logged = new_logged(assembler, text_or_null(&draft->operation),
-						 &draft->times, &draft->last);
+	struct event_logged *logged =
+		new_logged(assembler, text_or_null(&draft->operation), &draft->times, &draft->last);
 
 	logged->last_thread = text_or_null(&draft->last_thread);
 	draft->active = false;
@@ -118,7 +118,8 @@ static void emit_draft(struct assembler *assembler, struct draft *draft)
 		/* Whichever is earlier: the last line may have been written late. */
 		int64_t length_ns = MAX(record->begun_ns, stamped_length(draft, &draft->last));
 
-		roll_call_report(&draft->call, time_ns < length_ns ? NS_UNKNOWN : time_ns - length_ns,
+		roll_call_report(&draft->call,
+				 time_ns < length_ns ? NS_UNKNOWN : time_ns - length_ns,
 				 draft->last.nanos != NS_UNKNOWN, draft->times.running, logged);
 		if (draft->headless && draft->times.running < 0)
 			logged->last_tid = 0;
@@ -209,7 +210,8 @@ static const char *operation_from_row(const struct assembler *assembler,
 
 static void add_summary(struct assembler *assembler, const struct log_line *line)
 {
-	end_safepoint(assembler, line, line->name ? line->name : operation_from_row(assembler, line));
+	end_safepoint(assembler, line,
+		      line->name ? line->name : operation_from_row(assembler, line));
 	assembler->has_summaries = true;
 	assembler->has_row = false;
 }

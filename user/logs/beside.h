@@ -5,7 +5,7 @@
 
 struct log_beside;
 
-/* NULL after saying why the log cannot be read. */
+/* `path` may be a pattern, for rotated files, and must last. NULL after saying what is wrong. */
 struct log_beside *log_beside_open(const char *path, struct event_sink *out);
 /* Takes the recording's events, and passes them on with the log's in between. */
 struct event_sink *log_beside_sink(struct log_beside *beside);

@@ -4,7 +4,7 @@
 #include "base/vec.h"
 #include "logs/parse.h"
 
-#define LOG_OPTION_ADVICE                                                                          \
+#define LOG_OPTION_ADVICE                                                                            \
 	"start the JVM with -Xlog:safepoint:file=safepoint.log:time,uptimenanos (JDK 9 and later), " \
 	"-XX:+PrintGCApplicationStoppedTime (JDK 8) or -Xverbosegclog:gc.xml (OpenJ9)"
 
@@ -21,7 +21,7 @@ typedef VEC(char *) log_notes;
 struct log_files;
 
 /* "-" is stdin. The paths must last. Returns 0, or a negative errno after saying why. */
-int log_files_open(const char *const *paths, size_t count, struct log_files **files);
+int log_files_open(const char *const *paths, size_t count, struct log_files **opened);
 /* 1 with lines, perhaps none; 0 at the end; a negative errno after saying why. */
 int log_files_read(struct log_files *files, struct log_lines *lines);
 /* After the end: what was wrong with single files. */

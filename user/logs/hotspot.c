@@ -1,4 +1,5 @@
-/* The syntax of HotSpot's messages, JDK 7 and later. Fields go by their labels, never by version. */
+/* The syntax of HotSpot's messages, JDK 7 and later. Fields go by their labels, never by version.
+ */
 #include "logs/syntax.h"
 
 static bool take_ns(const char **cursor, int64_t *ns)
@@ -124,8 +125,9 @@ static enum outcome parse_stopped(struct sighting *sighting, struct log_line *li
 	*times = LINE_TIMES_NONE;
 	if (!take(at, " application threads were stopped: ") || !take_seconds(at, &times->total_ns))
 		return DAMAGED;
-	if (**at == ',' && !(take(at, ", Stopping threads took: ") &&
-			     take_seconds(at, &times->reach_ns) && times->reach_ns <= times->total_ns))
+	if (**at == ',' &&
+	    !(take(at, ", Stopping threads took: ") && take_seconds(at, &times->reach_ns) &&
+	      times->reach_ns <= times->total_ns))
 		return DAMAGED;
 	times->at_ns = times->total_ns - MAX(times->reach_ns, 0);
 	return PARSED;
@@ -260,7 +262,8 @@ static enum outcome parse_thread_status(struct sighting *sighting, struct log_li
 		line->kind = LINE_NOTICED;
 		return PARSED;
 	}
-	line->thread.each_pass = take(at, " State: _running") || take(at, " State: _call_back");
+	line->thread.calls_back = take(at, " State: _call_back");
+	line->thread.each_pass = line->thread.calls_back || take(at, " State: _running");
 	return line->thread.each_pass || take(at, " is still running") ? PARSED : NOT_OURS;
 }
 
@@ -360,7 +363,8 @@ static enum outcome parse_linking(struct sighting *sighting, struct log_line *li
 
 static bool take_version(struct sighting *sighting)
 {
-	return is_digit(*sighting->at) && take_name(sighting, " )\n") && sighting->name_length < 100;
+	return is_digit(*sighting->at) && take_name(sighting, " )\n") &&
+	       sighting->name_length < 100;
 }
 
 static enum outcome parse_started(struct sighting *sighting, struct log_line *line UNUSED)

@@ -9,20 +9,20 @@
 
 enum line_kind {
 	/* Written by the thread that runs the safepoint, and so in order. */
-	LINE_SUMMARY,	   /* all its times: name, times */
-	LINE_STATISTICS,   /* a row of the statistics table: name, times */
-	LINE_INITIATED,	   /* it begins */
-	LINE_ENTERING,	   /* it has been reached: name */
-	LINE_PASS,	   /* the VM thread looks at the threads again */
-	LINE_RUNNING,	   /* thread */
-	LINE_NOTICED,	   /* that thread has stopped: thread */
-	LINE_DISARMING,	   /* the threads are released */
-	LINE_EXCLUSIVE,	   /* OpenJ9 has stopped its threads: times.serial */
-	LINE_RESPONSE,	   /* name of the last of them, times.reach_ns */
-	LINE_COLLECTION,   /* name */
-	LINE_RELEASE,	   /* times.at_ns */
-	LINE_UNLOADING,	   /* unloading.total_ns */
-	LINE_UNLOADED,	   /* the rest of unloading */
+	LINE_SUMMARY,	 /* all its times: name, times */
+	LINE_STATISTICS, /* a row of the statistics table: name, times */
+	LINE_INITIATED,	 /* it begins */
+	LINE_ENTERING,	 /* it has been reached: name */
+	LINE_PASS,	 /* the VM thread looks at the threads again */
+	LINE_RUNNING,	 /* thread */
+	LINE_NOTICED,	 /* that thread has stopped: thread */
+	LINE_DISARMING,	 /* the threads are released */
+	LINE_EXCLUSIVE,	 /* OpenJ9 has stopped its threads: times.serial */
+	LINE_RESPONSE,	 /* name of the last of them, times.reach_ns */
+	LINE_COLLECTION, /* name */
+	LINE_RELEASE,	 /* times.at_ns */
+	LINE_UNLOADING,	 /* unloading.total_ns */
+	LINE_UNLOADED,	 /* the rest of unloading */
 	LAST_ORDERED_LINE = LINE_UNLOADED,
 
 	/* Written by any thread. */
@@ -45,13 +45,14 @@ struct line_times {
 	bool whole_ms;	 /* and then the stamp is the safepoint's begin, not its end */
 };
 
-#define LINE_TIMES_NONE                                                                       \
-	((struct line_times){NS_UNKNOWN, NS_UNKNOWN, NS_UNKNOWN, NS_UNKNOWN, NS_UNKNOWN, NS_UNKNOWN, \
-			     0, -1, false})
+#define LINE_TIMES_NONE                                                                  \
+	((struct line_times){NS_UNKNOWN, NS_UNKNOWN, NS_UNKNOWN, NS_UNKNOWN, NS_UNKNOWN, \
+			     NS_UNKNOWN, 0, -1, false})
 
 struct line_thread {
 	int32_t tid;
-	bool each_pass; /* before JDK 26, passes show only in that these lines repeat */
+	bool each_pass;	 /* before JDK 26, passes show only in that these lines repeat */
+	bool calls_back; /* on JDK 11, it is waited for with no further line */
 	uint8_t poll_kind;
 	uint64_t poll_pc;
 };
@@ -81,10 +82,4 @@ static inline bool line_ends_safepoint(const struct log_line *line)
 	       line->kind == LINE_RELEASE;
 }
 
-/* What to tell the user about LINE_DROPPED. To be freed. */
-static inline char *log_dropped_note(int64_t messages)
-{
-	return xasprintf("the JVM dropped %lld log messages, so its log may lack safepoints: "
-			 "raise -XX:AsyncLogBufferSize",
-			 (long long)messages);
-}
+#define LOG_DROPS_ADVICE "so its log may lack safepoints: raise -XX:AsyncLogBufferSize"

@@ -166,7 +166,8 @@ static enum outcome parse_unloading(struct sighting *sighting, struct log_line *
 	if (!take_tag(sighting, &tag))
 		return DAMAGED;
 	read_timestamp(sighting, &tag, line);
-	line->unloading = (struct event_log_unloading){.total_ns = duration_of(find(&tag, "timems"))};
+	line->unloading =
+		(struct event_log_unloading){.total_ns = duration_of(find(&tag, "timems"))};
 	return line->unloading.total_ns == NS_UNKNOWN ? DAMAGED : PARSED;
 }
 
@@ -216,9 +217,11 @@ static bool take_escape(const char **cursor, char *character)
 	char *end;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strncmp(at, names[i] + 1, strlen(names[i] + 1))) {
+		const char *escape = &names[i][1];
+
+		if (!strncmp(at, escape, strlen(escape))) {
 			*character = names[i][0];
-			*cursor += strlen(names[i] + 1);
+			*cursor += strlen(escape);
 			return true;
 		}
 	}

@@ -17,7 +17,7 @@ void roll_call_reset(struct roll_call *call)
 {
 	call->threads.count = call->at_barrier = 0;
 	call->passes = call->blockings = 0;
-	call->passes_are_implied = call->overflowed = false;
+	call->passes_are_implied = call->has_silent_thread = call->overflowed = false;
 	call->disarmed_ns = NS_UNKNOWN;
 }
 
@@ -73,6 +73,7 @@ static bool add_thread_line(struct roll_call *call, const struct log_line *line,
 		return false;
 	if (line->kind == LINE_RUNNING || line->kind == LINE_NOTICED) {
 		note_awaited(call, thread, line->thread.each_pass);
+		call->has_silent_thread |= line->thread.calls_back;
 		*(line->kind == LINE_RUNNING ? &thread->running_ns : &thread->noticed_ns) = time_ns;
 	} else if (line->kind == LINE_POLL && !thread->blocking) {
 		thread->poll_ns = time_ns;
@@ -159,8 +160,7 @@ static const struct called_thread *last_to_stop(struct roll_call *call)
 }
 
 /* The last thread is named only if it was still running for most of the wait. */
-static void find_culprit(struct roll_call *call, int64_t begin_ns,
-			 struct event_logged *logged)
+static void find_culprit(struct roll_call *call, int64_t begin_ns, struct event_logged *logged)
 {
 	const struct called_thread *last = last_to_stop(call);
 	int64_t ran_until_ns = NS_UNKNOWN;
@@ -178,7 +178,8 @@ static void find_culprit(struct roll_call *call, int64_t begin_ns,
 	/* With no clock, a pass takes about a millisecond unless the VM thread is held up. */
 	if (ran_ns == NS_UNKNOWN)
 		ran_ns = call->passes * NS_PER_MS;
-	if (logged->reach_ns - ran_ns <= MAX(logged->reach_ns / 2, USUAL_NOTICE_NS))
+	if (logged->reach_ns - ran_ns <=
+	    MAX(logged->reach_ns / 2, call->has_silent_thread ? 0 : USUAL_NOTICE_NS))
 		logged->last_tid = last ? last->logged.tid : 0;
 	else
 		logged->noticed_late = all_told && ran_until_ns != NS_UNKNOWN;
@@ -199,7 +200,8 @@ void roll_call_report(struct roll_call *call, int64_t begin_ns, bool exact, int3
 
 		*result = thread->logged;
 		result->arrive_ns = span(begin_ns, arrived_ns);
-		result->resume_ns = exact ? span(call->disarmed_ns, thread->resumed_ns) : NS_UNKNOWN;
+		result->resume_ns =
+			exact ? span(call->disarmed_ns, thread->resumed_ns) : NS_UNKNOWN;
 		result->stopped_ns = span(arrived_ns, thread->resumed_ns);
 		awaited += result->waited_for;
 	}

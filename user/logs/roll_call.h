@@ -10,7 +10,7 @@ struct roll_call {
 	VEC(struct called_thread) threads;
 	uint16_t *slots; /* indexes of threads, by the hash of their TIDs */
 	int32_t passes, blockings;
-	bool passes_are_implied, overflowed;
+	bool passes_are_implied, has_silent_thread, overflowed;
 	size_t at_barrier; /* threads that have blocked and not resumed */
 	int64_t disarmed_ns;
 	VEC(struct logged_thread) result;

@@ -1,6 +1,8 @@
 #include "logs/runs.h"
 
-#include "base/text.h"
+#include <inttypes.h>
+#include <string.h>
+
 #include "logs/assemble.h"
 #include "logs/trace_clock.h"
 #include "logs/window.h"
@@ -32,7 +34,7 @@ struct log_runs {
 	struct trace_clock clock;
 	bool started, new_file;
 
-	VEC(struct run *) open; /* the one that wrote last comes last */
+	VEC(struct run *) open;	   /* the one that wrote last comes last */
 	struct line_window window; /* of that one */
 	uint32_t announced;
 	char *next_version;
@@ -361,7 +363,9 @@ bool log_runs_finish(struct log_runs *runs, const log_notes *notes)
 	for (size_t i = 0; i < notes->count; i++)
 		note(runs, notes->items[i]);
 	if (runs->dropped) {
-		char *text = log_dropped_note(runs->dropped);
+		char *text =
+			xasprintf("the JVM dropped %" PRId64 " log messages, " LOG_DROPS_ADVICE,
+				  runs->dropped);
 
 		note(runs, text);
 		free(text);

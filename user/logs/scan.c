@@ -1,7 +1,7 @@
 /*
- * Labels are dealt into eight groups, one for each bit of a byte. Table look-ups by half-byte, which
- * vector units do for a whole register at once, tell for each position which groups might have a
- * key there. Only those few positions are compared.
+ * Labels are dealt into eight groups, one for each bit of a byte. Table look-ups by half-byte,
+ * which vector units do for a whole register at once, tell for each position which groups might
+ * have a key there. Only those few positions are compared.
  */
 #include "logs/scan.h"
 

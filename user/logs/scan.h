@@ -14,7 +14,8 @@ struct scan_label {
 
 /* Zero-initialise one to start. */
 struct scanner {
-	/* For each byte of a key, by its low and its high half: the groups that allow that value. */
+	/* For each byte of a key, by its low and its high half: the groups that allow that value.
+	 */
 	uint8_t low[SCAN_KEY_SIZE][16], high[SCAN_KEY_SIZE][16];
 	uint32_t members[8]; /* of each group, a bit for each label */
 	uint32_t keys[SCAN_LABEL_LIMIT];

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-/* Dates are followed once they have moved so far against the uptime: a step, or a suspended host. */
+/* Dates are followed once they have moved so far against the uptime: a step, or a suspended host.
+ */
 #define DRIFT_LIMIT_NS NS_PER_S
 /* Decades either way, and no sum of an instant and a stamp overflows. */
 #define EARLIEST_NS (TRACE_CLOCK_START_NS / 10)

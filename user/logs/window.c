@@ -37,7 +37,8 @@ void line_window_keep(struct line_window *window)
 
 	arena_reset(arena);
 	for (size_t i = 0; i < window->count; i++) {
-		struct log_line *copy = arena_copy(arena, line_window_at(window, i), 1, sizeof(*copy));
+		struct log_line *copy =
+			arena_copy(arena, line_window_at(window, i), 1, sizeof(*copy));
 
 		copy->name = arena_strdup(arena, copy->name);
 		window->lines[(window->first + i) % WINDOW_LINES] = copy;

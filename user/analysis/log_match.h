@@ -1,0 +1,23 @@
+/* Whether a line of a JVM's log and a traced safepoint are the same safepoint. */
+#pragma once
+
+#include "model/log_events.h"
+#include "model/safepoint.h"
+
+enum log_match {
+	MATCH_NONE,
+	MATCH_DIFFERS,	/* the line was written as that safepoint ended, but has other figures */
+	MATCH_POSSIBLE, /* nothing speaks against it, but a neighbour might fit as well */
+	MATCH_CERTAIN,
+};
+
+/* Instants are since the trace's start, in the line too, where unknown ones are these. */
+#define BEFORE_ALL_NS INT64_MIN
+#define AFTER_ALL_NS INT64_MAX
+
+/* `traced` is complete. `previous_end_ns` is that of the last one that was traced before it. */
+enum log_match log_match(const struct event_logged *line, const struct safepoint *traced,
+			 int64_t previous_end_ns);
+/* Whether the line was written before that safepoint ended, or long after. */
+bool log_line_precedes(const struct event_logged *line, const struct safepoint *traced);
+bool log_line_follows(const struct event_logged *line, const struct safepoint *traced);
