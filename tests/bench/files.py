@@ -1,0 +1,94 @@
+"""The commands that read files: logs, recordings, reports, and a scrape."""
+import contextlib
+import functools
+import shutil
+import subprocess
+import sys
+import time
+
+import contenders
+from contenders import PERF
+from harness import Jvm, Process, Tracer, WHYSTW, of_type, scratch, whystw
+from harness.server import FileServer, free_port, get
+from tables import Figure, interleaved, table
+
+REPORTS = [".html", ".json", ".folded", ".hlog"]
+
+
+def milliseconds(action, *arguments):
+    start = time.perf_counter()
+    action(*arguments)
+    return 1000 * (time.perf_counter() - start)
+
+
+def run(command):
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def race(commands, rounds):
+    """Name to its time in milliseconds."""
+    results = interleaved({name: functools.partial(milliseconds, run, command)
+                           for name, command in commands.items()}, rounds)
+    return {name: Figure(times) for name, times in results.items()}
+
+
+def record(directory, count):
+    """Records `count` requested safepoints of a busy JVM; with perf too, if it is there."""
+    path = directory / f"{count}.recording"
+    flags = ["-XX:+UseSerialGC", "-Xmx128m"]
+    with Jvm("Mixed", "25", flags, gated=True, count=count, pause=0) as jvm:
+        with contextlib.ExitStack() as stack:
+            perfs = [stack.enter_context(Process(command))
+                     for command in contenders.commands(jvm, [PERF]).values()]
+            tracer = stack.enter_context(Tracer("record", "-p", jvm.pid, "-o", path))
+            for perf in perfs:
+                perf.wait_for(lambda: perf.stdout, "perf's start")
+            jvm.make_requests()
+            tracer.stop()
+            for perf in perfs:
+                perf.popen.terminate()
+                perf.wait()
+                shutil.move(jvm.directory / "perf.data", path.with_suffix(".perf"))
+    return path
+
+
+def replay(rounds):
+    heading, columns = ["ms"], []
+    with scratch() as directory:
+        for count in 100, 10_000:
+            recording = record(directory, count)
+            commands = {" ".join(view): [WHYSTW, *view, recording]
+                        for view in (["stat"], ["hist"], ["trace"], ["trace", "--json"])}
+            commands |= {f"report -o F{ending}": [WHYSTW, "report", recording, "-o",
+                                                  directory / f"report{ending}"]
+                         for ending in REPORTS}
+            if (perf := recording.with_suffix(".perf")).exists():
+                commands["perf sched latency"] = ["perf", "sched", "latency", "-i", perf]
+            columns.append(race(commands, rounds))
+            (summary,) = of_type(whystw("stat", "--json", recording).stdout, "summary")
+            heading.append(f"{summary['safepoints']:,} safepoints, "
+                           f"{recording.stat().st_size / 1e6:.1f} MB")
+    rows = [[name, *(f"{column[name]:.1f}" for column in columns)] for name in columns[0]]
+    if "perf sched latency" in columns[0]:
+        rows.append(["**stat ÷ perf sched latency**",
+                     *(column["stat"].over(column["perf sched latency"]) for column in columns)])
+    return table(heading, rows)
+
+
+def scrape(rounds):
+    with scratch() as directory, contextlib.ExitStack() as stack:
+        with Jvm("Mixed", "25", ["-Xmx128m"], gated=True, count=1000, pause=1) as jvm:
+            jvm.make_requests()
+            logs = [shutil.copy(jvm.log_path, directory / f"jvm-{i}.log") for i in range(100)]
+        ours = stack.enter_context(FileServer(*logs)).address
+        size = (directory / "metrics").write_text(get(ours, "/metrics"))
+        port = free_port()
+        static = stack.enter_context(Process(
+            [sys.executable, "-um", "http.server", "-b", "127.0.0.1", "-d", directory, port]))
+        static.wait_for(lambda: static.stdout, "the static server")
+        results = interleaved({address: functools.partial(milliseconds, get, address, "/metrics")
+                               for address in (ours, f"127.0.0.1:{port}")}, 10 * rounds)
+    scraped, floor = map(Figure, results.values())
+    return table([f"100 JVMs' series, {size / 1e6:.1f} MB", "ms"],
+                 [["a scrape", f"{scraped:.1f}"], ["the same bytes from a file", f"{floor:.1f}"],
+                  ["**scrape ÷ file**", scraped.over(floor)]])
