@@ -23,36 +23,43 @@ fetch_conda_jdk() {
 	ln -s "$(dirname "$(realpath "$2/bin/java")")/.." "$2/home"
 }
 
-# The oldest release from 26 on: sid drops old ones, and its newest is an early-access build.
+# sid_recent_version ARCH: the oldest release from 26 on. sid drops old ones, and its newest is an
+# early-access build.
 sid_recent_version() {
-	suite_apt sid "$(uname -m)" apt-cache pkgnames openjdk- |
+	suite_apt sid "$1" apt-cache pkgnames openjdk- |
 		sed -n 's/^openjdk-\([0-9]*\)-jdk-headless$/\1/p' | sort -n |
 		awk '$1 >= 26 && !found++'
 }
 
-# fetch_sid_jdk VERSION DIRECTORY. It runs on sid's C library, unpacked beside it. Only the
-# launchers are patched for that: libjvm.so stays as Debian built it.
-fetch_sid_jdk() {
-	local version=$1 dir=$2 arch home libraries loader program
-	arch=$(uname -m)
+# unpack_sid_java jre|jdk VERSION ARCH ROOT DIRECTORY: into ROOT/DIRECTORY, to be run with ROOT as
+# the root. It runs on sid's C library, unpacked beside it. Only the launchers are patched for that:
+# libjvm.so stays as Debian built it.
+unpack_sid_java() {
+	local version=$2 arch=$3 root=$4 dir=$5 packages home libraries loader program
 
 	open_suite sid "$arch"
-	[[ $version != recent ]] || version=$(sid_recent_version)
-	unpack_packages sid "$arch" "openjdk-$version-"{jre,jdk}-headless \
-		libc6 libstdc++6 libgcc-s1 zlib1g "$dir"
-	confine_links "$dir"
+	[[ $version != recent ]] || version=$(sid_recent_version "$arch")
+	packages=("openjdk-$version-jre-headless" libc6 libstdc++6 libgcc-s1 zlib1g)
+	[[ $1 == jre ]] || packages+=("openjdk-$version-jdk-headless")
+	unpack_packages sid "$arch" "${packages[@]}" "$root$dir"
+	confine_links "$root$dir"
 
-	home=$dir/usr/lib/jvm/java-$version-openjdk-$(debian_arch "$arch")
+	home=usr/lib/jvm/java-$version-openjdk-$(debian_arch "$arch")
 	libraries=$dir/usr/lib/$arch-linux-gnu
-	loader=$(echo "$libraries"/ld-linux-*.so.*)
-	find "$home" -type f \( -path "$home*/bin/*" -o -name jspawnhelper \) |
+	loader=$libraries/$(basename "$root$libraries"/ld-linux-*.so.*)
+	find "$root$dir/$home" -type f \( -path "*/$home*/bin/*" -o -name jspawnhelper \) |
 		while read -r program; do
 			[[ $(head -c 4 "$program") == *ELF ]] || continue
 			patchelf --set-interpreter "$loader" "$program"
 			patchelf --force-rpath \
 				--set-rpath "$(patchelf --print-rpath "$program"):$libraries" "$program"
 		done
-	ln -s "$home" "$dir/home"
+	ln -s "$home" "$root$dir/home"
+}
+
+# fetch_sid_jdk VERSION DIRECTORY
+fetch_sid_jdk() {
+	unpack_sid_java jdk "$1" "$(uname -m)" '' "$2"
 }
 
 # setup_jdk NAME conda|sid VERSION

@@ -3,10 +3,15 @@
 
 # run_guest [OPTION...] KERNEL ARCH -- COMMAND...
 run_guest() {
-	local files=() out='' cpus=2 limit=300 append='' kernel arch
+	local files=() out='' cpus=2 limit=300 append='' all_jdks=false archives kernel arch
 
 	while (($# > 1)) && [[ $1 == --* ]]; do
 		case $1 in
+		--all-jdks)
+			all_jdks=true
+			shift
+			continue
+			;;
 		--file) files+=("$(from_caller "$2")") ;;
 		--out) out=$(from_caller "$2") ;;
 		--cpus) cpus=$2 ;;
@@ -21,6 +26,11 @@ run_guest() {
 	shift 3
 
 	setup_guest "$kernel" "$arch"
+	archives=("$WHYSTW_CACHE/guests/root-$arch/root.cpio")
+	if $all_jdks; then
+		setup_guest_jdks "$arch"
+		archives+=("$WHYSTW_CACHE/guests/jdks-$arch/root.cpio")
+	fi
 	scratch=$(mktemp -d)
 	trap 'rm -rf "$scratch"' EXIT
 	out=${out:-$scratch/out}
@@ -29,8 +39,7 @@ run_guest() {
 	install -m 755 tests/guests/init.sh "$scratch/root/init"
 	echo "${*@Q}" >"$scratch/root/command"
 	((${#files[@]} == 0)) || cp -rL "${files[@]}" "$scratch/root/work"
-	pack_initramfs "$scratch/root" | cat "$WHYSTW_CACHE/guests/root-$arch/root.cpio" - \
-		>"$scratch/initramfs"
+	pack_initramfs "$scratch/root" | cat "${archives[@]}" - >"$scratch/initramfs"
 
 	boot || die "QEMU failed, or the guest was still running after $limit s"
 	rm -f "$out/status"
@@ -52,7 +61,7 @@ boot() {
 	aarch64) machine=(-M virt -cpu "max,pauth-impdef=on,sve=off") console=ttyAMA0 ;;
 	esac
 	truncate -s 512M "$scratch/results" "$scratch/slow"
-	timeout --foreground "$limit" "qemu-system-$arch" "${machine[@]}" -accel tcg -smp "$cpus" -m 1536 \
+	timeout --foreground "$limit" "qemu-system-$arch" "${machine[@]}" -accel tcg -smp "$cpus" -m 3584 \
 		-nodefaults -nic none -display none -serial stdio -no-reboot \
 		-drive "id=results,file=$scratch/results,format=raw,if=none,cache=unsafe" \
 		-device nvme,drive=results,serial=results \

@@ -33,7 +33,8 @@ fetch_kernel() {
 }
 
 GUEST_PACKAGES=(
-	busybox-static util-linux libcap-ng0 libc6 libstdc++6 libgcc-s1 zlib1g openjdk-17-jre-headless
+	busybox-static dash util-linux libcap-ng0 libselinux1 libpcre2-8-0
+	libc6 libstdc++6 libgcc-s1 zlib1g openjdk-17-jre-headless
 	python3-minimal python3.11-minimal libpython3.11-minimal libpython3.11-stdlib libexpat1 libffi8
 	python3-pytest python3-pluggy python3-iniconfig python3-packaging python3-attr python3-py
 )
@@ -48,12 +49,33 @@ fetch_guest_root() {
 	# The rest of util-linux needs libraries that the guest lacks, and busybox stands in for it.
 	rm -r "${root:?}"/sbin "${root:?}"/usr/sbin
 	find "$root/bin" "$root/usr/bin" ! -type d -regextype egrep \
-		! -regex '.*/(busybox|python.*|setpriv|taskset|unshare)' -delete
+		! -regex '.*/(busybox|dash|sh|python.*|nsenter|setpriv|taskset|unshare)' -delete
 	ln -s "java-17-openjdk-$(debian_arch "$1")" "$root/usr/lib/jvm/default"
 	/usr/bin/python3 -m compileall -q --invalidation-mode unchecked-hash -s "$root" -p / \
 		"$root"/usr/lib/python3*
 	pack_initramfs "$root" >"$dir/root.cpio"
 	rm -r "$root"
+}
+
+# fetch_guest_jdks ARCH NAME=VERSION... DIRECTORY: a further initramfs, with Debian sid's JDKs.
+fetch_guest_jdks() {
+	local dir=${*: -1} jdk
+	local root=$dir/root
+
+	mkdir -p "$root/opt/jdk"
+	for jdk in "${@:2:$#-2}"; do
+		unpack_sid_java jre "${jdk#*=}" "$1" "$root" "/opt/sid-${jdk#*=}"
+		ln -s "../sid-${jdk#*=}/home" "$root/opt/jdk/${jdk%=*}"
+	done
+	rm -r "${root:?}"/opt/sid-*/usr/share
+	pack_initramfs "$root" >"$dir/root.cpio"
+	rm -r "$root"
+}
+
+# setup_guest_jdks ARCH
+setup_guest_jdks() {
+	install_packages patchelf
+	cached "guests/jdks-$1" fetch_guest_jdks "$1" 8-stripped=8 11=11 21=21 26=recent
 }
 
 pack_initramfs() {

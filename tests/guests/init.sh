@@ -11,7 +11,8 @@ mount -t cgroup2 cgroup2 /sys/fs/cgroup
 mount -t securityfs securityfs /sys/kernel/security
 chmod 755 /
 chmod 1777 /tmp
-export PATH=/work:/usr/lib/jvm/default/bin:/bin:/sbin:/usr/bin:/usr/sbin
+export WHYSTW_CACHE=/opt
+export PATH=/work:/usr/lib/jvm/default/bin:/usr/bin:/bin:/usr/sbin:/sbin
 
 # disk SERIAL: the kernel finds disks in the background, and in any order.
 disk() {
@@ -30,8 +31,9 @@ disk() {
 
 ln -s "$(disk slow)" /dev/slow
 stty -onlcr
-cd /work && sh /command
+cd /work && /bin/sh /command
 echo $? >/out/status
 tar -c -C /out -f "$(disk results)" .
 sync
+echo 0 >/proc/sys/kernel/printk
 reboot -f
