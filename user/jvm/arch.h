@@ -6,6 +6,7 @@
 #include "base/util.h"
 
 #define ARCH_ENTRY_BYTES 32
+#define ARCH_CALL_BYTES 16
 
 struct arch {
 	/*
@@ -13,6 +14,23 @@ struct arch {
 	 * passes once with its arguments intact, or -1.
 	 */
 	int (*probe_point)(const uint8_t code[ARCH_ENTRY_BYTES]);
+	/* A function whose frame has begun by this distance has had no room for an early return. */
+	unsigned (*first_push_end)(const uint8_t code[ARCH_ENTRY_BYTES]);
+
+	/* Whether a compiled method that goes on with these bytes may have given up its frame. */
+	bool (*is_returning)(const uint8_t code[ARCH_ENTRY_BYTES]);
+	/* What the call that ends these bytes calls, or 0 where the bytes do not tell. */
+	uint64_t (*call_target)(const uint8_t code[ARCH_CALL_BYTES], uint64_t return_address);
+	/* How much compiled code drops from the stack as a call returns to these bytes. */
+	unsigned (*dropped_after_call)(const uint8_t code[ARCH_ENTRY_BYTES]);
+	/* The address in a reference of generational ZGC. */
+	uint64_t (*z_address)(uint64_t reference);
+
+	unsigned dwarf_sp, dwarf_fp;
+	/* A call leaves its return address in a register, not on the stack. */
+	bool has_link_register;
+	/* The bits of a return address that are not its signature. */
+	uint64_t address_mask;
 };
 
 extern const struct arch arch_x86_64, arch_aarch64;

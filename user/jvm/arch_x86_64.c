@@ -2,12 +2,22 @@
 
 #include <string.h>
 
+#define CALL 0xe8
 #define INT3 0xcc
+#define RET 0xc3
 
 static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
 static const uint8_t nop5[] = {0x0f, 0x1f, 0x44, 0x00, 0x00};
 
 #define STARTS_WITH(code, bytes) (!memcmp(code, bytes, sizeof(bytes)))
+
+static int32_t int32_at(const uint8_t *code)
+{
+	int32_t value;
+
+	memcpy(&value, code, sizeof(value));
+	return value;
+}
 
 /*
  * The kernel emulates a push, but single-steps endbr64, which costs ten times as much. For a probe
@@ -24,6 +34,76 @@ static int probe_point(const uint8_t code[ARCH_ENTRY_BYTES])
 	return code[at] == INT3 || STARTS_WITH(code + at, nop5) ? -1 : at;
 }
 
+static unsigned first_push_end(const uint8_t code[ARCH_ENTRY_BYTES])
+{
+	return MAX(probe_point(code), 0) + 4; /* a test and a branch alone take as much */
+}
+
+/* What HotSpot's compilers put between the release of a frame and the ret. */
+static size_t epilogue_length(const uint8_t *code)
+{
+	static const struct {
+		uint8_t start[3], known, length;
+	} instructions[] = {
+		{{0x5d}, 1, 1},		    /* pop %rbp */
+		{{0x49, 0x3b, 0x67}, 3, 4}, /* cmp poll(%r15),%rsp */
+		{{0x49, 0x3b, 0xa7}, 3, 7}, /* the same, further into the thread */
+		{{0x0f, 0x87}, 2, 6},	    /* ja */
+		{{0x85, 0x05}, 2, 6},	    /* test %eax,page(%rip) */
+		{{0x4d, 0x8b, 0x57}, 3, 4}, /* mov page(%r15),%r10 */
+		{{0x4d, 0x8b, 0x97}, 3, 7}, /* the same, further into the thread */
+		{{0x49, 0xba}, 2, 10},	    /* movabs $page,%r10 */
+		{{0x41, 0x85, 0x02}, 3, 3}, /* test %eax,(%r10) */
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(instructions); i++)
+		if (!memcmp(code, instructions[i].start, instructions[i].known))
+			return instructions[i].length;
+	return 0;
+}
+
+static bool is_returning(const uint8_t code[ARCH_ENTRY_BYTES])
+{
+	for (size_t at = 0, length = 1; length && at + 3 <= ARCH_ENTRY_BYTES; at += length) {
+		if (code[at] == RET)
+			return true;
+		length = epilogue_length(code + at);
+	}
+	return false;
+}
+
+static uint64_t call_target(const uint8_t code[ARCH_CALL_BYTES], uint64_t return_address)
+{
+	static const uint8_t movabs_r10[] = {0x49, 0xba}, call_r10[] = {0x41, 0xff, 0xd2};
+	const uint8_t *end = code + ARCH_CALL_BYTES;
+	uint64_t absolute;
+
+	if (STARTS_WITH(end - 13, movabs_r10) && STARTS_WITH(end - 3, call_r10)) {
+		memcpy(&absolute, end - 11, sizeof(absolute));
+		return absolute;
+	}
+	return end[-5] == CALL ? return_address + int32_at(end - 4) : 0;
+}
+
+static unsigned dropped_after_call(const uint8_t code[ARCH_ENTRY_BYTES] UNUSED)
+{
+	return 0;
+}
+
+/* One of bits 12 to 15 is set, and the address starts just above it. */
+static uint64_t z_address(uint64_t reference)
+{
+	return reference >> (12 + __builtin_ffs((int)(reference >> 12 & 0xf)));
+}
+
 const struct arch arch_x86_64 = {
 	.probe_point = probe_point,
+	.first_push_end = first_push_end,
+	.is_returning = is_returning,
+	.call_target = call_target,
+	.dropped_after_call = dropped_after_call,
+	.z_address = z_address,
+	.dwarf_sp = 7,
+	.dwarf_fp = 6,
+	.address_mask = UINT64_MAX,
 };

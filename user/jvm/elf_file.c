@@ -111,6 +111,14 @@ static const Elf64_Phdr *segment_at(const struct elf_file *elf, uint64_t address
 	return NULL;
 }
 
+uint64_t elf_file_segment(const struct elf_file *elf, uint32_t type)
+{
+	for (size_t i = 0; i < elf->segments.count; i++)
+		if (elf->segments.items[i].p_type == type)
+			return elf->segments.items[i].p_vaddr;
+	return 0;
+}
+
 size_t elf_file_read(const struct elf_file *elf, uint64_t address, void *buffer, size_t size)
 {
 	const Elf64_Phdr *segment = segment_at(elf, address);

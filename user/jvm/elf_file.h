@@ -32,6 +32,8 @@ uint8_t *elf_file_load(const struct elf_file *elf, const char *name, size_t limi
 
 /* Addresses are those that the file was linked for. Returns the number of bytes read. */
 size_t elf_file_read(const struct elf_file *elf, uint64_t address, void *buffer, size_t size);
+/* The address of its first segment of this type, or 0. */
+uint64_t elf_file_segment(const struct elf_file *elf, uint32_t type);
 /* The file offset of an address in an executable segment, or 0. */
 uint64_t elf_file_code_offset(const struct elf_file *elf, uint64_t address);
 /* What was added to its addresses, given one executable mapping of it. */

@@ -32,7 +32,10 @@ static const struct known_flag {
 	{"TieredCompilation", BOOLEAN},
 	{"TieredStopAtLevel", INTEGER},
 	{"UseBiasedLocking", BOOLEAN},
+	{"UseCompactObjectHeaders", BOOLEAN},
 	{"UseCompiler", BOOLEAN},
+	{"UseCompressedClassPointers", BOOLEAN},
+	{"UseCompressedOops", BOOLEAN},
 	{"UseConcMarkSweepGC", BOOLEAN},
 	{"UseCountedLoopSafepoints", BOOLEAN},
 	{"UseG1GC", BOOLEAN},
@@ -43,6 +46,7 @@ static const struct known_flag {
 	{"UseShenandoahGC", BOOLEAN},
 	{"UseTransparentHugePages", BOOLEAN},
 	{"UseZGC", BOOLEAN},
+	{"ZGenerational", BOOLEAN},
 };
 
 static int by_name(const void *name, const void *flag)

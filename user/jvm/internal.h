@@ -2,7 +2,10 @@
 #pragma once
 
 #include "base/table.h"
+#include "jvm/arch.h"
+#include "jvm/code_cache.h"
 #include "jvm/jvm.h"
+#include "jvm/modules.h"
 #include "jvm/structs.h"
 
 enum jvm_kind {
@@ -22,6 +25,7 @@ struct jvm {
 	struct library *library; /* NULL: `library_error` says why */
 	int library_error;
 	uint64_t bias;
+	const struct arch *arch; /* NULL: not one of ours */
 	char library_path[32];
 
 	bool is_up;
@@ -38,6 +42,17 @@ struct jvm {
 	struct table operation_names;
 	struct table counters; /* where each value is */
 	uint64_t counters_indexed;
+	struct table lock_names;
+	struct {
+		uint32_t thread_name, string_value, string_coder;
+	} java_fields;
+
+	struct code_cache code;
+	uint64_t stub_list, suspension_semaphore; /* variables that only symbols lead to */
+	struct modules modules;
+	/* DebugNonSafepoints has been on from the start; a profiler may turn it on at any time. */
+	bool maps_every_pc;
+	struct arena frame_names; /* until the next stack is decoded */
 };
 
 /* discovery.c. For HotSpot, `libjvm` gets an executable mapping, whose path is to be freed. */

@@ -54,6 +54,7 @@ static void open_hotspot(struct jvm *jvm, const struct mapping *libjvm)
 		return;
 	snprintf(jvm->library_path, sizeof(jvm->library_path), "/proc/self/fd/%d",
 		 jvm->library->elf.fd);
+	jvm->arch = arch_of(jvm->library->elf.machine);
 	jvm_find_sites(jvm);
 	jvm_read_release(jvm);
 }
@@ -142,6 +143,10 @@ void jvm_close(struct jvm *jvm)
 		close(jvm->process);
 	table_free(&jvm->operation_names, NULL);
 	table_free(&jvm->counters, NULL);
+	table_free(&jvm->lock_names, NULL);
+	code_cache_free(&jvm->code);
+	modules_free(&jvm->modules);
+	arena_free(&jvm->frame_names);
 	vec_free(&jvm->limits);
 	vec_free(&jvm->options);
 	vec_free(&jvm->flags);
@@ -183,6 +188,14 @@ uint64_t jvm_probe_offset(struct jvm *jvm, const char *mangled)
 	return library_probe_offset(jvm->library, library_symbol(jvm->library, mangled, NULL));
 }
 
+size_t jvm_exit_offsets(struct jvm *jvm, const char *mangled, uint64_t *offsets, size_t capacity)
+{
+	if (!jvm->library)
+		return 0;
+	return library_exit_offsets(jvm->library, library_symbol(jvm->library, mangled, NULL),
+				    offsets, capacity);
+}
+
 int jvm_field_offset(struct jvm *jvm, const char *type, const char *field)
 {
 	char *name = xasprintf("%s::%s", type, field);
@@ -200,21 +213,4 @@ int jvm_open_file(struct jvm *jvm, const char *path)
 pid_t jvm_ns_pid(const struct jvm *jvm)
 {
 	return jvm->ns_pid;
-}
-
-size_t jvm_unwind(struct jvm *jvm UNUSED, const struct jvm_snapshot *snapshot UNUSED,
-		  struct frame *frames UNUSED, size_t capacity UNUSED)
-{
-	return 0;
-}
-
-bool jvm_thread_name(struct jvm *jvm UNUSED, uint64_t thread UNUSED, const char *comm UNUSED,
-		     char *name UNUSED, size_t size UNUSED)
-{
-	return false;
-}
-
-const char *jvm_lock_name(struct jvm *jvm UNUSED, uint64_t futex UNUSED)
-{
-	return NULL;
 }

@@ -47,6 +47,11 @@ uint64_t jvm_symbol(struct jvm *jvm, const char *mangled);
 /* The file offset at which to probe that function's entry, or 0. Its arguments are intact there. */
 uint64_t jvm_probe_offset(struct jvm *jvm, const char *mangled);
 
+/*
+ * The file offsets at which that function has just given up its frame, to return or to jump on:
+ * every call passes exactly one. Returns how many, or 0 if they are not all certain or do not fit.
+ */
+size_t jvm_exit_offsets(struct jvm *jvm, const char *mangled, uint64_t *offsets, size_t capacity);
 /* A field's offset from vmStructs, or -ENOENT; on an `early` jvm, try again after jvm_refresh(). */
 int jvm_field_offset(struct jvm *jvm, const char *type, const char *field);
 
@@ -86,6 +91,16 @@ struct jvm_snapshot {
 /* Returns the depth. A frame that is not certain ends the stack. Names last until the next call. */
 size_t jvm_unwind(struct jvm *jvm, const struct jvm_snapshot *snapshot, struct frame *frames,
 		  size_t capacity);
+
+struct jvm_compiled {
+	const char *name; /* lasts until the next call, or the next jvm_unwind() */
+	uint64_t method;
+	int tier;
+	bool not_c2_compilable;
+};
+
+/* The method whose compiled code holds `pc`, whatever is inlined there. */
+bool jvm_compiled_method(struct jvm *jvm, uint64_t pc, struct jvm_compiled *compiled);
 
 /* A performance counter such as "sun.rt.safepoints", from memory: no hsperfdata file is needed. */
 bool jvm_counter(struct jvm *jvm, const char *name, int64_t *value);

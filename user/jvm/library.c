@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "jvm/arch.h"
+#include "jvm/eh_frame.h"
 
 /* Each container's overlay makes libjvm.so a file of its own: only a few may keep indexes. */
 #define MAX_INDEXED_LIBRARIES 8
@@ -130,4 +131,44 @@ uint64_t library_probe_offset(const struct library *library, uint64_t address)
 	int skipped = arch->probe_point(code);
 
 	return skipped < 0 ? 0 : elf_file_code_offset(&library->elf, address + skipped);
+}
+
+struct exit_search {
+	const struct elf_file *elf;
+	struct eh_row entry;
+	uint64_t frame_start; /* the first address at which the function has a frame */
+	bool has_frame;
+	uint64_t *offsets;
+	size_t count, capacity;
+};
+
+static bool note_exit(const struct eh_row *row, void *context)
+{
+	struct exit_search *search = context;
+	bool had_frame = search->has_frame;
+
+	if (!search->entry.end)
+		search->entry = *row;
+	search->has_frame = row->base != EH_SP || row->offset != search->entry.offset;
+	if (search->has_frame && !search->frame_start)
+		search->frame_start = row->start;
+	if (had_frame && !search->has_frame && search->count++ < search->capacity)
+		search->offsets[search->count - 1] = elf_file_code_offset(search->elf, row->start);
+	return false;
+}
+
+size_t library_exit_offsets(const struct library *library, uint64_t address, uint64_t *offsets,
+			    size_t capacity)
+{
+	const struct arch *arch = arch_of(library->elf.machine);
+	struct exit_search search = {.elf = &library->elf, .capacity = capacity};
+	uint8_t code[ARCH_ENTRY_BYTES];
+
+	search.offsets = offsets;
+	if (!eh_frame_rows(&library->elf, address, note_exit, &search) ||
+	    search.entry.start != address || search.count > capacity ||
+	    elf_file_read(&library->elf, address, code, sizeof(code)) != sizeof(code))
+		return 0;
+	/* A return from before the frame is made would not show in the tables. */
+	return search.frame_start - address <= arch->first_push_end(code) ? search.count : 0;
 }

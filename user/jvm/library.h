@@ -26,3 +26,6 @@ uint64_t library_symbol(struct library *library, const char *name, uint64_t *siz
 bool library_name_at(struct library *library, uint64_t address, char name[SYMBOL_NAME_SIZE]);
 /* The file offset at which to probe the function that starts at `address`, or 0. */
 uint64_t library_probe_offset(const struct library *library, uint64_t address);
+/* As jvm_exit_offsets(). */
+size_t library_exit_offsets(const struct library *library, uint64_t address, uint64_t *offsets,
+			    size_t capacity);

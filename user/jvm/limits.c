@@ -1,7 +1,6 @@
 /* What cannot be traced in a JVM: each in one line, with the cause and the cure. */
 #include <errno.h>
 
-#include "jvm/arch.h"
 #include "jvm/internal.h"
 
 #define OLDEST_FEATURE 8
@@ -35,7 +34,7 @@ static const char *obstacle(const struct jvm *jvm)
 		return "not allowed to read its memory: run as root, or with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH";
 	if (!jvm->library)
 		return library_obstacle(jvm->library_error);
-	if (!arch_of(jvm->library->elf.machine))
+	if (!jvm->arch)
 		return "its libjvm.so is for neither x86-64 nor AArch64: " READ_ITS_LOG;
 	if (!library_symbol(jvm->library, "gHotSpotVMStructs", NULL))
 		return "its libjvm.so is not HotSpot's, so there is nothing known to probe: use that JVM's own tools";

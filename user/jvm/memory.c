@@ -1,5 +1,6 @@
 #include "jvm/memory.h"
 
+#include <string.h>
 #include <unistd.h>
 
 /* A field of a null pointer lies below this. */
@@ -30,4 +31,22 @@ bool memory_string(struct memory memory, uint64_t address, char *buffer, size_t 
 
 	buffer[MAX(length, 0)] = '\0';
 	return length > 0;
+}
+
+bool excerpt_read(struct excerpt *excerpt, struct memory memory, uint64_t address, uint64_t size)
+{
+	ssize_t length =
+		read_some(memory, address, excerpt->bytes, MIN(size, sizeof(excerpt->bytes)));
+
+	excerpt->size = MAX(length, 0);
+	return length > 0;
+}
+
+uint64_t excerpt_uint(const struct excerpt *excerpt, uint64_t offset, size_t size)
+{
+	uint64_t value = 0;
+
+	if (offset < excerpt->size && size <= excerpt->size - offset)
+		memcpy(&value, excerpt->bytes + offset, size);
+	return value;
 }

@@ -22,3 +22,13 @@ static inline int32_t memory_int(struct memory memory, uint64_t address)
 {
 	return (int32_t)memory_uint(memory, address, sizeof(int32_t));
 }
+
+/* A copy of the start of an object, so that its fields cost one read and belong together. */
+struct excerpt {
+	size_t size;
+	uint8_t bytes[512];
+};
+
+bool excerpt_read(struct excerpt *excerpt, struct memory memory, uint64_t address, uint64_t size);
+/* 0 for a field that lies outside it. */
+uint64_t excerpt_uint(const struct excerpt *excerpt, uint64_t offset, size_t size);

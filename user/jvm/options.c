@@ -93,6 +93,8 @@ static void read_arguments(struct jvm *jvm)
 			continue;
 		bytes += strlen(option);
 		*vec_push(&jvm->options) = arena_strdup(&jvm->arena, option);
+		if (!strcmp(option, "-XX:+DebugNonSafepoints"))
+			jvm->maps_every_pc = jvm_info_flag_is_set(&jvm->info, "DebugNonSafepoints");
 		if (starts_with(option, "-Xlog:async"))
 			jvm->info.log_is_async = strcmp(option, "-Xlog:async:off") != 0;
 	}

@@ -46,6 +46,8 @@ void jvm_find_sites(struct jvm *jvm)
 		sites[SITE_END] = jvm_probe_offset(jvm, RUNTIME_SERVICE "20record_safepoint_endE*");
 	}
 	sites[SITE_BLOCK] = find_block(jvm);
+	jvm->stub_list = jvm_symbol(jvm, "_ZN12StubCodeDesc5_listE");
+	jvm->suspension_semaphore = jvm_symbol(jvm, "_ZL19_synchronize_wakeup");
 	layout->state = jvm_symbol(jvm, SYNCHRONIZE "6_stateE");
 	layout->waiting_to_block = jvm_symbol(jvm, SYNCHRONIZE "17_waiting_to_blockE");
 	if (!layout->operation) {

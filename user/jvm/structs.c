@@ -3,8 +3,7 @@
 #include "base/table.h"
 
 #define MAX_ENTRIES 16384 /* the largest table has about 1,000 */
-#define MAX_STRIDE 128
-#define NAME_SIZE 64
+#define NAME_SIZE 96
 
 static const struct wanted {
 	const char *name;
@@ -37,6 +36,10 @@ void vm_tables_locate(struct vm_tables *tables, struct memory memory, struct lib
 		{&tables->constants.stride, "gHotSpotVMIntConstantEntryArrayStride"},
 		{&tables->constants.name, "gHotSpotVMIntConstantEntryNameOffset"},
 		{&tables->constants.value, "gHotSpotVMIntConstantEntryValueOffset"},
+		{&tables->longs.entries, "gHotSpotVMLongConstants"},
+		{&tables->longs.stride, "gHotSpotVMLongConstantEntryArrayStride"},
+		{&tables->longs.name, "gHotSpotVMLongConstantEntryNameOffset"},
+		{&tables->longs.value, "gHotSpotVMLongConstantEntryValueOffset"},
 	};
 
 	*tables = (struct vm_tables){0};
@@ -51,29 +54,20 @@ struct reader {
 	struct memory memory;
 	void *values;
 	struct table wanted;
-	uint8_t entry[MAX_STRIDE];
+	struct excerpt entry;
 	/* The entries of one type come together, and point to one string. */
 	uint64_t name_address;
 	char name[NAME_SIZE];
 };
 
-static uint64_t column(const struct reader *reader, uint64_t offset, size_t size)
-{
-	uint64_t value = 0;
-
-	if (offset <= MAX_STRIDE - size)
-		memcpy(&value, reader->entry + offset, size);
-	return value;
-}
-
 static bool read_entry(struct reader *reader, const struct vm_table *table, size_t index)
 {
-	if (index >= MAX_ENTRIES || !table->stride || table->stride > MAX_STRIDE ||
-	    !memory_read(reader->memory, table->entries + index * table->stride, reader->entry,
-			 table->stride))
+	if (index >= MAX_ENTRIES || !table->stride ||
+	    !excerpt_read(&reader->entry, reader->memory, table->entries + index * table->stride,
+			  table->stride))
 		return false;
 
-	uint64_t name = column(reader, table->name, 8);
+	uint64_t name = excerpt_uint(&reader->entry, table->name, 8);
 
 	if (name != reader->name_address)
 		memory_string(reader->memory, name, reader->name, sizeof(reader->name));
@@ -106,17 +100,22 @@ static void read_tables(struct memory memory, const struct vm_tables *tables,
 		keep(&reader, wanted[i].name, "", "", VM_ABSENT);
 	}
 	for (size_t i = 0; read_entry(&reader, fields, i); i++) {
-		bool is_static = column(&reader, fields->is_static, 4);
+		bool is_static = excerpt_uint(&reader.entry, fields->is_static, 4);
 
-		memory_string(memory, column(&reader, fields->field_name, 8), field, sizeof(field));
+		memory_string(memory, excerpt_uint(&reader.entry, fields->field_name, 8), field,
+			      sizeof(field));
 		keep(&reader, reader.name, "::", field,
-		     column(&reader, is_static ? fields->address : fields->value, 8));
+		     excerpt_uint(&reader.entry, is_static ? fields->address : fields->value, 8));
 	}
 	for (size_t i = 0; read_entry(&reader, &tables->types, i); i++)
-		keep(&reader, "sizeof", " ", reader.name, column(&reader, tables->types.value, 8));
+		keep(&reader, "sizeof", " ", reader.name,
+		     excerpt_uint(&reader.entry, tables->types.value, 8));
 	for (size_t i = 0; read_entry(&reader, &tables->constants, i); i++)
 		keep(&reader, reader.name, "", "",
-		     (int32_t)column(&reader, tables->constants.value, 4));
+		     (int32_t)excerpt_uint(&reader.entry, tables->constants.value, 4));
+	for (size_t i = 0; read_entry(&reader, &tables->longs, i); i++)
+		keep(&reader, reader.name, "", "",
+		     excerpt_uint(&reader.entry, tables->longs.value, 8));
 	table_free(&reader.wanted, NULL);
 }
 

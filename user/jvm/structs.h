@@ -31,7 +31,7 @@ struct vm_table {
 };
 
 struct vm_tables {
-	struct vm_table fields, types, constants;
+	struct vm_table fields, types, constants, longs;
 };
 
 void vm_tables_locate(struct vm_tables *tables, struct memory memory, struct library *library,

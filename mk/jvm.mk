@@ -1,0 +1,2 @@
+# The C++ demangler, for frames in libjvm.so.
+LIBS += -liberty

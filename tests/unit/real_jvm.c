@@ -1,0 +1,162 @@
+#include "real_jvm.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "unit.h"
+
+#define CLASSES "build/unit/classes"
+
+const char *real_jvm_home(const char *jdk)
+{
+	static char home[PATH_MAX];
+
+	if (getenv("WHYSTW_CACHE"))
+		snprintf(home, sizeof(home), "%s/jdk/%s", getenv("WHYSTW_CACHE"), jdk);
+	else
+		snprintf(home, sizeof(home), "%s/.cache/whystw/jdk/%s", getenv("HOME"), jdk);
+	if (access(home, X_OK))
+		fail_msg("%s is missing: run scripts/setup jdks", home);
+	return home;
+}
+
+static void compile(void)
+{
+	struct stat source, class;
+
+	assert_return_code(stat(KNOWN_STACKS, &source), 0);
+	if (!stat(CLASSES "/KnownStacks.class", &class) && class.st_mtime >= source.st_mtime)
+		return;
+
+	char *command = xasprintf("'%s/bin/javac' --release 8 -d " CLASSES " " KNOWN_STACKS,
+				  real_jvm_home("17"));
+
+	assert_int_equal(system(command), 0); // NOLINT(cert-env33-c)
+	free(command);
+}
+
+struct real_jvm real_jvm_spawn(const char *launcher, const char *options)
+{
+	char *command = xasprintf("exec %s -Xmx128m -XX:+PerfDisableSharedMem %s -cp " CLASSES
+				  " KnownStacks secret",
+				  launcher, options);
+	int input[2], output[2];
+
+	compile();
+	assert_return_code(pipe2(input, O_CLOEXEC), 0);
+	assert_return_code(pipe2(output, O_CLOEXEC), 0);
+
+	pid_t pid = fork();
+
+	if (!pid) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		dup2(input[0], STDIN_FILENO);
+		dup2(output[1], STDOUT_FILENO);
+		execl("/bin/sh", "sh", "-c", command, NULL);
+		_exit(127);
+	}
+	close(input[0]);
+	close(output[1]);
+	free(command);
+	return (struct real_jvm){pid, fdopen(input[1], "w"), fdopen(output[0], "r"), NULL};
+}
+
+struct real_jvm real_jvm_start(const char *jdk, const char *options)
+{
+	char *java = xasprintf("'%s/bin/java'", real_jvm_home(jdk));
+	struct real_jvm real = real_jvm_spawn(java, options);
+
+	free(java);
+	real_jvm_tell(&real, "park");
+	assert_int_equal(jvm_open(real.pid, false, &real.jvm, NULL), 0);
+	return real;
+}
+
+void real_jvm_tell(struct real_jvm *real, const char *command)
+{
+	char reply[512];
+
+	fprintf(real->commands, "%s\n", command);
+	fflush(real->commands);
+	do
+		assert_non_null(fgets(reply, sizeof(reply), real->replies));
+	while (strcmp(reply, "ok\n") != 0);
+}
+
+void real_jvm_stop(struct real_jvm *real)
+{
+	jvm_close(real->jvm);
+	kill(real->pid, SIGKILL);
+	waitpid(real->pid, NULL, 0);
+	fclose(real->commands);
+	fclose(real->replies);
+}
+
+struct jvm_thread real_jvm_thread(struct real_jvm *real, const char *name)
+{
+	struct jvm_thread found = {0};
+	jvm_thread_list threads = {0};
+	char actual[128];
+
+	assert_int_equal(jvm_threads(real->jvm, &threads), 0);
+	vec_each(thread, &threads)
+		if (jvm_thread_name(real->jvm, thread->address, name, actual, sizeof(actual)) &&
+		    !strcmp(actual, name))
+			found = *thread;
+	vec_free(&threads);
+	if (!found.address)
+		fail_msg("JDK %s has no thread named %s", jvm_describe(real->jvm)->version, name);
+	return found;
+}
+
+static struct jvm_snapshot read_registers(pid_t tid)
+{
+	struct user_regs_struct regs;
+
+	assert_return_code(
+		ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &(struct iovec){&regs, sizeof(regs)}),
+		0);
+#ifdef __x86_64__
+	return (struct jvm_snapshot){
+		.pc = regs.rip, .sp = regs.rsp, .fp = regs.rbp, .bcp = regs.r13};
+#else
+	return (struct jvm_snapshot){.pc = regs.pc,
+				     .sp = regs.sp,
+				     .fp = regs.regs[29],
+				     .lr = regs.regs[30],
+				     .bcp = regs.regs[22]};
+#endif
+}
+
+struct jvm_snapshot real_jvm_snapshot(struct real_jvm *real, struct jvm_thread thread)
+{
+	const struct jvm_layout *layout = jvm_layout(real->jvm);
+	const uint32_t anchor[] = {layout->anchor_sp, layout->anchor_pc, layout->anchor_fp};
+	static char stack[4096];
+	int status;
+
+	assert_return_code(ptrace(PTRACE_SEIZE, thread.ns_tid, 0, 0), 0);
+	assert_return_code(ptrace(PTRACE_INTERRUPT, thread.ns_tid, 0, 0), 0);
+	assert_int_equal(waitpid(thread.ns_tid, &status, __WALL), thread.ns_tid);
+
+	struct jvm_snapshot snapshot = read_registers(thread.ns_tid);
+	long pending_signal = status >> 16 ? 0 : WSTOPSIG(status);
+
+	for (size_t i = 0; i < ARRAY_SIZE(anchor); i++)
+		jvm_read(real->jvm, thread.address + anchor[i], &snapshot.anchor[i], 8);
+	snapshot.stack = stack;
+	snapshot.stack_size = sizeof(stack);
+	while (snapshot.stack_size && jvm_read(real->jvm, snapshot.sp, stack, snapshot.stack_size))
+		snapshot.stack_size -= 256;
+	assert_return_code(ptrace(PTRACE_DETACH, thread.ns_tid, 0, pending_signal), 0);
+	return snapshot;
+}
