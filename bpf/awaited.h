@@ -15,8 +15,7 @@
 #define WAIT_PER_THREAD_NS (4 * NS_PER_US)
 #define EARLIEST_SCAN_NS (50 * NS_PER_US)
 /* Interrupts are off meanwhile, so a long list is scanned over several sleeps. */
-#define SCAN_BATCH 32
-#define SCAN_BATCHES 24
+#define SCAN_BATCH 768
 
 static __always_inline bool counted_as_safe(struct jvm *jvm, u64 java_thread)
 {
@@ -81,7 +80,7 @@ static __always_inline bool start_awaiting(struct jvm *jvm, struct awaited *thre
 		return false;
 	*thread = (struct awaited){
 		.java_thread = java_thread, .task = task, .tid = tid_of(task, false)};
-	record_status((u64)task, tgid);
+	record_status(jvm, task, tgid);
 	record_thread(jvm, RECORD_AWAITED, task, java_thread, is_certain);
 	return true;
 }
@@ -131,6 +130,10 @@ __noinline int scan_thread(u32 tgid)
 		return false;
 
 	struct awaited *free_entry = &jvm->awaited[count];
+
+	/* Or clang computes it later, from a spilled count whose bound old verifiers forget. */
+	barrier_var(free_entry);
+
 	u64 java_thread = next_java_thread(jvm);
 
 	if (!java_thread) {
@@ -140,14 +143,6 @@ __noinline int scan_thread(u32 tgid)
 	if (is_awaited(jvm, java_thread) &&
 	    start_awaiting(jvm, free_entry, java_thread, jvm->in_safepoint))
 		jvm->awaited_count++;
-	return true;
-}
-
-__noinline int scan_batch(u32 tgid)
-{
-	for (int i = 0; i < SCAN_BATCH; i++)
-		if (!scan_thread(tgid))
-			return false;
 	return true;
 }
 
@@ -197,7 +192,7 @@ __noinline int check_awaited(u32 tgid, u64 age)
 		for (int index = MAX_AWAITED - 1; index >= 0; index--)
 			recheck_thread(tgid, index);
 	if (!jvm->scan_done)
-		for (int batch = 0; batch < SCAN_BATCHES && scan_batch(tgid); batch++)
+		for (int i = 0; i < SCAN_BATCH && scan_thread(tgid); i++)
 			;
 	if (jvm->in_safepoint)
 		record_mark(jvm, RECORD_CHECKED, tid_of(current_task(), false));

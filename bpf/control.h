@@ -10,7 +10,7 @@
 #define SMALLEST_STACK 16384
 
 struct request request;
-struct jvm blank_jvm;
+static struct jvm blank_jvm;
 
 /*
  * bpf_task_pt_regs() came with 5.15, and takes only typed tasks. The registers lie at the top of
@@ -85,7 +85,7 @@ static __always_inline void look_at_thread(struct jvm *jvm, u32 tgid, bool is_aw
 
 	if (!task || (u32)BPF_CORE_READ(task, tgid) != tgid)
 		return;
-	record_status((u64)task, tgid);
+	record_status(jvm, task, tgid);
 	if (is_awaited)
 		record_thread(jvm, RECORD_AWAITED, task, request.java_thread, true);
 }

@@ -26,6 +26,7 @@
 
 enum record_type {
 	RECORD_BEGIN,
+	RECORD_SYNC,
 	RECORD_END,
 	RECORD_HANDSHAKE_BEGIN,
 	RECORD_HANDSHAKE_END,
@@ -244,8 +245,8 @@ enum request_kind {
 	REQUEST_FORGET,
 	REQUEST_HOLD, /* keeps its window open */
 	REQUEST_RELEASE,
-	REQUEST_STATUS, /* of thread `tid` */
-REQUEST_AWAITED, /* the same, for an awaited `java_thread`, whose `tid` is the JVM's own */
+	REQUEST_STATUS,	 /* of thread `tid` */
+	REQUEST_AWAITED, /* the same, for an awaited `java_thread`, whose `tid` is the JVM's own */
 };
 
 struct request {
@@ -253,5 +254,5 @@ struct request {
 	__u32 key;	    /* WATCH sets it, and the later kinds need it */
 	__u32 in_safepoint; /* WATCH: one may be open already */
 	__u64 java_thread;
-struct jvm_config config;
+	struct jvm_config config;
 };

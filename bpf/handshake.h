@@ -108,29 +108,34 @@ int handshake_end(struct pt_regs *ctx)
 
 	struct record *record = reserve(sizeof(*record), RECORD_HANDSHAKE_END, jvm->config.id,
 					tid_of(current_task(), false), bpf_ktime_get_ns());
-	u8 flags = release_window(jvm);
 
-	if (record) {
-		record->flags = flags;
+	if (release_window_for(record, jvm, true))
 		submit_between_pauses(record);
-	}
 	return 0;
 }
 
-/* For the current thread, as it backs off: if it runs a handshake, whom is it waiting for? */
-__noinline int check_handshake(u32 tgid, u32 tid, u64 now)
+__noinline int check_target(u32 tgid, u32 tid, u64 now)
 {
 	struct jvm *jvm = find_jvm(tgid);
 	struct handshake *handshake = bpf_map_lookup_elem(&handshakes, &tid);
 
 	if (!jvm || !handshake)
 		return 0;
-	if (!handshake->target)
-		return check_awaited(tgid, now - handshake->begun);
 	if (!handshake->awaited.java_thread &&
 	    !start_awaiting(jvm, &handshake->awaited, handshake->target, true))
 		return 0;
 	record_mark(jvm, RECORD_CHECKED, tid_of(current_task(), false));
 	sample_thread(jvm, &handshake->awaited, now - handshake->begun >= LATE_NS);
 	return 0;
+}
+
+/* For the current thread, as it backs off: if it runs a handshake, whom is it waiting for? */
+static __always_inline void check_handshake(u32 tgid, u32 tid, u64 now)
+{
+	struct handshake *handshake = bpf_map_lookup_elem(&handshakes, &tid);
+
+	if (handshake && handshake->target)
+		check_target(tgid, tid, now);
+	else if (handshake)
+		check_awaited(tgid, now - handshake->begun);
 }

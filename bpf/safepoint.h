@@ -8,8 +8,6 @@
 
 #include "bpf/awaited.h"
 
-
-
 /* A stamp from before the begin probe is the previous safepoint's. */
 static __always_inline u64 read_stamp(struct jvm *jvm, u64 address)
 {
@@ -144,8 +142,10 @@ int safepoint_sync(struct pt_regs *ctx)
 {
 	struct jvm *jvm = current_jvm();
 
-	if (jvm)
-		jvm->synchronized = bpf_ktime_get_ns();
+	if (!jvm)
+		return 0;
+	jvm->synchronized = bpf_ktime_get_ns();
+	record_mark(jvm, RECORD_SYNC, 0);
 	return 0;
 }
 

@@ -39,7 +39,6 @@ static __always_inline void switched_out(struct jvm *jvm, struct task_struct *ta
 	bool is_vm_thread = tid == jvm->vm_thread;
 	struct wait wait = {.syscall = -1};
 	u32 stage = PROBED_NONE;
-	u8 flags = 0;
 
 	/* One that is preempted on its way to sleep has the state set already, but is runnable. */
 	if (!preempted)
@@ -61,18 +60,18 @@ static __always_inline void switched_out(struct jvm *jvm, struct task_struct *ta
 	else if (jvm->in_safepoint)
 		hold_if_stopped(jvm, tid, now);
 
+	/* Between operations it waits on a futex. Any other sleep may delay the next request. */
+	bool is_idle = is_vm_thread && jvm->vm_awake && stage == PROBED_NONE &&
+		       (is_futex_sleep(&wait) || (wait.flags & WAIT_DEAD));
+
+	if (is_idle)
+		jvm->vm_awake = false;
+
 	struct record_switch_out *record = reserve(sizeof(*record), RECORD_SWITCH_OUT,
 						   jvm->config.id, tid_of(task, true), now);
 
-	/* Between operations it waits on a futex. Any other sleep may delay the next request. */
-	if (is_vm_thread && jvm->vm_awake && stage == PROBED_NONE &&
-	    (is_futex_sleep(&wait) || (wait.flags & WAIT_DEAD))) {
-		jvm->vm_awake = false;
-		flags = release_window(jvm);
-	}
-	if (!record)
+	if (!release_window_for((struct record *)record, jvm, is_idle))
 		return;
-	record->head.flags = flags;
 	record->wait = wait;
 	record->stage = stage;
 	read_identity(&record->who, jvm, task, true);
@@ -84,13 +83,12 @@ static __always_inline void switched_in(struct jvm *jvm, struct task_struct *tas
 					bool cpu_was_idle, u64 now)
 {
 	u64 quota_cgroup = check_quota(jvm, task, now, cpu_was_idle, true);
+	bool resumes = end_hold(task->pid);
 	struct record_switch_in *record =
 		reserve(sizeof(*record), RECORD_SWITCH_IN, jvm->config.id, tid_of(task, true), now);
-	u8 flags = release_if_stopped(jvm, task->pid);
 
-	if (!record)
+	if (!release_window_for((struct record *)record, jvm, resumes))
 		return;
-	record->head.flags = flags;
 	read_identity(&record->who, jvm, task, true);
 	read_counters(&record->counters, task, true);
 	read_place(&record->place, task, record->head.cpu, true);

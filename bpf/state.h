@@ -56,16 +56,16 @@ struct {
 } records SEC(".maps");
 
 /* What every context switch and wake-up reads, on a cache line that seldom changes. */
-struct {
+static struct {
 	s64 holds; /* of all JVMs together */
 	u64 held_since;
 } all_windows __attribute__((aligned(64)));
 
 /* By ID modulo the size: whether it is worth a look in `jvms`. */
-u8 vm_thread_filter[FILTER_SIZE] __attribute__((aligned(64)));
-u16 process_filter[FILTER_SIZE];
+static u8 vm_thread_filter[FILTER_SIZE] __attribute__((aligned(64)));
+static u16 process_filter[FILTER_SIZE];
 
-u64 lost_records;
+__u64 lost_records;
 
 static __always_inline struct jvm *find_jvm(u32 tgid)
 {
@@ -94,12 +94,28 @@ static __always_inline u8 hold_window(struct jvm *jvm, u64 now)
 	return flags;
 }
 
-/* Reserve the record first: it must come before that of a hold that another CPU takes next. */
 static __always_inline u8 release_window(struct jvm *jvm)
 {
 	__sync_fetch_and_add(&jvm->holds, -1);
 	__sync_fetch_and_add(&all_windows.holds, -1);
 	return *(volatile s64 *)&jvm->holds ? 0 : CLOSES_WINDOW;
+}
+
+/*
+ * Reserve the record first: it must come before that of a hold that another CPU takes next. Returns
+ * whether there is one. Call it right after reserve(), so that clang merges the two null tests: to
+ * an old verifier, a second one leaks the record.
+ */
+static __always_inline bool release_window_for(struct record *record, struct jvm *jvm, bool release)
+{
+	if (!record) {
+		if (release)
+			release_window(jvm);
+		return false;
+	}
+	if (release)
+		record->flags = release_window(jvm);
+	return true;
 }
 
 static __always_inline u8 mark_vm_thread_awake(struct jvm *jvm, u64 now)

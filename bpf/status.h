@@ -20,7 +20,7 @@ __noinline int record_cpu_use(u64 task_address, u32 cpu, u64 since, u64 now)
 	return 0;
 }
 
-__noinline int record_status(u64 task_address, u32 tgid)
+__noinline int record_state(u64 task_address, u32 tgid, u64 now, u64 quota_cgroup)
 {
 	struct task_struct *task = (void *)task_address;
 	struct jvm *jvm = find_jvm(tgid);
@@ -31,8 +31,6 @@ __noinline int record_status(u64 task_address, u32 tgid)
 	struct rq *rq = run_queue(task, false);
 	struct task_struct *running = BPF_CORE_READ(rq, curr);
 	u32 cpu = BPF_CORE_READ(rq, cpu);
-	u64 now = bpf_ktime_get_ns();
-	u64 quota_cgroup = check_quota(jvm, task, now, false, false);
 	struct wait wait = {.syscall = -1};
 
 	if (running != task) {
@@ -54,4 +52,12 @@ __noinline int record_status(u64 task_address, u32 tgid)
 	record->place.quota_cgroup = quota_cgroup;
 	submit(record);
 	return 0;
+}
+
+/* One after the other: a whole chain of calls must fit in 512 bytes of stack and 8 frames. */
+static __always_inline void record_status(struct jvm *jvm, struct task_struct *task, u32 tgid)
+{
+	u64 now = bpf_ktime_get_ns();
+
+	record_state((u64)task, tgid, now, check_quota(jvm, task, now, false, false));
 }

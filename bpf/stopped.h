@@ -62,12 +62,13 @@ static __always_inline void hold_if_stopped(struct jvm *jvm, u32 tid, u64 now)
 	hold_window(jvm, now);
 }
 
-static __always_inline u8 release_if_stopped(struct jvm *jvm, u32 tid)
+/* Whether it held the window, which the caller must then release. */
+static __always_inline bool end_hold(u32 tid)
 {
 	struct stopped *slot = stopped_slot(tid);
 
 	if (!slot || slot->tid != tid || !slot->holding)
-		return 0;
+		return false;
 	slot->holding = false;
-	return release_window(jvm);
+	return true;
 }

@@ -9,9 +9,9 @@
 #define PID_TREE_DEPTH 4 /* 64^4 is more than the most PIDs there can be */
 
 /* REQUEST_CALIBRATE sets these. */
-struct pid_namespace *tracer_pid_ns;
-u32 tracer_pid_level;
-u32 saved_regs_offset; /* from the base of a kernel stack */
+static struct pid_namespace *tracer_pid_ns;
+static u32 tracer_pid_level;
+static u32 saved_regs_offset; /* from the base of a kernel stack */
 
 /*
  * A tracepoint's arguments are typed, and can be read with plain loads. A task that was found any
