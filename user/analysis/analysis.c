@@ -163,8 +163,10 @@ static void count_loss(struct analysis *analysis, const struct event *event)
 
 	summary->lost_events = add_saturating(summary->lost_events, event->loss.events);
 	summary->damaged_lines = add_saturating(summary->damaged_lines, event->loss.damaged_lines);
-	if (event->loss.events)
-		tell_traced_jvms(analysis, event);
+	if (!event->loss.events)
+		return;
+	tell_traced_jvms(analysis, event);
+	log_stage_event(analysis->log_stage, NULL, event, analysis->start_ns);
 }
 
 static void route_to_jvm(struct analysis *analysis, const struct event *event)

@@ -105,6 +105,7 @@ static void describe_thread(struct explainer *explainer, const struct evidence *
 		return;
 	}
 	thread->ns[METRIC_ARRIVE] = arrived - starts[PHASE_REACH];
+	thread->arrive_runqueue_ns = by_cause[CAUSE_RUNQUEUE] + by_cause[CAUSE_THROTTLED];
 	if (party->resumed != ONGOING) {
 		int64_t released = MIN(MAX(starts[PHASE_LEAVE], arrived), party->resumed);
 

@@ -20,8 +20,10 @@ void safepoint_init(struct safepoint *safepoint, const struct jvm_info *jvm)
 
 void safepoint_thread_init(struct safepoint_thread *thread, int32_t tid, const char *name)
 {
-	*thread =
-		(struct safepoint_thread){.tid = tid, .name = name, .logged_arrive_ns = NS_UNKNOWN};
+	*thread = (struct safepoint_thread){.tid = tid,
+					    .name = name,
+					    .logged_arrive_ns = NS_UNKNOWN,
+					    .arrive_runqueue_ns = NS_UNKNOWN};
 	for (int metric = 0; metric < METRIC_COUNT; metric++)
 		thread->ns[metric] = NS_UNKNOWN;
 }

@@ -42,11 +42,13 @@ struct safepoint_thread {
 	const char *name;
 	bool waited_for;
 	int64_t ns[METRIC_COUNT];
+	int64_t arrive_runqueue_ns; /* the scheduler's share of its arrival alone */
 	/* Only in an open safepoint: the VM still waits for it, mostly for this reason. */
 	bool still_awaited;
 	enum cause cause;
 	/* From a trace-level log. */
 	int64_t logged_arrive_ns;
+
 	uint64_t poll_pc;
 	const char *poll_kind;
 };
@@ -111,5 +113,11 @@ struct safepoint {
 /* Every time not known, every list empty. */
 void safepoint_init(struct safepoint *safepoint, const struct jvm_info *jvm);
 void safepoint_thread_init(struct safepoint_thread *thread, int32_t tid, const char *name);
+/* The scheduler's share of the blocking delay that the JVM logged; NS_UNKNOWN without both. */
+static inline int64_t logged_runqueue_ns(const struct safepoint_thread *thread)
+{
+	return MIN(thread->logged_arrive_ns, thread->arrive_runqueue_ns);
+}
+
 /* A deep copy, but for `jvm`. */
 struct safepoint *safepoint_copy(struct arena *arena, const struct safepoint *safepoint);

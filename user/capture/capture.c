@@ -1,0 +1,392 @@
+#include "capture/capture.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/diag.h"
+#include "base/text.h"
+#include "capture/decode.h"
+#include "capture/launch.h"
+#include "capture/now.h"
+#include "capture/privileges.h"
+#include "capture/roster.h"
+#include "capture/stuck.h"
+#include "capture/thread_names.h"
+#include "logs/follow.h"
+
+#define ROUND_MS 50
+#define HURRIED_ROUND_MS 4
+#define DISCOVERY_PAUSE_NS (5 * NS_PER_S)
+#define NOT_A_TARGET 0
+#define MAX_READY 64
+
+struct capture {
+	const struct capture_plan *plan;
+	struct event_sink *out;
+	struct programs programs;
+	struct roster roster;
+	struct launch launch;
+
+	int64_t start_ns, wall_ns, drained_ns, discovered_ns;
+	uint32_t lost;
+	bool behind;	      /* the ring still holds records */
+	bool hurried;	      /* somebody wants the next round soon */
+	bool needs_discovery; /* the record of a new JVM may have been lost */
+	bool launched_any;
+};
+
+static volatile sig_atomic_t interrupted, leaves_program;
+static int doorbell = -1;
+
+static void ring_doorbell(int signal UNUSED)
+{
+	int saved = errno;
+
+	eventfd_write(doorbell, 1);
+	errno = saved;
+}
+
+void capture_interrupt(bool leave_program)
+{
+	interrupted = true;
+	leaves_program |= leave_program;
+	ring_doorbell(0);
+}
+
+static void emit(struct capture *capture, struct event event)
+{
+	capture->out->event(capture->out, &event);
+}
+
+static void count_lost(struct capture *capture, uint32_t lost, int64_t time)
+{
+	int32_t more = (int32_t)(lost - capture->lost);
+
+	if (more <= 0)
+		return;
+	capture->lost = lost;
+	emit(capture,
+	     (struct event){.type = EVENT_LOSS, .time_ns = time, .loss = {.events = more}});
+	table_each(slot, &capture->roster.targets)
+		stuck_forget(slot->value);
+	capture->needs_discovery = capture->plan->all;
+}
+
+static void on_record(void *context, const struct record *record)
+{
+	struct capture *capture = context;
+	struct target *target = table_get(&capture->roster.targets, record->jvm);
+
+	capture->drained_ns = (int64_t)record->time;
+	count_lost(capture, record->lost, capture->drained_ns);
+	if (target) {
+		target_announce(target, true);
+		decode_record(target, record);
+	} else if (record->type == RECORD_CPU_USE) {
+		decode_cpu_use(capture->out, (const void *)record);
+	} else if (record->type == RECORD_NEW_JVM) {
+		roster_consider(&capture->roster, (pid_t)record->tid, capture->drained_ns);
+	}
+}
+
+/* Returns the instant up to which everything has been delivered. */
+static int64_t drain(struct capture *capture)
+{
+	int64_t now = trace_now();
+	uint32_t lost = programs_lost(&capture->programs);
+
+	if (!programs_drain(&capture->programs)) {
+		capture->behind = true;
+		return capture->drained_ns;
+	}
+	capture->behind = false;
+	now = MAX(now, capture->drained_ns);
+	count_lost(capture, lost, now);
+	return now;
+}
+
+/* Everything that is in the ring now, however much more follows it. */
+static int64_t drain_backlog(struct capture *capture)
+{
+	int64_t until = trace_now(), now;
+
+	do
+		now = drain(capture);
+	while (now < until);
+	return now;
+}
+
+static int64_t report_stuck(struct capture *capture, int64_t now, bool is_last)
+{
+	bool any = false;
+
+	table_each(slot, &capture->roster.targets)
+		any |= stuck_look(slot->value, now, is_last);
+	if (!any)
+		return now;
+	now = drain_backlog(capture);
+	table_each(slot, &capture->roster.targets)
+		stuck_report(slot->value, now, is_last);
+	return now;
+}
+
+static int check_probes(struct capture *capture)
+{
+	table_each(slot, &capture->roster.targets) {
+		struct target *target = slot->value;
+		int64_t count = target->announced && !target->begins
+					? jvm_safepoint_count(target->jvm)
+					: -1;
+
+		if (count <= target->count_at_attach)
+			continue;
+		drain_backlog(capture);
+
+		int error = target_check_probes(target, count);
+
+		if (error)
+			return error;
+	}
+	return 0;
+}
+
+static void tick(struct capture *capture, int64_t now)
+{
+	emit(capture, (struct event){.type = EVENT_TICK, .time_ns = now});
+}
+
+static int do_round(struct capture *capture)
+{
+	struct roster *roster = &capture->roster;
+	bool all_announced = true;
+
+	if (capture->needs_discovery && trace_now() - capture->discovered_ns > DISCOVERY_PAUSE_NS) {
+		capture->needs_discovery = false;
+		roster_discover(roster, capture->discovered_ns = trace_now());
+	}
+	roster_try_candidates(roster, trace_now());
+	capture->hurried = false;
+	table_each(slot, &roster->targets) {
+		struct target *target = slot->value;
+
+		target_announce(target, false);
+		all_announced &= target->announced;
+		if (target->follower)
+			capture->hurried |= log_follower_poll(target->follower, capture->out);
+	}
+	capture->hurried |= !all_announced;
+
+	int error = check_probes(capture);
+	int64_t now = drain(capture);
+
+	if (!capture->behind)
+		now = report_stuck(capture, now, false);
+	table_each(slot, &roster->targets)
+		thread_names_expire(slot->value, now);
+	if (all_announced)
+		finding_probes_poll(roster->finding_probes, capture->out);
+	tick(capture, now);
+	return error;
+}
+
+static void retire_exited(struct capture *capture, uint32_t id)
+{
+	struct target *target = table_get(&capture->roster.targets, id);
+
+	if (!target)
+		return;
+	target_announce(target, true);
+	roster_retire(&capture->roster, target, drain_backlog(capture), true);
+}
+
+static void wait_for_round(struct capture *capture)
+{
+	int64_t timeout_ms = capture->behind ? 0 : capture->hurried ? HURRIED_ROUND_MS : ROUND_MS;
+	int64_t left_ns = capture->start_ns + capture->plan->duration_ns - trace_now();
+	struct epoll_event ready[MAX_READY];
+	eventfd_t rings;
+
+	if (capture->plan->duration_ns)
+		timeout_ms = MIN(timeout_ms, MAX(left_ns, 0) / NS_PER_MS + 1);
+
+	int count = epoll_wait(capture->roster.poller, ready, MAX_READY, (int)timeout_ms);
+
+	eventfd_read(doorbell, &rings);
+	if (capture->launch.child)
+		launch_service(&capture->launch, false);
+	for (int i = 0; i < count; i++)
+		retire_exited(capture, ready[i].data.u32);
+}
+
+static bool is_over(const struct capture *capture)
+{
+	const struct capture_plan *plan = capture->plan;
+	const struct launch *launch = &capture->launch;
+
+	if (interrupted ||
+	    (plan->duration_ns && trace_now() - capture->start_ns >= plan->duration_ns))
+		return true;
+	if (plan->all || capture->roster.targets.count)
+		return false;
+	/* A wrapper may have left its JVM starting in the background. */
+	return !plan->program ||
+	       (launch->exited && (capture->roster.last_id || !launch->has_descendants));
+}
+
+static void say_tracing(const struct capture *capture)
+{
+	const struct roster *roster = &capture->roster;
+	struct text line = {0};
+
+	if (capture->plan->all) {
+		text_addf(&line, "every JVM (%zu so far)", roster->targets.count);
+	} else {
+		text_addf(&line, "pid%s", PLURAL(roster->targets.count));
+		table_each(slot, &roster->targets)
+			text_addf(&line, " %d", ((const struct target *)slot->value)->pid);
+	}
+	if (capture->plan->duration_ns)
+		diag_info("Tracing %s for %s.", text_str(&line),
+			  DURATION(capture->plan->duration_ns));
+	else
+		diag_info("Tracing %s. Ctrl-C ends it.", text_str(&line));
+	text_free(&line);
+}
+
+static void on_launched_jvm(struct launch *launch, pid_t pid)
+{
+	struct capture *capture = container_of(launch, struct capture, launch);
+
+	if (!roster_add_launched(&capture->roster, pid) && !capture->launched_any) {
+		capture->launched_any = true;
+		say_tracing(capture);
+	}
+}
+
+static int open_doors(struct capture *capture)
+{
+	struct sigaction on_child = {.sa_handler = ring_doorbell, .sa_flags = SA_RESTART};
+	int poller = capture->roster.poller = epoll_create1(EPOLL_CLOEXEC);
+
+	doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (epoll_ctl(poller, EPOLL_CTL_ADD, doorbell,
+		      &(struct epoll_event){EPOLLIN, {.u32 = NOT_A_TARGET}}) ||
+	    epoll_ctl(poller, EPOLL_CTL_ADD, programs_wakeup_fd(&capture->programs),
+		      &(struct epoll_event){EPOLLIN | EPOLLET, {.u32 = NOT_A_TARGET}}))
+		return diag_fail(errno, "cannot wait for events: %s", strerror(errno));
+	return sigaction(SIGCHLD, &on_child, NULL);
+}
+
+/* Each JVM takes a dozen descriptors. A launched program must keep the limit that it was given. */
+static void raise_file_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/* A PID that is wrong fails before anything is loaded. */
+static int attach(struct capture *capture)
+{
+	const struct capture_plan *plan = capture->plan;
+	struct jvm **jvms = xcalloc(plan->pid_count, sizeof(*jvms));
+	int error = privileges_check();
+
+	if (!plan->program)
+		raise_file_limit();
+	for (size_t i = 0; i < plan->pid_count && !error; i++)
+		error = roster_open(plan->pids[i], &jvms[i]);
+	if (!error)
+		error = programs_load(&capture->programs, plan->buffer_bytes, plan->all)
+				?: open_doors(capture);
+	if (!error)
+		capture->roster.finding_probes = finding_probes_new(plan->sample_tiers);
+	capture->start_ns = trace_now();
+	capture->wall_ns = clock_ns(CLOCK_REALTIME);
+	for (size_t i = 0; i < plan->pid_count; i++) {
+		if (error && jvms[i])
+			jvm_close(jvms[i]);
+		else if (!error && (error = roster_add(&capture->roster, plan->pids[i], jvms[i],
+						       false)) == -ESRCH)
+			diag_error("pid %d exited before it could be traced", plan->pids[i]);
+	}
+	free(jvms);
+	if (!error && plan->all) {
+		roster_discover(&capture->roster, capture->start_ns);
+		roster_try_candidates(&capture->roster, capture->start_ns);
+	}
+	if (!error && plan->program)
+		error = launch_start(&capture->launch, plan->program);
+	return error;
+}
+
+static int finish(struct capture *capture)
+{
+	table_each(slot, &capture->roster.targets)
+		target_announce(slot->value, true);
+
+	int error = check_probes(capture);
+	int64_t now = report_stuck(capture, drain_backlog(capture), true);
+
+	tick(capture, now);
+	table_each(slot, &capture->roster.targets)
+		roster_retire(&capture->roster, slot->value, now, false);
+	if (!capture->launch.exited || capture->launched_any)
+		return error;
+	return launch_check(&capture->launch)
+		       ?: diag_fail(ESRCH, "%s started no JVM that can be traced",
+				    capture->launch.name);
+}
+
+int capture_run(const struct capture_plan *plan, struct event_sink *out, struct capture **result)
+{
+	struct capture *capture = *result = xcalloc(1, sizeof(*capture));
+
+	capture->plan = plan;
+	capture->out = out;
+	capture->programs = (struct programs){.on_record = on_record, .context = capture};
+	capture->roster =
+		(struct roster){.programs = &capture->programs, .out = out, .log = plan->log};
+	capture->launch.found_jvm = on_launched_jvm;
+
+	int error = attach(capture);
+
+	if (error)
+		return error;
+	emit(capture, (struct event){.type = EVENT_START,
+				     .time_ns = capture->start_ns,
+				     .start = {capture->wall_ns, true}});
+	if (!capture->programs.sees_reclaim)
+		emit(capture,
+		     (struct event){
+			     .type = EVENT_NOTE,
+			     .time_ns = capture->start_ns,
+			     .note = {
+				     "This kernel has no tracepoints for reclaim: it shows as running or page-fault."}});
+	if (!plan->program)
+		say_tracing(capture);
+	while (!(error = do_round(capture)) && !is_over(capture))
+		wait_for_round(capture);
+	return error ?: finish(capture);
+}
+
+int capture_close(struct capture *capture)
+{
+	struct launch launch = capture->launch;
+
+	roster_free(&capture->roster);
+	programs_unload(&capture->programs);
+	free(capture);
+	launch.found_jvm = NULL;
+	if (launch.child > 0 && !leaves_program)
+		launch_service(&launch, true);
+	return launch.status;
+}

@@ -1,0 +1,28 @@
+/* Live JVMs as a source of events. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "model/event.h"
+
+/* Exactly one of `pids`, `all` and `program`. */
+struct capture_plan {
+	const pid_t *pids;
+	size_t pid_count;
+	bool all;
+	char **program;
+
+	int64_t duration_ns; /* 0: no limit */
+	const char *log;
+	size_t buffer_bytes;
+	bool sample_tiers;
+};
+
+struct capture;
+
+/* Traces until the time is up, the JVMs have gone, or capture_interrupt(). Close it in any case. */
+int capture_run(const struct capture_plan *plan, struct event_sink *out, struct capture **capture);
+/* Safe in a signal handler. With `leave_program`, a launched program is not waited for. */
+void capture_interrupt(bool leave_program);
+/* Detaches, and waits for a launched program. Returns its exit status, or 0. */
+int capture_close(struct capture *capture);

@@ -1,0 +1,72 @@
+#include "capture/privileges.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/diag.h"
+#include "base/text.h"
+
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+
+static bool has_capability(int capability)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+
+	syscall(SYS_capget, &header, sets);
+	return sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
+}
+
+/* The file lists every mode, with the one in force in brackets. */
+static bool is_locked_down(void)
+{
+	FILE *file = fopen("/sys/kernel/security/lockdown", "re");
+	char modes[128] = "";
+
+	if (!file)
+		return false;
+
+	bool was_read = fgets(modes, sizeof(modes), file);
+
+	fclose(file);
+	return was_read && strstr(modes, "[confidentiality]");
+}
+
+int privileges_check(void)
+{
+	bool is_admin = has_capability(CAP_SYS_ADMIN);
+	bool lacks_bpf = !is_admin && !has_capability(CAP_BPF);
+	bool lacks_perfmon = !is_admin && !has_capability(CAP_PERFMON);
+
+	if (lacks_bpf || lacks_perfmon)
+		return diag_fail(EPERM, "tracing needs root: run it with sudo, or grant %s%s%s",
+				 lacks_bpf ? "CAP_BPF" : "",
+				 lacks_bpf && lacks_perfmon ? " and " : "",
+				 lacks_perfmon ? "CAP_PERFMON" : "");
+	if (access(KERNEL_BTF, R_OK))
+		return diag_fail(
+			ENOENT,
+			"no BTF at " KERNEL_BTF
+			": use a kernel built with CONFIG_DEBUG_INFO_BTF=y or, in a container, mount /sys");
+	if (is_locked_down())
+		return diag_fail(
+			EPERM,
+			"the kernel is in lockdown (confidentiality), which forbids tracing: boot with lockdown=integrity");
+	return 0;
+}
+
+int privileges_explain(int error, const char *action)
+{
+	const char *cure = "run with -v for the kernel's reasons; whystw needs Linux 5.10 or later";
+
+	if (error == -EPERM || error == -EACCES)
+		cure = has_capability(CAP_SYS_ADMIN)
+			       ? "run it in the host's user namespace, with no seccomp or security policy against bpf(); -v tells more"
+			       : "this kernel wants CAP_SYS_ADMIN for that: grant it, or run as root";
+	else if (error == -ENOMEM)
+		cure = "raise the memory limit, or try a smaller --buffer";
+	return diag_fail(-error, "cannot %s (%s): %s", action, strerror(-error), cure);
+}

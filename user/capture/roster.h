@@ -1,0 +1,38 @@
+/* The JVMs under trace, and how they come to be: by PID, by discovery, or by launch. */
+#pragma once
+
+#include "capture/finding_probes.h"
+#include "capture/target.h"
+
+/* A process that may be about to become a JVM. */
+struct candidate {
+	pid_t pid;
+	int64_t since;
+};
+
+struct roster {
+	struct programs *programs;
+	struct finding_probes *finding_probes;
+	struct event_sink *out;
+	const char *log;
+	int poller; /* an epoll descriptor that gets each target's pidfd, with its id */
+
+	struct table targets; /* by id */
+	uint32_t last_id;
+	VEC(struct candidate) candidates;
+};
+
+/* Opens a JVM that the user named. Reports any reason why it cannot be traced. */
+int roster_open(pid_t pid, struct jvm **jvm);
+/* Takes over the jvm. */
+int roster_add(struct roster *roster, pid_t pid, struct jvm *jvm, bool launched);
+/* For a launched process that is held with its VM not yet up. */
+int roster_add_launched(struct roster *roster, pid_t pid);
+
+void roster_discover(struct roster *roster, int64_t now);
+void roster_consider(struct roster *roster, pid_t pid, int64_t now);
+void roster_try_candidates(struct roster *roster, int64_t now);
+
+/* Emits its last events. One that has exited is freed, and the rest by roster_free(). */
+void roster_retire(struct roster *roster, struct target *target, int64_t now, bool exited);
+void roster_free(struct roster *roster);

@@ -1,0 +1,265 @@
+#include "capture/sleeps.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "jvm/process.h"
+#include "logs/follow.h"
+
+#define MAX_KNOWN_FILES 1024
+#define MAX_PENDING_FILES 1024
+
+struct known_file {
+	uint8_t role;
+	char path[];
+};
+
+struct sleeps {
+	struct table pending; /* struct record_file by TID, until the record of its sleep */
+	struct table files;   /* struct known_file */
+	char stopper[64];
+	char subject[PATH_MAX];
+};
+
+struct sleeps *sleeps_new(void)
+{
+	return xcalloc(1, sizeof(struct sleeps));
+}
+
+void sleeps_free(struct sleeps *sleeps)
+{
+	table_free(&sleeps->pending, free);
+	table_free(&sleeps->files, free);
+	free(sleeps);
+}
+
+void sleeps_note_file(struct target *target, const struct record_file *record)
+{
+	struct record_file *copy = xcalloc(1, sizeof(*copy));
+
+	*copy = *record;
+	copy->name[sizeof(copy->name) - 1] = '\0';
+	if (target->sleeps->pending.count >= MAX_PENDING_FILES)
+		table_free(&target->sleeps->pending, free);
+	free(table_put(&target->sleeps->pending, record->head.tid, copy));
+}
+
+void sleeps_note_signal(struct target *target, const struct record_stop_signal *record)
+{
+	char pid[32] = "";
+
+	if (record->sender > 0)
+		snprintf(pid, sizeof(pid), " (pid %d)", record->sender);
+	snprintf(target->sleeps->stopper, sizeof(target->sleeps->stopper), "SIG%s from %.*s%s",
+		 sigabbrev_np(record->signal), COMM_BYTES - 1, record->comm, pid);
+}
+
+/* The descriptor may have been reused since. Comparing names needs no call into a stalled file
+ * system. */
+static bool is_same_file(const char *path, const struct record_file *file)
+{
+	const char *name = strrchr(path, '/');
+	char inode[32];
+
+	snprintf(inode, sizeof(inode), ":[%llu]", file->inode);
+	if (path[0] != '/')
+		return strstr(path, inode) || strstr(path, "anon_inode:");
+	return !strncmp(name + 1, file->name, strlen(file->name));
+}
+
+static const struct known_file *name_file(struct target *target, const struct record_file *file,
+					  uint64_t descriptor)
+{
+	struct table *files = &target->sleeps->files;
+	uint64_t key = table_key(file->name, file->inode) ^ (file->use ? file->start : descriptor);
+	struct known_file *known = table_get(files, key);
+	char link[96], path[PATH_MAX];
+
+	if (known)
+		return known;
+	if (file->use == FILE_DESCRIPTOR)
+		snprintf(link, sizeof(link), "/proc/%d/fd/%d", target->pid, (int)descriptor);
+	else
+		snprintf(link, sizeof(link), "/proc/%d/map_files/%llx-%llx", target->pid,
+			 file->start, file->end);
+
+	ssize_t length = readlink(link, path, sizeof(path) - 1);
+
+	path[MAX(length, 0)] = '\0';
+	if (length <= 0 || !is_same_file(path, file))
+		snprintf(path, sizeof(path), "%s", file->name[0] ? file->name : "a pipe or socket");
+	known = xcalloc(1, sizeof(*known) + strlen(path) + 1);
+	memcpy(known->path, path, strlen(path) + 1);
+	if (file->use == FILE_MAPPED && strstr(path, "/hsperfdata_"))
+		known->role = ROLE_PERF_DATA;
+	else if (file->use == FILE_DESCRIPTOR && log_follower_owns(target->jvm, path))
+		known->role = ROLE_LOG;
+	if (files->count >= MAX_KNOWN_FILES)
+		table_free(files, free);
+	table_put(files, key, known);
+	return known;
+}
+
+static const char *name_debugger(struct target *target, pid_t tid)
+{
+	char status[4096], comm[COMM_BYTES + 1] = "";
+	int thread = process_open(tid);
+	const char *field = NULL;
+	pid_t debugger = 0;
+
+	if (thread >= 0 && process_read(thread, "status", status, sizeof(status)) > 0)
+		field = strstr(status, "\nTracerPid:");
+	if (field)
+		debugger = (pid_t)strtol(field + strlen("\nTracerPid:"), NULL, 10);
+	close(thread);
+	if (debugger <= 0)
+		return NULL;
+	thread = process_open(debugger);
+	process_read(thread, "comm", comm, sizeof(comm));
+	close(thread);
+	snprintf(target->sleeps->subject, sizeof(target->sleeps->subject), "%.*s (pid %d)",
+		 (int)strcspn(comm, "\n"), comm, debugger);
+	return target->sleeps->subject;
+}
+
+/* Version 1's freezer where the thread is in one of its cgroups, else version 2's. */
+static const char *name_freezer(struct target *target, pid_t tid)
+{
+	char cgroups[8192] = "\n";
+	int thread = process_open(tid);
+	const char *path = NULL;
+
+	if (thread >= 0 && process_read(thread, "cgroup", cgroups + 1, sizeof(cgroups) - 1) > 0) {
+		path = strstr(cgroups, ":freezer:/");
+		if (!path || path[strlen(":freezer:/")] == '\n')
+			path = strstr(cgroups, "\n0::/");
+	}
+	close(thread);
+	if (!path)
+		return NULL;
+	path = strchr(path, '/');
+	snprintf(target->sleeps->subject, sizeof(target->sleeps->subject), "%.*s",
+		 (int)strcspn(path, "\n"), path);
+	return target->sleeps->subject;
+}
+
+/* The calls whose first argument is a descriptor that they can block on. */
+static bool does_io(int syscall)
+{
+	switch (syscall) {
+	case SYS_read:
+	case SYS_readv:
+	case SYS_pread64:
+	case SYS_preadv:
+	case SYS_write:
+	case SYS_writev:
+	case SYS_pwrite64:
+	case SYS_pwritev:
+	case SYS_fsync:
+	case SYS_fdatasync:
+	case SYS_ftruncate:
+	case SYS_fallocate:
+	case SYS_lseek:
+	case SYS_fstat:
+	case SYS_getdents64:
+	case SYS_close:
+	case SYS_sendto:
+	case SYS_sendmsg:
+	case SYS_recvfrom:
+	case SYS_recvmsg:
+	case SYS_sendfile:
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* Those that name a file by its path, as a log's rotation does. */
+static bool opens_files(int syscall)
+{
+#ifdef SYS_rename /* AArch64 has only the *at forms */
+	if (syscall == SYS_rename || syscall == SYS_unlink)
+		return true;
+#endif
+	return syscall == SYS_openat || syscall == SYS_renameat || syscall == SYS_unlinkat ||
+	       syscall == SYS_newfstatat || syscall == SYS_msync;
+}
+
+static bool takes_mmap_lock(int syscall)
+{
+	return syscall == SYS_mmap || syscall == SYS_munmap || syscall == SYS_mprotect ||
+	       syscall == SYS_madvise || syscall == SYS_mremap || syscall == SYS_brk ||
+	       syscall == SYS_clone || syscall == SYS_clone3 || syscall == SYS_mlock;
+}
+
+static enum sleep_kind classify(const struct wait *wait, const struct record_file *file)
+{
+	bool stalled = wait->flags & WAIT_MEMORY_STALL;
+
+	if (wait->flags & WAIT_IN_RECLAIM)
+		return SLEEP_RECLAIM;
+	if (file && file->use != FILE_DESCRIPTOR)
+		return file->use == FILE_MAPPED ? SLEEP_FILE_FAULT
+		       : file->use == FILE_SWAP ? SLEEP_SWAP_FAULT
+		       : stalled		? SLEEP_RECLAIM
+						: SLEEP_ANONYMOUS_FAULT;
+	if (does_io(wait->syscall) || opens_files(wait->syscall))
+		return SLEEP_IO;
+	if (stalled)
+		return SLEEP_RECLAIM;
+	if (wait->flags & WAIT_FOR_DISK)
+		return wait->syscall < 0 ? SLEEP_OTHER : SLEEP_IO;
+	/* A fault that has not got as far as its mapping is waiting for the address space. */
+	if ((wait->flags & WAIT_UNINTERRUPTIBLE) &&
+	    (wait->syscall < 0 || takes_mmap_lock(wait->syscall)))
+		return SLEEP_KERNEL_LOCK;
+	return SLEEP_OTHER;
+}
+
+static struct sleep_reason explain_with_file(struct target *target, pid_t tid,
+					     const struct wait *wait)
+{
+	struct record_file *file = table_remove(&target->sleeps->pending, tid);
+	struct sleep_reason reason = {classify(wait, file), ROLE_NONE, NULL};
+
+	if (file && (reason.kind == SLEEP_FILE_FAULT ||
+		     (reason.kind == SLEEP_IO && does_io(wait->syscall)))) {
+		const struct known_file *known = name_file(target, file, wait->argument);
+
+		reason.role = known->role;
+		reason.subject = known->path;
+	}
+	free(file);
+	return reason;
+}
+
+struct sleep_reason sleeps_explain(struct target *target, pid_t tid, const struct wait *wait)
+{
+	const char *stopper = target->sleeps->stopper;
+
+	if (!wait->flags)
+		return (struct sleep_reason){SLEEP_NONE, ROLE_NONE, NULL};
+	if (wait->flags & WAIT_TRACED)
+		return (struct sleep_reason){SLEEP_DEBUGGER, ROLE_NONE, name_debugger(target, tid)};
+	if (wait->flags & WAIT_STOPPED)
+		return (struct sleep_reason){SLEEP_SIGNAL, ROLE_NONE, stopper[0] ? stopper : NULL};
+	if (wait->flags & WAIT_FROZEN)
+		return (struct sleep_reason){SLEEP_FREEZER, ROLE_NONE, name_freezer(target, tid)};
+	if (wait->flags == WAIT_ASLEEP && wait->syscall == SYS_futex)
+		return (struct sleep_reason){SLEEP_FUTEX, ROLE_NONE,
+					     jvm_lock_name(target->jvm, wait->argument)};
+	if (wait->flags == WAIT_ASLEEP &&
+	    (wait->syscall == SYS_nanosleep || wait->syscall == SYS_clock_nanosleep))
+		return (struct sleep_reason){SLEEP_TIMER, ROLE_NONE, NULL};
+	return explain_with_file(target, tid, wait);
+}
+
+bool sleeps_was_released(const struct wait *sleep, enum sleep_kind kind, const struct wait *waker)
+{
+	if (kind == SLEEP_FUTEX)
+		return waker->syscall == SYS_futex && waker->argument == sleep->argument;
+	/* Such a sleep has no timeout, so only the lock's release ends it. */
+	return kind == SLEEP_KERNEL_LOCK && (waker->syscall < 0 || takes_mmap_lock(waker->syscall));
+}

@@ -1,0 +1,66 @@
+/* One JVM under trace. */
+#pragma once
+
+#include "base/table.h"
+#include "capture/programs.h"
+#include "jvm/jvm.h"
+#include "model/event.h"
+
+/* A safepoint or a handshake that has begun and not yet ended. */
+struct underway {
+	uint64_t serial;
+	int32_t runner;
+	int64_t begun, next_report;
+	int64_t synchronized; /* where there are no stamps to read it from */
+};
+
+struct target {
+	struct programs *programs;
+	struct event_sink *out;
+	struct jvm *jvm;
+	uint32_t id;
+	pid_t pid;
+	int pidfd;
+	uint32_t key; /* in the programs' map */
+	link_list links;
+	struct log_follower *follower;
+
+	const char *log_path;
+	bool is_early;	/* attached before its VM was up */
+	bool announced; /* its EVENT_JVM is out */
+	bool holding;	/* user space holds its window open */
+	pid_t vm_thread;
+	int64_t attached_ns, count_at_attach, throttled_at_attach;
+	uint64_t begins;
+
+	/* What records have said so far. */
+	struct underway safepoint; /* `begun` is 0 between safepoints */
+	struct table handshakes;   /* struct underway by runner */
+	VEC(int32_t) awaited, check_changes;
+	int64_t last_check;
+	uint64_t handshake_name_at;
+	char handshake_name[64];
+	struct thread_names *threads;
+	struct sleeps *sleeps;
+};
+
+/* Set the members down to `pid` first. -ESRCH, for a JVM that has exited, is not reported. */
+int target_attach(struct target *target, const char *log_path, bool early);
+/* Emits its EVENT_JVM once its VM is up or, with `now_or_never`, with what is known. */
+void target_announce(struct target *target, bool now_or_never);
+int target_request(struct target *target, enum request_kind kind, pid_t tid);
+/* An error if the JVM's own count shows safepoints that the probes did not. Read it before a drain.
+ */
+int target_check_probes(const struct target *target, int64_t jvm_count);
+/* Emits its EVENT_JVM_GONE. */
+void target_leave(struct target *target, int64_t now, bool exited);
+void target_free(struct target *target);
+
+static inline void target_emit(const struct target *target, struct event *event,
+			       enum event_type type, int64_t time)
+{
+	event->type = type;
+	event->jvm = target->id;
+	event->time_ns = time;
+	target->out->event(target->out, event);
+}

@@ -1,0 +1,95 @@
+#include "cli/commands.h"
+
+#include <stdio.h>
+
+const struct command commands[] = {
+	{"list", LIST, command_list, "", "the JVMs here, and what can be traced in each",
+	 "  sudo whystw list\n"},
+	{"stat", STAT, command_stat, "SOURCE", "a diagnosis: who held up the safepoints, and why",
+	 "  sudo whystw stat -p 4100 -d 30s\n"
+	 "  sudo whystw stat -- java -jar app.jar\n"
+	 "  whystw stat gc.log gc.log.0.gz\n"},
+	{"trace", TRACE, command_trace, "SOURCE", "a line for each safepoint, as it happens",
+	 "  sudo whystw trace --all --min 5ms\n"},
+	{"hist", HIST, command_hist, "SOURCE", "a histogram for each thread",
+	 "  sudo whystw hist -p 4100 --metric runqueue -I 1s\n"},
+	{"record", RECORD, command_record, "SOURCE -o FILE",
+	 "save a recording, to read anywhere without root",
+	 "  sudo whystw record -p 4100 -d 10m -o night.whystw\n"},
+	{"report", REPORT, command_report, "SOURCE -o FILE",
+	 "by FILE's ending: .html, .json (Trace Event), .folded, .hlog",
+	 "  whystw report night.whystw -o night.html\n"},
+	{"serve", SERVE, command_serve, "SOURCE",
+	 "Prometheus metrics at /metrics, and slow safepoints as lines",
+	 "  sudo whystw serve --all\n"},
+	{0},
+};
+
+const struct option_spec option_specs[] = {
+	{"pid", 'p', WITH_SOURCE, "PID[,PID...]", "trace these JVMs"},
+	{"all", OPTION_ALL, WITH_SOURCE, NULL, "trace every JVM, also those that start later"},
+	{"duration", 'd', WITH_SOURCE, "TIME",
+	 "stop after 10s, 5m, ...; else at Ctrl-C or the JVM's exit"},
+	{"json", OPTION_JSON, EVERY, NULL, "print JSON Lines"},
+	{"output", 'o', EVERY, "FILE", "write the result there"},
+	{"log", OPTION_LOG, WITH_SOURCE, "FILE",
+	 "the JVM's safepoint log, if its options do not name it"},
+	{"record", OPTION_RECORD, WITH_SOURCE, "FILE", "also save a recording"},
+	{"buffer", OPTION_BUFFER, WITH_SOURCE, "SIZE",
+	 "the ring buffer, such as 16m; for when events are lost"},
+	{"top", OPTION_TOP, STAT, "N", "show the N slowest safepoints (5)"},
+	{"by", OPTION_BY, STAT, "total|reach|delay", "what makes one the slowest (total)"},
+	{"min", OPTION_MIN, TRACE, "TIME", "only those with this much pause or delay, such as 5ms"},
+	{"metric", OPTION_METRIC, HIST, "METRIC",
+	 "arrive (the default), resume, stopped or runqueue"},
+	{"tid", 't', HIST, "TID", "only this thread"},
+	{"interval", 'I', HIST, "TIME", "print and start afresh this often"},
+	{"listen", OPTION_LISTEN, SERVE, "ADDR:PORT", "where to listen (127.0.0.1:9747)"},
+	{"tiers", OPTION_TIERS, SERVE, NULL,
+	 "also sample for tier3-contention, as other commands do"},
+	{"verbose", 'v', EVERY, NULL, "explain what it does, on stderr"},
+	{"help", 'h', EVERY, NULL, "print this help"},
+	{"version", OPTION_VERSION, EVERY, NULL, "print the version"},
+	{0},
+};
+
+static void print_option(const struct option_spec *spec, bool name_commands)
+{
+	char letter[8] = "    ", flags[64];
+
+	if (spec->key < OPTION_ALL)
+		snprintf(letter, sizeof(letter), "-%c, ", spec->key);
+	snprintf(flags, sizeof(flags), "%s--%s %s", letter, spec->name, spec->value ?: "");
+	printf("  %-28s", flags);
+	for (const struct command *command = commands; name_commands && command->name; command++)
+		if (spec->commands == command->bit)
+			printf("%s: ", command->name);
+	printf("%s\n", spec->purpose);
+}
+
+void print_help(const struct command *only)
+{
+	unsigned shown = only ? only->bit : EVERY;
+
+	if (!only)
+		printf("Says which thread held up a JVM's safepoint, and why.\n\n");
+	printf("Usage:\n");
+	for (const struct command *command = commands; command->name; command++)
+		if (command->bit & shown)
+			printf("  whystw %-6s %-15s %s\n", command->name, command->arguments,
+			       command->purpose);
+	if (shown & WITH_SOURCE)
+		printf("\nSOURCE is one of:\n"
+		       "  -p PID[,PID...]   running JVMs; needs root\n"
+		       "  --all             every JVM; needs root\n"
+		       "  -- java ARGS...   a JVM to start; needs root, and runs it as the user behind sudo\n"
+		       "  FILE...           JVM logs, or a recording; - is stdin\n");
+	printf("\nOptions:\n");
+	for (const struct option_spec *spec = option_specs; spec->name; spec++)
+		if (spec->commands & shown)
+			print_option(spec, !only);
+	printf("\nExamples:\n");
+	for (const struct command *command = commands; command->name; command++)
+		if (command->bit & shown)
+			printf("%s", command->examples);
+}

@@ -1,0 +1,98 @@
+#include "cli/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/diag.h"
+
+#define BUFFER_BYTES 65536
+
+static bool is_standard_stream(const char *path)
+{
+	return same_text(path, "-");
+}
+
+static bool same_file(const char *written, const char *other)
+{
+	struct stat a, b;
+
+	if (!written || !other || is_standard_stream(written))
+		return false;
+	if (stat(written, &a))
+		return same_text(written, other);
+	return S_ISREG(a.st_mode) &&
+	       !(is_standard_stream(other) ? fstat(STDIN_FILENO, &b) : stat(other, &b)) &&
+	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static int protect_inputs(const char *written, const struct options *options)
+{
+	bool is_input = same_file(written, options->log);
+
+	vec_each(input, &options->files)
+		is_input |= same_file(written, *input);
+	return is_input ? diag_fail(EEXIST, "%s is also an input: write to another file", written)
+			: 0;
+}
+
+int output_open(struct output *output, const struct options *options)
+{
+	static char buffer[BUFFER_BYTES];
+	const char *path = is_standard_stream(options->output) ? NULL : options->output;
+	int fd;
+
+	*output = (struct output){.path = path};
+	if (protect_inputs(path, options) || protect_inputs(options->record, options))
+		return -EEXIST;
+	if (same_file(path, options->record))
+		return diag_fail(EEXIST, "-o and --record are both %s: give two files", path);
+	if (path) {
+		fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+		output->is_new = fd >= 0;
+		if (fd < 0 && errno == EEXIST)
+			fd = open(path, O_WRONLY | O_CLOEXEC);
+	} else {
+		fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	}
+	output->file = fd < 0 ? NULL : fdopen(fd, "w");
+	if (!output->file)
+		return diag_fail(errno, "cannot write to %s: %s", path ?: "stdout",
+				 strerror(errno));
+	setvbuf(output->file, buffer, _IOFBF, sizeof(buffer));
+	return 0;
+}
+
+void output_begin(struct output *output)
+{
+	output->has_begun = true;
+	/* EINVAL: a pipe or a device, which has no old contents. */
+	if (output->path && ftruncate(fileno(output->file), 0) && errno != EINVAL)
+		output->error = errno;
+}
+
+bool output_flush(struct output *output)
+{
+	if (!output->error && (fflush(output->file) || ferror(output->file)))
+		output->error = errno ?: EIO;
+	return !output->error;
+}
+
+int output_close(struct output *output)
+{
+	int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+	output_flush(output);
+	if (fclose(output->file) && !output->error)
+		output->error = errno;
+	/* Whoever reads stdout sees its end now, not after the probes have been detached. */
+	dup2(null, STDOUT_FILENO);
+	close(null);
+	if (output->is_new && !output->has_begun)
+		unlink(output->path);
+	if (!output->error || output->error == EPIPE)
+		return 0;
+	return diag_fail(output->error, "cannot write to %s: %s", output->path ?: "stdout",
+			 strerror(output->error));
+}

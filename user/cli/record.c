@@ -1,0 +1,29 @@
+#include <inttypes.h>
+
+#include "base/diag.h"
+#include "cli/session.h"
+#include "views/printer.h"
+
+static int say_what_was_saved(struct sink *sink UNUSED, const struct summary *summary)
+{
+	diag_info("Recorded %" PRId64 " safepoint%s, %" PRId64 " slow; %" PRId64 " events lost.",
+		  summary->safepoints, PLURAL(summary->safepoints), summary->abnormal,
+		  summary->lost_events);
+	return 0;
+}
+
+int command_record(const struct options *options)
+{
+	struct sink view = {
+		.wishes.endless = true, .safepoint = warn_if_stuck, .end = say_what_was_saved};
+	struct options saving = *options;
+	FILE *unused;
+
+	if (!options->output == !options->record) {
+		diag_error("record needs one file to write: whystw record SOURCE -o FILE");
+		return EXIT_USAGE;
+	}
+	saving.record = options->output ?: options->record;
+	saving.output = NULL;
+	return session_run(&saving, &view, &unused);
+}

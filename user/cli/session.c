@@ -1,0 +1,151 @@
+#include "cli/session.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "analysis/analysis.h"
+#include "base/clock.h"
+#include "base/diag.h"
+#include "capture/capture.h"
+#include "cli/output.h"
+#include "logs/beside.h"
+#include "logs/read.h"
+#include "recording/recording.h"
+
+struct session {
+	struct event_sink input;
+	struct event_sink *analysis;
+	struct recording_writer *recording;
+	struct output output;
+};
+
+static void on_event(struct event_sink *input, const struct event *event)
+{
+	struct session *session = container_of(input, struct session, input);
+
+	if (event->type == EVENT_START)
+		output_begin(&session->output);
+	if (session->recording) {
+		struct event_sink *recording = recording_sink(session->recording);
+
+		recording->event(recording, event);
+	}
+	session->analysis->event(session->analysis, event);
+	if (event->type != EVENT_TICK)
+		return;
+	if (!output_flush(&session->output) ||
+	    (session->recording && recording_error(session->recording)))
+		capture_interrupt(false);
+}
+
+/* `timeout` and `sudo` may send one request twice. A later one is from somebody who will not wait.
+ */
+static void on_interrupt(int signal UNUSED, siginfo_t *info, void *context UNUSED)
+{
+	static int64_t first_ns;
+	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	if (first_ns && now_ns - first_ns > NS_PER_S)
+		_exit(EXIT_FAILED);
+	first_ns = first_ns ?: now_ns;
+	/* The terminal's Ctrl-C reaches a launched program too, whose exit is then worth waiting
+	 * for. */
+	capture_interrupt(info->si_code != SI_KERNEL);
+}
+
+static void catch_interrupts(int flags)
+{
+	struct sigaction action = {.sa_sigaction = on_interrupt, .sa_flags = SA_SIGINFO | flags};
+	struct sigaction hangup;
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaction(SIGHUP, &action, NULL);
+}
+
+static int replay(const struct options *options, struct event_sink *out)
+{
+	if (options->files.count > 1)
+		return diag_fail(EINVAL,
+				 "a recording is read alone: give its JVM's log with --log");
+	if (!options->log)
+		return recording_read(options->files.items[0], out);
+
+	struct log_beside *beside = log_beside_open(options->log, out);
+
+	if (!beside)
+		return -EINVAL;
+
+	int error = recording_read(options->files.items[0], log_beside_sink(beside));
+	int log_error = log_beside_close(beside);
+
+	return error ?: log_error;
+}
+
+static int read_files(const struct options *options, struct event_sink *out)
+{
+	bool has_recording = false;
+
+	vec_each(path, &options->files) {
+		/* Interrupting the read of a pipe ends it, and gives the result so far. */
+		if (same_text(*path, "-"))
+			catch_interrupts(0);
+		has_recording |= recording_is(*path);
+	}
+	if (has_recording)
+		return replay(options, out);
+	if (options->log)
+		return diag_fail(
+			EINVAL,
+			"--log goes with a live JVM or a recording: list logs as plain arguments");
+	return logs_read(options->files.items, options->files.count, out);
+}
+
+static struct capture_plan plan_capture(const struct options *options)
+{
+	return (struct capture_plan){
+		.pids = options->pids.items,
+		.pid_count = options->pids.count,
+		.all = options->all,
+		.program = options->program,
+		.duration_ns = options->duration_ns,
+		.log = options->log,
+		.buffer_bytes = options->buffer_bytes,
+		.sample_tiers = options->sample_tiers,
+	};
+}
+
+int session_run(const struct options *options, struct sink *view, FILE **out)
+{
+	struct session session = {.input.event = on_event};
+	struct capture_plan plan = plan_capture(options);
+	struct capture *capture = NULL;
+	int error, program_status = 0;
+
+	if (output_open(&session.output, options))
+		return EXIT_FAILED;
+	*out = session.output.file;
+
+	struct analysis *analysis = analysis_new(view);
+
+	session.analysis = analysis_input(analysis);
+	error = options->record ? recording_create(options->record, &session.recording) : 0;
+	if (!error && options->files.count) {
+		error = read_files(options, &session.input);
+	} else if (!error) {
+		catch_interrupts(SA_RESTART);
+		error = capture_run(&plan, &session.input, &capture);
+	}
+	if (!error)
+		error = analysis_finish(analysis);
+
+	bool failed = output_close(&session.output) || error;
+
+	failed |= recording_close(session.recording) != 0;
+	if (capture)
+		program_status = capture_close(capture);
+	analysis_free(analysis);
+	return failed ? EXIT_FAILED : program_status;
+}

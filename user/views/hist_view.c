@@ -1,0 +1,135 @@
+#include "views/hist_view.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/diag.h"
+#include "views/json.h"
+#include "views/text.h"
+#include "views/words.h"
+
+#define BAR_WIDTH 40
+#define DOUBLINGS 64
+
+/* Row i holds 2^(i-1) to 2^i - 1 microseconds, as in the libbpf tools. */
+static int row_of(int64_t ns)
+{
+	return ns < NS_PER_US ? 0 : DOUBLINGS - __builtin_clzll(ns / NS_PER_US);
+}
+
+static void add_bars(struct text *out, const struct histogram *histogram)
+{
+	uint64_t rows[DOUBLINGS] = {0}, tallest = 1;
+	int first = DOUBLINGS, last = 0;
+
+	for (uint32_t i = 0; i < histogram->length; i++) {
+		int row = row_of(MIN(histogram_upper_ns(histogram, i), histogram->max_ns));
+
+		if (!histogram->counts[i])
+			continue;
+		rows[row] += histogram->counts[i];
+		tallest = MAX(tallest, rows[row]);
+		first = MIN(first, row);
+		last = MAX(last, row);
+	}
+	for (int row = first; row <= last; row++) {
+		int stars = (int)((rows[row] * BAR_WIDTH + tallest - 1) / tallest);
+		int64_t low = row ? NS_PER_US << (row - 1) : 0;
+
+		text_addf(out, "%10s -> %-8s : %-8" PRIu64 " |%.*s%*s|\n", DURATION(low),
+			  DURATION(MAX(add_saturating(low, low), NS_PER_US)), rows[row], stars,
+			  "****************************************", BAR_WIDTH - stars, "");
+	}
+}
+
+static void add_thread(struct printer *printer, const struct thread_summary *thread,
+		       enum metric metric)
+{
+	const struct histogram *histogram = &thread->metrics[metric];
+	struct text *out = &printer->pending;
+
+	text_style(out, STYLE_STRONG, printer->colour);
+	words_thread(out, thread->name, thread->tid);
+	text_style(out, STYLE_PLAIN, printer->colour);
+	text_addf(out, "  %s: count %" PRId64 ", p50 %s, p99 %s, max %s\n", metric_names[metric],
+		  histogram->count, DURATION(histogram_percentile(histogram, 50)),
+		  DURATION(histogram_percentile(histogram, 99)), DURATION(histogram->max_ns));
+	add_bars(out, histogram);
+	text_add(out, "\n");
+}
+
+static void print_threads(struct hist_view *view, const struct summary *summary, int64_t until_ns)
+{
+	struct printer *printer = &view->printer;
+	enum metric metric = view->metric < 0 ? METRIC_ARRIVE : view->metric;
+	bool needs_time = until_ns != NS_UNKNOWN && !printer->json;
+
+	vec_each(listed, &summary->threads) {
+		const struct thread_summary *thread = *listed;
+
+		if ((view->tid && thread->tid != view->tid) ||
+		    (!thread->metrics[metric].count && (view->metric >= 0 || !printer->json)))
+			continue;
+		if (needs_time) {
+			printer_add_time(printer, until_ns);
+			text_add(&printer->pending, "\n");
+			needs_time = false;
+		}
+		if (printer->json)
+			json_thread(&printer->pending, thread, view->metric, until_ns);
+		else
+			add_thread(printer, thread, metric);
+		printer_write(printer);
+		view->printed_any = true;
+	}
+}
+
+static struct hist_view *view_of(struct sink *sink)
+{
+	return container_of(printer_of(sink), struct hist_view, printer);
+}
+
+static void on_interval(struct sink *sink, int64_t now_ns, const struct summary *so_far)
+{
+	print_threads(view_of(sink), so_far, now_ns);
+}
+
+static int on_end(struct sink *sink, const struct summary *summary)
+{
+	struct hist_view *view = view_of(sink);
+	struct printer *printer = &view->printer;
+
+	print_threads(view, summary, sink->wishes.interval_ns ? summary->duration_ns : NS_UNKNOWN);
+	if (!view->printed_any && !printer->start.live) {
+		text_free(&printer->pending);
+		return diag_fail(
+			ENODATA, "this log has no %s times for %s: %s",
+			metric_names[MAX(view->metric, 0)],
+			view->tid ? "that thread" : "single threads",
+			view->metric == METRIC_RUNQUEUE
+				? "only tracing the JVM live gives them"
+				: "JDK 26 and later write them with -Xlog:safepoint=trace, or trace the JVM live");
+	}
+	if (!view->printed_any && !printer->json)
+		text_addf(
+			&printer->pending,
+			"%s had to stop in %" PRId64
+			" safepoint%s: parked threads and those in native code are safe as they are.\n",
+			view->tid ? "That thread never" : "No thread", summary->safepoints,
+			PLURAL(summary->safepoints));
+	printer_finish(printer, summary);
+	return 0;
+}
+
+void hist_view_init(struct hist_view *view, bool json, int metric, int32_t tid, int64_t interval_ns)
+{
+	*view = (struct hist_view){
+		.printer.sink = {.wishes = {.threads = true, .interval_ns = interval_ns},
+				 .safepoint = warn_if_stuck,
+				 .interval = on_interval,
+				 .end = on_end},
+		.metric = metric,
+		.tid = tid,
+	};
+	printer_init(&view->printer, json);
+}

@@ -1,0 +1,34 @@
+/* What `stat`, `trace` and `hist` share: a stream, a choice of text or JSON, and how a trace opens.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/text.h"
+#include "model/sink.h"
+
+struct printer {
+	struct sink sink;
+	FILE *out; /* the session opens it */
+	bool json, colour;
+	struct trace_start start;
+	struct text pending;
+};
+
+/* Sets the sink's start() and jvm(). */
+void printer_init(struct printer *printer, bool json);
+/* Writes what is pending to the stream. */
+void printer_write(struct printer *printer);
+/* Appends the JSON summary, or else the losses; writes, and frees. */
+void printer_finish(struct printer *printer, const struct summary *summary);
+/* The time of day, or the seconds since the start where the source has no dates. */
+void printer_add_time(struct printer *printer, int64_t since_start_ns);
+
+bool wants_colour(FILE *out);
+/* A safepoint() for views whose result has no place for a JVM that is stuck right now. */
+void warn_if_stuck(struct sink *sink, const struct safepoint *safepoint);
+
+static inline struct printer *printer_of(struct sink *sink)
+{
+	return container_of(sink, struct printer, sink);
+}
