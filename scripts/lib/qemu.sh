@@ -43,7 +43,7 @@ run_guest() {
 
 	boot || die "QEMU failed, or the guest was still running after $limit s"
 	rm -f "$out/status"
-	tar -x -C "$out" -f "$scratch/results"
+	tar -x -m -C "$out" -f "$scratch/results"
 	[[ -s $out/status ]] || die "the guest stopped before its command ended"
 	return "$(<"$out/status")"
 }
