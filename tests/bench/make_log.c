@@ -144,7 +144,8 @@ static void write_openj9(const struct pause *pause)
 	put("<exclusive-start id=\"%lld\" timestamp=\"%s\" intervalms=\"%.3f\">\n"
 	    "  <response-info timems=\"%.3f\" idlems=\"0.010\" threads=\"3\" "
 	    "lastid=\"0000000001528F00\" lastname=\"worker-%lld\" />\n</exclusive-start>\n",
-	    id, date(), (double)pause->idle_ns / 1e6, (double)pause->reach_ns / 1e6, below(THREADS));
+	    id, date(), (double)pause->idle_ns / 1e6, (double)pause->reach_ns / 1e6,
+	    below(THREADS));
 	for (int end = 0; end < 2; end++) {
 		put("<gc-%s id=\"%lld\" type=\"scavenge\" timestamp=\"%s\">\n  <mem-info>\n",
 		    end ? "end" : "start", ++id, date());
@@ -180,7 +181,8 @@ static void write_log(const struct format *format, long long size)
 			.operation = operations[kind],
 			.number = ++count,
 			.idle_ns = 10000 + below(400000000),
-			.reach_ns = (2000 + below(below(100) ? 200000 : 50000000)) / unit_ns * unit_ns,
+			.reach_ns =
+				(2000 + below(below(100) ? 200000 : 50000000)) / unit_ns * unit_ns,
 			.at_ns = (1000 + below(kind < 2 ? 30000000 : 100000)) / unit_ns * unit_ns,
 			.leave_ns = (1000 + below(30000)) / unit_ns * unit_ns,
 		};

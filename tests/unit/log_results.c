@@ -49,8 +49,8 @@ static int keep_summary(struct sink *sink, const struct summary *summary)
 	results->incomplete = summary->incomplete;
 	results->damaged = summary->damaged_lines;
 	results->total_ns = summary->total.sum_ns;
-	results->reach_ns =
-		summary->phases[PHASE_REACH].count ? summary->phases[PHASE_REACH].sum_ns : NS_UNKNOWN;
+	results->reach_ns = summary->phases[PHASE_REACH].count ? summary->phases[PHASE_REACH].sum_ns
+							       : NS_UNKNOWN;
 	results->duration_ns = summary->duration_ns;
 	for (size_t i = 0; i < summary->notes.count; i++)
 		text_addf(&results->notes, "%s\n", summary->notes.items[i]);

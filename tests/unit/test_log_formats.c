@@ -46,12 +46,13 @@ static const struct safepoint_thread *thread_of(size_t index, int32_t tid)
 
 TEST(fields_go_by_label)
 {
-	log_results_of(&results,
-		       "Safepoint \"A\", Time since last: 9 ns, Reaching safepoint: 1 ns, At safepoint: 20 ns, Total: 21 ns\n"
-		       "Safepoint \"B\", Time since last: 9 ns, Reaching safepoint: 1 ns, Cleanup: 300 ns, At safepoint: 20 ns, Total: 321 ns\n"
-		       "Safepoint \"C\", Time since last: 9 ns, Reaching safepoint: 1 ns, Cleanup: 300 ns, At safepoint: 20 ns, Leaving safepoint: 4000 ns, Total: 4321 ns\n"
-		       "Safepoint \"D d\", Time since last: 9 ns, Reaching safepoint: 12345678901 ns, At safepoint: 20 ns, Leaving safepoint: 4000 ns, Total: 12345682921 ns, Threads: 1 runnable, 9 total\n"
-		       "Safepoint \"E\", Time since last: 9 ns, Reaching safepoint: 1 ns, Some new phase: 5 ns, At safepoint: 20 ns, Total: 26 ns\n");
+	log_results_of(
+		&results,
+		"Safepoint \"A\", Time since last: 9 ns, Reaching safepoint: 1 ns, At safepoint: 20 ns, Total: 21 ns\n"
+		"Safepoint \"B\", Time since last: 9 ns, Reaching safepoint: 1 ns, Cleanup: 300 ns, At safepoint: 20 ns, Total: 321 ns\n"
+		"Safepoint \"C\", Time since last: 9 ns, Reaching safepoint: 1 ns, Cleanup: 300 ns, At safepoint: 20 ns, Leaving safepoint: 4000 ns, Total: 4321 ns\n"
+		"Safepoint \"D d\", Time since last: 9 ns, Reaching safepoint: 12345678901 ns, At safepoint: 20 ns, Leaving safepoint: 4000 ns, Total: 12345682921 ns, Threads: 1 runnable, 9 total\n"
+		"Safepoint \"E\", Time since last: 9 ns, Reaching safepoint: 1 ns, Some new phase: 5 ns, At safepoint: 20 ns, Total: 26 ns\n");
 	assert_phases(0, 1, -1, 20, -1);
 	assert_phases(1, 1, 300, 20, -1);
 	assert_phases(2, 1, 300, 20, 4000);
@@ -69,11 +70,12 @@ TEST(fields_go_by_label)
 
 TEST(stopped_time_holds_the_time_to_stop)
 {
-	log_results_of(&results,
-		       "2020-03-01T01:00:00.500+0100: 7.500: Total time for which application threads were stopped: 0.5000001 seconds, Stopping threads took: 0.1000000 seconds\n"
-		       "2020-03-01T01:00:02.000+0100: 9,000: Total time for which application threads were stopped: 0,0020000 seconds\n"
-		       "8.000: [CMS-concurrent-mark: 0.1/0.1 secs]Total time for which application threads were stopped: 0.0000010 seconds\n"
-		       "Total time for which application threads were stopped: -0.0000010 seconds\n");
+	log_results_of(
+		&results,
+		"2020-03-01T01:00:00.500+0100: 7.500: Total time for which application threads were stopped: 0.5000001 seconds, Stopping threads took: 0.1000000 seconds\n"
+		"2020-03-01T01:00:02.000+0100: 9,000: Total time for which application threads were stopped: 0,0020000 seconds\n"
+		"8.000: [CMS-concurrent-mark: 0.1/0.1 secs]Total time for which application threads were stopped: 0.0000010 seconds\n"
+		"Total time for which application threads were stopped: -0.0000010 seconds\n");
 	assert_phases(0, 100000000, -1, 400000100, -1);
 	assert_phases(1, -1, -1, 2000000, -1);
 	assert_int_equal(results.wall_ns, 1583020800 * NS_PER_S - 100);
@@ -85,12 +87,13 @@ TEST(stopped_time_holds_the_time_to_stop)
 
 TEST(jdk11_names_the_operation_on_entering)
 {
-	log_results_of(&results,
-		       "[1.000s][info][safepoint] Entering safepoint region: RevokeBias\r\n"
-		       "[1.000s][info][safepoint] Leaving safepoint region\r\n"
-		       "[1.000s][info][safepoint] Total time for which application threads were stopped: 0.0000300 seconds, Stopping threads took: 0.0000100 seconds\r\n"
-		       "[1.500s][info][safepoint] Total time for which application threads were stopped: 0.0000300 seconds, Stopping threads took: 0.0000100 seconds\r\n"
-		       "[2.000s][info][safepoint] Entering safepoint region: G1CollectFull\r\n");
+	log_results_of(
+		&results,
+		"[1.000s][info][safepoint] Entering safepoint region: RevokeBias\r\n"
+		"[1.000s][info][safepoint] Leaving safepoint region\r\n"
+		"[1.000s][info][safepoint] Total time for which application threads were stopped: 0.0000300 seconds, Stopping threads took: 0.0000100 seconds\r\n"
+		"[1.500s][info][safepoint] Total time for which application threads were stopped: 0.0000300 seconds, Stopping threads took: 0.0000100 seconds\r\n"
+		"[2.000s][info][safepoint] Entering safepoint region: G1CollectFull\r\n");
 	assert_string_equal(safepoint_at(0)->operation, "RevokeBias");
 	assert_null(safepoint_at(1)->operation);
 	assert_string_equal(safepoint_at(2)->operation, "G1CollectFull");
@@ -99,29 +102,33 @@ TEST(jdk11_names_the_operation_on_entering)
 	assert_int_equal(results.incomplete, 1);
 }
 
-#define JDK8_ROW "1.250: no vm operation                  [      12          1              1    ]      [    30     0    31     2     7    ]  1   \n"
+#define JDK8_ROW \
+	"1.250: no vm operation                  [      12          1              1    ]      [    30     0    31     2     7    ]  1   \n"
 
 TEST(statistics_rows_count_where_there_is_nothing_better)
 {
-	log_results_of(&results,
-		       "         vmop                    [threads: total initially_running wait_to_block]    [time: spin block sync cleanup vmop] page_trap_count\n" JDK8_ROW
-		       "   2,250: Deoptimize             [                12                 0             1 ][             0       0       1       0       3 ]               0\n");
+	log_results_of(
+		&results,
+		"         vmop                    [threads: total initially_running wait_to_block]    [time: spin block sync cleanup vmop] page_trap_count\n" JDK8_ROW
+		"   2,250: Deoptimize             [                12                 0             1 ][             0       0       1       0       3 ]               0\n");
 	assert_phases(0, 31000000, 2000000, 7000000, -1);
 	assert_phases(1, 1000000, 0, 3000000, -1);
 	assert_string_equal(safepoint_at(0)->operation, "no vm operation");
 	assert_string_equal(safepoint_at(1)->operation, "Deoptimize");
 	assert_int_equal(safepoint_at(1)->begin_ns, NS_PER_S);
 
-	log_results_of(&results,
-		       "[3.1s][info][safepoint,stats] ThreadDump   [             13               2 ][          600      40       8    648 ]   2\n"
-		       "[3.2s][info][safepoint,stats] ThreadDump   [             13               2 ][          600       8    608 ]   2\n");
+	log_results_of(
+		&results,
+		"[3.1s][info][safepoint,stats] ThreadDump   [             13               2 ][          600      40       8    648 ]   2\n"
+		"[3.2s][info][safepoint,stats] ThreadDump   [             13               2 ][          600       8    608 ]   2\n");
 	assert_phases(0, 600, 40, 8, -1);
 	assert_phases(1, 600, -1, 8, -1);
 }
 
 TEST(a_safepoint_with_a_row_and_a_line_counts_once)
 {
-	const char *line = "1.291: Total time for which application threads were stopped: 0.0412000 seconds, Stopping threads took: 0.0315000 seconds\n";
+	const char *line =
+		"1.291: Total time for which application threads were stopped: 0.0412000 seconds, Stopping threads took: 0.0315000 seconds\n";
 	struct text sample = {0};
 
 	text_addf(&sample, JDK8_ROW "%s" JDK8_ROW "%s", line, line);
@@ -139,38 +146,41 @@ TEST(a_safepoint_with_a_row_and_a_line_counts_once)
 	text_free(&sample);
 }
 
-#define SLOW_SUMMARY "Safepoint \"ThreadDump\", Time since last: 5 ns, Reaching safepoint: 9000000 ns, At safepoint: 900000 ns, Leaving safepoint: 100000 ns, Total: 10000000 ns"
+#define SLOW_SUMMARY \
+	"Safepoint \"ThreadDump\", Time since last: 5 ns, Reaching safepoint: 9000000 ns, At safepoint: 900000 ns, Leaving safepoint: 100000 ns, Total: 10000000 ns"
 
 TEST(jdk26_trace_gives_each_thread_its_times)
 {
-	log_results_of(&results,
-		       "[10000000ns] Safepoint synchronization initiated\n"
-		       "[10000100ns] Blocking threads from starting/exiting\n"
-		       "[10001000ns] Checking thread status\n"
-		       "[10001100ns] Thread 0x00007f0000000010 [71] is still running\n"
-		       "[10001200ns] Thread 0x00007f0000000020 [72] is still running\n"
-		       "[10001300ns] Thread 0x00007f0000000030 [73] is still running\n"
-		       "[10005000ns] Blocking thread 0x00007f0000000020 [72]\n"
-		       "[10090000ns] Checking thread status\n"
-		       "[10090100ns] Thread 0x00007f0000000010 [71] is still running\n"
-		       "[10090200ns] Thread 0x00007f0000000020 [72] is now blocked\n"
-		       "[10090300ns] Thread 0x00007f0000000030 [73] is now blocked\n"
-		       "[18400000ns] Polling page exception: thread = 0x00007f0000000010 [71], pc = 0x00007f00000abc00 (return), stub = 0x00007f0000000100\n"
-		       "[18500000ns] Blocking thread 0x00007f0000000010 [71] \n"
-		       "[18900000ns] Checking thread status\n"
-		       "[18900100ns] Thread 0x00007f0000000010 [71] is now blocked\n"
-		       "[19100000ns] Blocking thread 0x00007f0000000040 [74]\n"
-		       "[19900000ns] Disarming safepoint\n"
-		       "[19910000ns] Unblocking thread 0x00007f0000000020 [72]\n"
-		       "[20000000ns] " SLOW_SUMMARY ", Threads: 3 runnable, 9 total\n"
-		       "[20000900ns] Unblocking thread 0x00007f0000000040 [74]\n"
-		       "[21000000ns] Safepoint synchronization initiated\n"
-		       "[21900000ns] Unblocking thread 0x00007f0000000010 [71]\n");
+	log_results_of(
+		&results,
+		"[10000000ns] Safepoint synchronization initiated\n"
+		"[10000100ns] Blocking threads from starting/exiting\n"
+		"[10001000ns] Checking thread status\n"
+		"[10001100ns] Thread 0x00007f0000000010 [71] is still running\n"
+		"[10001200ns] Thread 0x00007f0000000020 [72] is still running\n"
+		"[10001300ns] Thread 0x00007f0000000030 [73] is still running\n"
+		"[10005000ns] Blocking thread 0x00007f0000000020 [72]\n"
+		"[10090000ns] Checking thread status\n"
+		"[10090100ns] Thread 0x00007f0000000010 [71] is still running\n"
+		"[10090200ns] Thread 0x00007f0000000020 [72] is now blocked\n"
+		"[10090300ns] Thread 0x00007f0000000030 [73] is now blocked\n"
+		"[18400000ns] Polling page exception: thread = 0x00007f0000000010 [71], pc = 0x00007f00000abc00 (return), stub = 0x00007f0000000100\n"
+		"[18500000ns] Blocking thread 0x00007f0000000010 [71] \n"
+		"[18900000ns] Checking thread status\n"
+		"[18900100ns] Thread 0x00007f0000000010 [71] is now blocked\n"
+		"[19100000ns] Blocking thread 0x00007f0000000040 [74]\n"
+		"[19900000ns] Disarming safepoint\n"
+		"[19910000ns] Unblocking thread 0x00007f0000000020 [72]\n"
+		"[20000000ns] " SLOW_SUMMARY ", Threads: 3 runnable, 9 total\n"
+		"[20000900ns] Unblocking thread 0x00007f0000000040 [74]\n"
+		"[21000000ns] Safepoint synchronization initiated\n"
+		"[21900000ns] Unblocking thread 0x00007f0000000010 [71]\n");
 	assert_int_equal(results.count, 1);
 	assert_int_equal(results.incomplete, 1);
 	assert_int_equal(safepoint_at(0)->log_passes, 3);
 	assert_int_equal(safepoint_at(0)->verdicts[0].step.tid, 71);
-	assert_non_null(strstr(safepoint_at(0)->verdicts[0].detail, "return poll at 0x7f00000abc00"));
+	assert_non_null(
+		strstr(safepoint_at(0)->verdicts[0].detail, "return poll at 0x7f00000abc00"));
 	assert_int_equal(thread_of(0, 71)->ns[METRIC_ARRIVE], 8500000);
 	assert_int_equal(thread_of(0, 71)->ns[METRIC_RESUME], 2000000);
 	assert_int_equal(thread_of(0, 71)->ns[METRIC_STOPPED], 3400000);
@@ -185,25 +195,26 @@ TEST(jdk26_trace_gives_each_thread_its_times)
 
 TEST(no_thread_is_blamed_for_a_late_vm_thread)
 {
-	log_results_of(&results,
-		       "[10000000ns] Safepoint synchronization initiated\n"
-		       "[10001000ns] Checking thread status\n"
-		       "[10001100ns] Thread 0x00007f0000000010 [71] is still running\n"
-		       "[10050000ns] Blocking thread 0x00007f0000000010 [71]\n"
-		       "[18900000ns] Checking thread status\n"
-		       "[18900100ns] Thread 0x00007f0000000010 [71] is now blocked\n"
-		       "[20000000ns] " SLOW_SUMMARY "\n");
+	log_results_of(&results, "[10000000ns] Safepoint synchronization initiated\n"
+				 "[10001000ns] Checking thread status\n"
+				 "[10001100ns] Thread 0x00007f0000000010 [71] is still running\n"
+				 "[10050000ns] Blocking thread 0x00007f0000000010 [71]\n"
+				 "[18900000ns] Checking thread status\n"
+				 "[18900100ns] Thread 0x00007f0000000010 [71] is now blocked\n"
+				 "[20000000ns] " SLOW_SUMMARY "\n");
 	assert_int_equal(safepoint_at(0)->verdicts[0].step.tid, 0);
 	assert_string_equal(safepoint_at(0)->verdicts[0].subject, "the VM thread");
 }
 
-#define RUNNING(tid) "Thread: 0x00007f0000000010  [0x" tid "] State: _running _at_poll_safepoint 0\n"
+#define RUNNING(tid) \
+	"Thread: 0x00007f0000000010  [0x" tid "] State: _running _at_poll_safepoint 0\n"
 
 TEST(older_trace_logs_name_threads_in_hex)
 {
-	const char *start = "[0.010s] Safepoint synchronization initiated using futex wait barrier. (9 threads)\n"
-			    "[0.010s] " RUNNING("1a2b") "[0.010s]    JavaThread state: _thread_in_Java\n"
-			    "[0.010s] " RUNNING(" c") "[0.018s] " RUNNING("1a2b");
+	const char *start =
+		"[0.010s] Safepoint synchronization initiated using futex wait barrier. (9 threads)\n"
+		"[0.010s] " RUNNING("1a2b") "[0.010s]    JavaThread state: _thread_in_Java\n"
+					    "[0.010s] " RUNNING(" c") "[0.018s] " RUNNING("1a2b");
 	struct text sample = {0};
 
 	text_addf(&sample, "%s[0.020s] " SLOW_SUMMARY "\n", start);
@@ -223,11 +234,12 @@ TEST(older_trace_logs_name_threads_in_hex)
 
 TEST(dropped_lines_do_not_merge_two_safepoints)
 {
-	log_results_of(&results,
-		       "[1.000s] Safepoint synchronization initiated using futex wait barrier. (9 threads)\n"
-		       "[1.009s] " RUNNING("1a2b")
-		       "[1.900s][warning][  ]     57 messages dropped due to async logging\n"
-		       "[2.000s] " SLOW_SUMMARY "\n");
+	log_results_of(
+		&results,
+		"[1.000s] Safepoint synchronization initiated using futex wait barrier. (9 threads)\n"
+		"[1.009s] " RUNNING(
+			"1a2b") "[1.900s][warning][  ]     57 messages dropped due to async logging\n"
+				"[2.000s] " SLOW_SUMMARY "\n");
 	assert_int_equal(results.count, 1);
 	assert_int_equal(safepoint_at(0)->thread_count, 0);
 	assert_non_null(strstr(text_str(&results.notes), "dropped 57 log messages"));
@@ -235,9 +247,10 @@ TEST(dropped_lines_do_not_merge_two_safepoints)
 
 TEST(handshakes_are_not_safepoints)
 {
-	log_results_of(&results,
-		       "[1.0s] Handshake \"Shenandoah Flush SATB\", Targeted threads: 12, Executed by requesting thread: 10, Total completion time: 4000000 ns, more\n"
-		       "[2.0s] " SLOW_SUMMARY "\n");
+	log_results_of(
+		&results,
+		"[1.0s] Handshake \"Shenandoah Flush SATB\", Targeted threads: 12, Executed by requesting thread: 10, Total completion time: 4000000 ns, more\n"
+		"[2.0s] " SLOW_SUMMARY "\n");
 	assert_int_equal(results.count, 1);
 	assert_true(safepoint_at(0)->handshake);
 	assert_string_equal(safepoint_at(0)->operation, "Shenandoah Flush SATB");
@@ -246,10 +259,11 @@ TEST(handshakes_are_not_safepoints)
 
 TEST(the_last_linking_block_is_a_finding)
 {
-	log_results_of(&results, "[0.1s][info][perf,class,link]   clinit:               12ms / 284 events\n"
-				 "[0.9s][info][perf,class,link]   clinit:               45ms / 633 events\n"
-				 "[0.9s][info][perf,class,link]     invokedynamic:   17ms / 12 events\n"
-				 "app:   retries: 3ms / 2 events\n");
+	log_results_of(&results,
+		       "[0.1s][info][perf,class,link]   clinit:               12ms / 284 events\n"
+		       "[0.9s][info][perf,class,link]   clinit:               45ms / 633 events\n"
+		       "[0.9s][info][perf,class,link]     invokedynamic:   17ms / 12 events\n"
+		       "app:   retries: 3ms / 2 events\n");
 	assert_int_equal(results.findings.count, 1);
 	assert_string_equal(results.findings.items[0]->kind, "class-loading");
 	assert_int_equal(figure_value(results.findings.items[0], "clinit_ns"), 45 * NS_PER_MS);
@@ -259,17 +273,18 @@ TEST(the_last_linking_block_is_a_finding)
 
 TEST(openj9_pauses_hold_the_response_time)
 {
-	log_results_of(&results,
-		       "ent>\n<exclusive-end id=\"7\" timestamp=\"2024-01-01T00:00:00.000\" durationms=\"5.000\" />\n"
-		       "<exclusive-start id=\"8\" timestamp=\"2024-01-01T00:00:01.030\" intervalms=\"1.0\">\n"
-		       "  <response-info timems=\"30.000\" idlems=\"1.0\" threads=\"2\" lastid=\"01\" lastname=\"a &lt;b&gt; &#x41; &amp; Safepoint &quot;\" />\n"
-		       "</exclusive-start>\n"
-		       "Exception in thread <main> at A.<init>\n"
-		       "<gc-start id=\"9\" type=\"global\" timestamp=\"2024-01-01T00:00:01.030\">\n"
-		       "<gc-op id=\"10\" type=\"classunload\" timems=\"8.500\" timestamp=\"2024-01-01T00:00:01.040\">\n"
-		       "  <classunload-info classloadercandidates=\"90\" classloadersunloaded=\"4\" classesunloaded=\"6\" quiescems=\"0.500\" setupms=\"5.000\" scanms=\"2.000\" postms=\"1.000\" />\n"
-		       "<exclusive-end id=\"11\" timestamp=\"2024-01-01T00:00:01.040\" durationms=\"10.000\" />\n"
-		       "<exclusive-start id=\"12\" timestamp=\"2024-01-01T00:00:02.000\">\n  <response-info timems=\"1");
+	log_results_of(
+		&results,
+		"ent>\n<exclusive-end id=\"7\" timestamp=\"2024-01-01T00:00:00.000\" durationms=\"5.000\" />\n"
+		"<exclusive-start id=\"8\" timestamp=\"2024-01-01T00:00:01.030\" intervalms=\"1.0\">\n"
+		"  <response-info timems=\"30.000\" idlems=\"1.0\" threads=\"2\" lastid=\"01\" lastname=\"a &lt;b&gt; &#x41; &amp; Safepoint &quot;\" />\n"
+		"</exclusive-start>\n"
+		"Exception in thread <main> at A.<init>\n"
+		"<gc-start id=\"9\" type=\"global\" timestamp=\"2024-01-01T00:00:01.030\">\n"
+		"<gc-op id=\"10\" type=\"classunload\" timems=\"8.500\" timestamp=\"2024-01-01T00:00:01.040\">\n"
+		"  <classunload-info classloadercandidates=\"90\" classloadersunloaded=\"4\" classesunloaded=\"6\" quiescems=\"0.500\" setupms=\"5.000\" scanms=\"2.000\" postms=\"1.000\" />\n"
+		"<exclusive-end id=\"11\" timestamp=\"2024-01-01T00:00:01.040\" durationms=\"10.000\" />\n"
+		"<exclusive-start id=\"12\" timestamp=\"2024-01-01T00:00:02.000\">\n  <response-info timems=\"1");
 	assert_int_equal(results.count, 1);
 	assert_int_equal(results.incomplete, 2);
 	assert_int_equal(results.damaged, 1);
@@ -307,8 +322,9 @@ TEST(public_logs_give_their_expected_figures)
 		if (files++) {
 			read_public_log(name);
 
-			char *reach = results.reach_ns < 0 ? xstrdup("-")
-							   : xasprintf("%ld", (long)results.reach_ns);
+			char *reach = results.reach_ns < 0
+					      ? xstrdup("-")
+					      : xasprintf("%ld", (long)results.reach_ns);
 
 			row[snprintf(actual, sizeof(actual), "%s\t%ld\t%ld\t%s\t", name,
 				     (long)results.count, (long)results.total_ns, reach)] = '\0';

@@ -8,7 +8,8 @@
 #include "logs/scan.h"
 #include "unit.h"
 
-#define FIELDS "Time since last: 7 ns, Reaching safepoint: 250000 ns, At safepoint: 750000 ns, Total: 1000000 ns"
+#define FIELDS \
+	"Time since last: 7 ns, Reaching safepoint: 250000 ns, At safepoint: 750000 ns, Total: 1000000 ns"
 #define PAUSE "Safepoint \"Op\", " FIELDS "\n"
 #define WALL_NS (1583020800 * NS_PER_S)
 
@@ -57,7 +58,8 @@ TEST(any_decorators_and_prefixes_give_the_time)
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
 		text_clear(&sample);
 		for (int second = 4; second < 7; second += 2)
-			text_addf(&sample, "%s%d%s" PAUSE, prefixes[i].before, second, prefixes[i].after);
+			text_addf(&sample, "%s%d%s" PAUSE, prefixes[i].before, second,
+				  prefixes[i].after);
 		log_results_of(&results, sample.data);
 		assert_int_equal(results.jvms.count, 1);
 		assert_int_equal(results.jvms.items[0]->pid, prefixes[i].pid);
@@ -71,8 +73,9 @@ TEST(any_decorators_and_prefixes_give_the_time)
 
 TEST(lines_wrapped_in_json_are_read)
 {
-	log_results_of(&results, "{\"log\":\"[1.000s][info][safepoint] Safepoint \\\"Op\\\", " FIELDS
-				 "\\n\",\"stream\":\"stdout\"}\n");
+	log_results_of(&results,
+		       "{\"log\":\"[1.000s][info][safepoint] Safepoint \\\"Op\\\", " FIELDS
+		       "\\n\",\"stream\":\"stdout\"}\n");
 	assert_int_equal(results.total_ns, NS_PER_MS);
 	assert_string_equal(results.safepoints.items[0]->operation, "Op");
 }
@@ -111,8 +114,10 @@ TEST(byte_order_marks_are_followed)
 {
 	const char *text = "[1.000s] " PAUSE "[2.000s] " PAUSE;
 
-	log_results_of(&results, "\xef\xbb\xbf"
-				 "1.000: Total time for which application threads were stopped: 0.0010000 seconds");
+	log_results_of(
+		&results,
+		"\xef\xbb\xbf"
+		"1.000: Total time for which application threads were stopped: 0.0010000 seconds");
 	assert_int_equal(begin_of(0), 0);
 	for (int big = 0; big < 2; big++) {
 		text_clear(&sample);
@@ -153,8 +158,8 @@ static void read_texts(const char *const *texts, size_t count)
 
 TEST(rotated_files_may_come_in_any_order)
 {
-	read_texts((const char *[]){"[300.0s] " PAUSE, "[1.0s] " PAUSE "[2.0s] " PAUSE, "no pauses\n",
-				    "[100.0s] " PAUSE},
+	read_texts((const char *[]){"[300.0s] " PAUSE, "[1.0s] " PAUSE "[2.0s] " PAUSE,
+				    "no pauses\n", "[100.0s] " PAUSE},
 		   4);
 	assert_int_equal(results.jvms.count, 1);
 	assert_int_equal(begin_of(2), 99 * NS_PER_S);
@@ -177,7 +182,8 @@ TEST(a_restart_is_a_new_jvm)
 		"[50.0s] " PAUSE "[0.4s] " PAUSE,
 		"[0.5s][7][8] " PAUSE "[0.6s][9][10] " PAUSE,
 		"[0.5s] " PAUSE "[0.1s][info][gc,init] Version: 21.0.2+13 (release)\n[0.6s] " PAUSE,
-		"[2020-03-01T00:00:01.000+0000][1.0s] " PAUSE "[2020-03-01T00:00:09.000+0000][2.0s] " PAUSE,
+		"[2020-03-01T00:00:01.000+0000][1.0s] " PAUSE
+		"[2020-03-01T00:00:09.000+0000][2.0s] " PAUSE,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(restarts); i++) {
@@ -204,10 +210,12 @@ TEST(disorder_and_a_step_of_the_clock_are_no_restart)
 
 TEST(interleaved_processes_are_kept_apart)
 {
-	log_results_of(&results, "[5.0s][7][8] Entering safepoint region: First\n"
-				 "[1.0s][9][10] Entering safepoint region: Second\n"
-				 "[5.0s][7][8] Total time for which application threads were stopped: 0.1 seconds\n"
-				 "[1.0s][9][10] Total time for which application threads were stopped: 0.2 seconds\n");
+	log_results_of(
+		&results,
+		"[5.0s][7][8] Entering safepoint region: First\n"
+		"[1.0s][9][10] Entering safepoint region: Second\n"
+		"[5.0s][7][8] Total time for which application threads were stopped: 0.1 seconds\n"
+		"[1.0s][9][10] Total time for which application threads were stopped: 0.2 seconds\n");
 	assert_int_equal(results.jvms.count, 2);
 	assert_string_equal(results.safepoints.items[0]->operation, "First");
 	assert_int_equal(results.safepoints.items[0]->jvm->pid, 7);
@@ -243,7 +251,8 @@ static void read_repeated(const char *before, const char *repeated, size_t times
 TEST(limits_are_generous_and_then_refuse)
 {
 	const char *sixteen = "xxxxxxxxxxxxxxxx";
-	const char *pause = "<exclusive-start id=\"1\"><response-info timems=\"1\"/><exclusive-end durationms=\"1\"/>\n";
+	const char *pause =
+		"<exclusive-start id=\"1\"><response-info timems=\"1\"/><exclusive-end durationms=\"1\"/>\n";
 
 	read_repeated(PAUSE, sixteen, LOG_LINE_LIMIT / 16, "\n" PAUSE);
 	assert_int_equal(results.count, 2);
@@ -257,7 +266,8 @@ TEST(limits_are_generous_and_then_refuse)
 
 	read_repeated("<verbosegc>\n", "<a>\n", LOG_NESTING_LIMIT, pause);
 	assert_int_equal(results.count, 1);
-	read_repeated("<verbosegc>\n", "<a><b/></a> at A.<init>\n", (size_t)3 * LOG_NESTING_LIMIT, pause);
+	read_repeated("<verbosegc>\n", "<a><b/></a> at A.<init>\n", (size_t)3 * LOG_NESTING_LIMIT,
+		      pause);
 	assert_int_equal(results.count, 1);
 	read_repeated("<verbosegc>\n<a>", "<a>\n", LOG_NESTING_LIMIT, pause);
 	assert_refused(E2BIG, "nested deeper than the limit of 10000");
@@ -325,13 +335,15 @@ TEST(random_logs_give_their_sums)
 
 		text_clear(&sample);
 		for (int i = 0; i < 3000; i++) {
-			long reach = (long)(next_random(&random) >> (24 + next_random(&random) % 40));
+			long reach =
+				(long)(next_random(&random) >> (24 + next_random(&random) % 40));
 			long at = (long)(next_random(&random) >> (24 + next_random(&random) % 40));
 
 			uptime_ns += reach + at + 1;
-			text_addf(&sample,
-				  "[%ldns] Safepoint \"Op%d\", Time since last: 1 ns, Reaching safepoint: %ld ns, At safepoint: %ld ns, Total: %ld ns",
-				  (long)uptime_ns, i % 7, reach, at, reach + at);
+			text_addf(
+				&sample,
+				"[%ldns] Safepoint \"Op%d\", Time since last: 1 ns, Reaching safepoint: %ld ns, At safepoint: %ld ns, Total: %ld ns",
+				(long)uptime_ns, i % 7, reach, at, reach + at);
 			if (next_random(&random) % 50) {
 				count++;
 				total_ns += reach + at;
