@@ -31,8 +31,9 @@ def main():
         with contextlib.suppress(KeyboardInterrupt):
             time.sleep(arguments.seconds)
         logged = scene.jvm.logged()[before:]
+        held_up = sum(map(scene.hit, logged))
     longest = max((safepoint["total_ns"] for safepoint in logged), default=0)
-    print(f"By the JVM's log, the fault held up {sum(map(scene.hit, logged))} of {len(logged)} "
+    print(f"By the JVM's log, the fault held up {held_up} of {len(logged)} "
           f"safepoints. The longest took {longest / MS:.1f} ms.", file=sys.stderr)
 
 

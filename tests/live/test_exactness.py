@@ -1,4 +1,5 @@
 """On busy JVMs with no planted fault, the tracer agrees with the JVM's own log."""
+import contextlib
 import itertools
 import os
 import statistics
@@ -13,23 +14,25 @@ from harness.safepoint_log import last_awaited, traced_safepoints
 
 
 def trace_requests(jvm):
-    """Returns the tracer's safepoints, its summary, the log, and the part of it that was traced.
+    """Returns the tracer's safepoints, its summary, the log, and the range that was traced."""
+    with trace_json(jvm) as tracer:
+        covered = jvm.make_requests()
+        return tracer.stop().safepoints(), tracer.summary, jvm.logged(), covered
 
-    The log is unlinked first, so that the tracer cannot copy from it.
-    """
-    with open(jvm.log_path) as hidden:
+
+@contextlib.contextmanager
+def log_hidden(jvm):
+    """Unlinks the log, so that the tracer cannot copy from it."""
+    with open(jvm.log_path) as log:
         jvm.log_path.unlink()
-        jvm.log_path = f"/proc/self/fd/{hidden.fileno()}"
-        with trace_json(jvm) as tracer:
-            covered = jvm.make_requests()
-            tracer.stop()
-            return tracer.safepoints(), tracer.summary, jvm.logged(), covered
+        jvm.log_path = f"/proc/self/fd/{log.fileno()}"
+        yield
 
 
 @pytest.mark.parametrize("jdk", MODERN_JDKS)
 def test_every_safepoint_equals_the_log(jdk, figure, matrix):
     count = 5000 if matrix else 2000
-    with Jvm("Mixed", jdk, ["-Xmx128m"], gated=True, count=count, pause=0) as jvm:
+    with Jvm("Mixed", jdk, ["-Xmx128m"], gated=True, count=count, pause=0) as jvm, log_hidden(jvm):
         safepoints, summary, logged, covered = trace_requests(jvm)
     figure(f"{len(safepoints)} safepoints, {summary['lost_events']} events lost")
     assert not any(safepoint.get("log_matched") for safepoint in safepoints)

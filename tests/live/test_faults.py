@@ -11,12 +11,18 @@ from harness.checks import check_control, check_verdicts, differences, show
 from harness.faults import FAULTS, LOOP_ADVICE, SERIAL, Stage, two_cpus
 from harness.matrix import MODERN_JDKS, cases
 
-INCIDENTS = [name for name in FAULTS if name != "stall"]
-# JDK 8 has no -Xlog, and before 17 the wait for Threads_lock lies outside the logged times.
-ON_OLD_JDKS = [name for name in INCIDENTS if name not in ("log-pipe", "threads-lock")]
 OLD_JDKS = ["8", "8-stripped", "11"]
-EVERY_CASE = [*itertools.product(INCIDENTS, MODERN_JDKS), *itertools.product(ON_OLD_JDKS, OLD_JDKS)]
-IN_TURN = list(zip(INCIDENTS, itertools.cycle(MODERN_JDKS)))
+INCIDENTS = [name for name in FAULTS if name != "stall"]
+CANNOT_HAPPEN = {
+    "log-pipe": ["8", "8-stripped"],  # no -Xlog
+    "slow-leave": OLD_JDKS,  # no barrier: the VM thread wakes one thread, after the end stamp
+    "threads-lock": OLD_JDKS,  # the lock is taken before the begin stamp
+    "zero-direct": ["25", "26"],  # they clear it in pieces
+}
+EVERY_CASE = [(name, jdk) for name in INCIDENTS for jdk in MODERN_JDKS + OLD_JDKS
+              if jdk not in CANNOT_HAPPEN.get(name, [])]
+IN_TURN = [(name, jdk if (name, jdk) in EVERY_CASE else "17")
+           for name, jdk in zip(INCIDENTS, itertools.cycle(MODERN_JDKS))]
 OLD_IN_CI = [("loop", "8"), ("loop", "11"), ("loop", "8-stripped"), ("neighbour", "8"),
              ("quota", "11"), ("mapped-file", "8-stripped")]
 

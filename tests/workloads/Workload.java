@@ -57,7 +57,7 @@ final class Workload {
         Thread thread = new Thread(() -> {
             try {
                 String printable = name.replaceAll("[^ -~]", "?");
-                System.out.println("thread " + procLink("thread-self") + " " + printable);
+                say("thread " + procLink("thread-self") + " " + printable);
                 announced.countDown();
                 task.run();
             } catch (Throwable e) {
@@ -101,7 +101,7 @@ final class Workload {
                 requestRepeatedly(request);
             });
         }
-        System.out.println("ready " + procLink("self"));
+        say("ready " + procLink("self"));
         if (flag("gated")) {
             System.in.read();
         }
@@ -117,7 +117,7 @@ final class Workload {
             // A random pause keeps the requests from falling into step with a fault.
             LockSupport.parkNanos((long) (pauseNanos * (0.5 + Math.random())));
         }
-        System.out.println("done");
+        say("done");
     }
 
     private static Task request(String kind) {
@@ -134,6 +134,11 @@ final class Workload {
         default:
             throw new IllegalArgumentException("request=" + kind);
         }
+    }
+
+    /** In one write, so that a line of the VM's own cannot split it. */
+    private static void say(String line) {
+        System.out.print(line + "\n");
     }
 
     private static String procLink(String name) throws IOException {

@@ -278,13 +278,17 @@ def reclaim(stage, planted):
     flags += ["-Xms40m"] if planted else ["-Xms500m", "-XX:+AlwaysPreTouch"]
     jvm = stage.jvm("GrowingHeap", flags, memory.prefix, request="none", megabytes=300)
     return Scene(jvm, {"reclaim", "page-fault"}, None, phase="at", hit=lambda safepoint:
-                 safepoint.get("operation") != "G1CollectFull" and slow("at_ns", 12)(safepoint))
+                 safepoint.get("operation") != "G1CollectFull" and slow("total_ns", 6)(safepoint))
 
 
 @fault("threads-lock")
 def threads_lock(stage, planted):
     """Many threads start threads, and queue for Threads_lock. In the control none does."""
-    jvm = stage.jvm("ThreadStarters", log="trace", starters=64 if planted else 0, parked=2000)
+    # Later JDKs cure it with a second lock in front.
+    flags = ["-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UnlockDiagnosticVMOptions",
+             "-XX:-UseThreadsLockThrottleLock"]
+    jvm = stage.jvm("ThreadStarters", flags, log="trace", starters=64 if planted else 0,
+                    parked=2000)
 
     @functools.cache
     def before_arming_ns(total_ns):

@@ -45,7 +45,8 @@ def java_command(main, jdk="17", flags=(), **arguments):
 
 def log_flags(jdk, path, level="info"):
     if feature(jdk) == 8:
-        return [f"-Xloggc:{path}", "-XX:+PrintGCApplicationStoppedTime"]
+        # To stdout: a -Xloggc file is only flushed by a collection.
+        return ["-XX:+PrintGCApplicationStoppedTime"]
     return [f"-Xlog:safepoint={level}:file={path}:timenanos,tid:filecount=0"]
 
 
@@ -59,7 +60,7 @@ class Jvm(Started):
         self.jdk = jdk
         with contextlib.ExitStack() as stack:
             directory = stack.enter_context(scratch())
-            self.log_path = directory / "safepoint.log"
+            self.log_path = directory / ("stdout" if feature(jdk) == 8 else "safepoint.log")
             logging = log_flags(jdk, self.log_path, log) if log else []
             command = java_command(main, jdk, [*logging, *flags], **arguments)
             super().__init__([*prefix, *command], directory=directory, cwd=directory)
