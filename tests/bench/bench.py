@@ -14,8 +14,8 @@ from harness import ROOT
 from harness.process import CPUS, unwind_on_termination
 
 SECTIONS = {section.__name__: section for section in (
-    overhead.safepoint, overhead.host, lifecycle.lifecycle, tomcat.server, files.replay,
-    files.scrape)}
+    overhead.safepoint, overhead.host, lifecycle.lifecycle, tomcat.server, files.logs,
+    files.replay, files.scrape)}
 PAGE = ROOT / "docs/performance.md"
 
 

@@ -9,10 +9,18 @@ import time
 import contenders
 from contenders import PERF
 from harness import Jvm, Process, Tracer, WHYSTW, of_type, scratch, whystw
+from harness.build import c_program
 from harness.server import FileServer, free_port, get
 from tables import Figure, interleaved, table
 
 REPORTS = [".html", ".json", ".folded", ".hlog"]
+SUM_UNIFIED = ["/Total: / { n++; s += $(NF-6) } END { print n, s }"]
+SUM_STOPPED = ["/Total time/ { n++; s += $(NF-6) } END { print n, s }"]
+MAWK_BY_FORMAT = {
+    "unified": SUM_UNIFIED, "gc": SUM_UNIFIED, "trace": SUM_UNIFIED, "jdk11": SUM_STOPPED,
+    "jdk8": SUM_STOPPED, "openj9": ['-F"', "/<exclusive-end/ { n++; s += $6 } END { print n, s }"],
+}
+LOG_MEGABYTES = 1, 200
 
 
 def milliseconds(action, *arguments):
@@ -30,6 +38,27 @@ def race(commands, rounds):
     results = interleaved({name: functools.partial(milliseconds, run, command)
                            for name, command in commands.items()}, rounds)
     return {name: Figure(times) for name, times in results.items()}
+
+
+def race_on_log(path, log_format, megabytes, rounds):
+    with open(path, "wb") as log:
+        subprocess.run([c_program(contenders.HERE / "make_log.c"), log_format, str(megabytes)],
+                       stdout=log, stderr=subprocess.DEVNULL, check=True)
+    mawk = ["mawk", *MAWK_BY_FORMAT[log_format], path]
+    (summary,) = of_type(whystw("stat", "--json", path).stdout, "summary")
+    assert summary["safepoints"] == int(subprocess.check_output(mawk).split()[0])
+    ours, peer = race({"ours": [WHYSTW, "stat", path], "peer": mawk}, rounds).values()
+    return [f"{ours:.1f}", f"{peer:.1f}", f"**{ours.over(peer)}**"]
+
+
+def logs(rounds):
+    heading = [title for megabytes in LOG_MEGABYTES
+               for title in (f"{megabytes} MB: whystw", "mawk", "ratio")]
+    with scratch() as directory:
+        return table(["ms", *heading], [
+            [log_format, *(cell for megabytes in LOG_MEGABYTES for cell in
+                           race_on_log(directory / "log", log_format, megabytes, rounds))]
+            for log_format in MAWK_BY_FORMAT])
 
 
 def record(directory, count):
