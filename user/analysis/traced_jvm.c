@@ -53,6 +53,7 @@ static void report(struct traced_jvm *jvm, struct episode *episode, int64_t now,
 
 	if (as_open) {
 		safepoint->open_ns = MAX(now - episode_begin(episode), 0);
+		safepoint->stuck = episode->before_trace || safepoint->open_ns >= STUCK_NS;
 		safepoint->abnormal |= safepoint->open_ns >= ABNORMAL_TOTAL_NS;
 		episode->reported_open = true;
 	}

@@ -92,6 +92,8 @@ struct safepoint {
 	int64_t open_ns;	       /* its age, in a report of one that is still open */
 	int64_t cause_ns[CAUSE_COUNT]; /* the delay by cause */
 	bool complete, abnormal;
+	bool stuck; /* open since before the trace, or for a second: not merely cut off by its end
+		     */
 
 	struct path request_path, path, resume_path;
 	const struct verdict

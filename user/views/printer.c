@@ -74,7 +74,7 @@ void warn_if_stuck(struct sink *sink UNUSED, const struct safepoint *safepoint)
 {
 	struct text line = {0};
 
-	if (safepoint->open_ns == NS_UNKNOWN || !safepoint->abnormal)
+	if (!safepoint->stuck)
 		return;
 	text_safepoint_line(&line, safepoint, false);
 	diag_warn("pid %.*s", (int)line.length - 1, text_str(&line));

@@ -202,7 +202,7 @@ static void on_safepoint(struct sink *sink, const struct safepoint *safepoint)
 {
 	struct printer *view = printer_of(sink);
 
-	if (safepoint->open_ns == NS_UNKNOWN || !safepoint->abnormal)
+	if (!safepoint->stuck)
 		return;
 	if (view->json) {
 		json_safepoint(&view->pending, safepoint);

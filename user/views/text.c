@@ -5,7 +5,7 @@
 #include "views/words.h"
 
 #define OPERATION_WIDTH 26
-#define SHOWN_FRAMES 6
+#define SHOWN_FRAMES 5
 #define SHOWN_THREADS 10
 
 void text_style(struct text *out, enum style style, bool colour)
@@ -50,7 +50,7 @@ void text_safepoint_line(struct text *out, const struct safepoint *safepoint, bo
 	text_style(out, safepoint->abnormal ? STYLE_ALARM : STYLE_PLAIN, colour);
 	text_addf(out, "%8s", ns == NS_UNKNOWN ? "?" : DURATION(ns));
 	text_style(out, STYLE_PLAIN, colour);
-	text_add(out, is_open ? "  STILL OPEN  " : "  ");
+	text_add(out, safepoint->stuck ? "  STILL OPEN  " : "  ");
 	text_add(out, safepoint->handshake ? "handshake " : "");
 	text_column(out, safepoint->operation ?: "-",
 		    OPERATION_WIDTH - (safepoint->handshake ? (int)strlen("handshake ") : 0));
@@ -68,9 +68,18 @@ void text_safepoint_line(struct text *out, const struct safepoint *safepoint, bo
 
 static void add_stack(struct text *out, const struct verdict *verdict)
 {
-	for (size_t i = 0; i < MIN(verdict->depth, SHOWN_FRAMES); i++) {
-		text_add(out, i ? "      called from " : "    in ");
-		words_frame(out, &verdict->stack[i]);
+	size_t shown = 0;
+
+	for (size_t i = 0; i < verdict->depth && shown < SHOWN_FRAMES; i++) {
+		const struct frame *frame = &verdict->stack[i];
+
+		/* Java's own stack traces hide these generated classes too. */
+		if (i && strstr(frame->name, "$$Lambda"))
+			continue;
+		text_add(out, shown++ ? "      called from " : "    in ");
+		words_frame(out, frame);
+		if (!i && frame->kind == FRAME_COMPILED && !frame->line)
+			text_add(out, ", or code inlined into it");
 		text_add(out, "\n");
 	}
 }

@@ -9,15 +9,15 @@ static void on_safepoint(struct sink *sink, const struct safepoint *safepoint)
 {
 	struct printer *printer = printer_of(sink);
 	struct trace_view *view = container_of(printer, struct trace_view, printer);
-	bool is_stuck = safepoint->open_ns != NS_UNKNOWN && safepoint->abnormal;
+
 	/* A slow request counts too, although it lies outside the total. */
 	int64_t ns = MAX(MAX(safepoint->total_ns, safepoint->open_ns), MAX(safepoint->delay_ns, 0));
 
-	if (ns < view->min_ns && !is_stuck)
+	if (ns < view->min_ns && !safepoint->stuck)
 		return;
 	if (printer->json) {
 		json_safepoint(&printer->pending, safepoint);
-	} else if (is_stuck) {
+	} else if (safepoint->stuck) {
 		text_safepoint_block(&printer->pending, safepoint, true, printer->colour);
 	} else {
 		if (safepoint->has_begin) {

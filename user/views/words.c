@@ -37,7 +37,7 @@ void words_phases(struct text *out, const struct safepoint *safepoint)
 			  DURATION(ns[phase]));
 		comma = ", ";
 	}
-	if (!safepoint->complete && safepoint->open_ns == NS_UNKNOWN)
+	if (!safepoint->complete && !safepoint->stuck)
 		text_addf(out, "%sincomplete", comma);
 }
 
@@ -206,8 +206,12 @@ static void diagnose_slow(struct text *out, const struct summary *summary)
 	text_addf(out, "%" PRId64 " of %" PRId64 " safepoint%s", summary->abnormal,
 		  summary->safepoints, PLURAL(summary->safepoints));
 	add_window(out, summary);
-	text_addf(out, " %s slow; the longest pause was %s.",
+	text_addf(out, " %s slow; the longest pause was %s",
 		  summary->abnormal == 1 ? "was" : "were", DURATION(summary->total.max_ns));
+	if (summary->phases[PHASE_REQUEST].max_ns > summary->total.max_ns)
+		text_addf(out, ", but one took %s to begin",
+			  DURATION(summary->phases[PHASE_REQUEST].max_ns));
+	text_add(out, ".");
 	for (size_t i = 0; i < MIN(summary->repeats.count, REPEATS_IN_DIAGNOSIS); i++) {
 		const struct repeat *repeat = summary->repeats.items[i];
 
@@ -247,7 +251,7 @@ static bool diagnose_stuck(struct text *out, const struct summary *summary)
 {
 	const struct safepoint *oldest = summary->open.count ? summary->open.items[0] : NULL;
 
-	if (!oldest || !oldest->abnormal)
+	if (!oldest || !oldest->stuck)
 		return false;
 	text_addf(out, "A %s of pid %d was still open after %s.", noun(oldest), oldest->jvm->pid,
 		  DURATION(oldest->open_ns));
@@ -264,7 +268,7 @@ static bool has_slow_incomplete(const struct summary *summary)
 	vec_each(slow, &summary->slowest)
 		if (!(*slow)->complete)
 			return true;
-	return false;
+	return summary->open.count && summary->open.items[0]->abnormal;
 }
 
 void words_diagnosis(struct text *out, const struct summary *summary)
