@@ -93,9 +93,11 @@ def test_a_thread_that_reads_a_slow_file_is_innocent():
         assert verdict["tid"] != reader or verdict["cause"] == "runqueue", verdict
 
 
-@pytest.mark.parametrize("jdk", cases(["25"], MODERN_JDKS + OLD_JDKS))
-def test_methods_inlined_beside_the_loop_are_innocent(jdk):
-    with FAULTS["loop"](jdk, millis=15, pause=2) as scene, trace_json(scene.jvm) as tracer:
+@pytest.mark.parametrize("jdk, inlined", cases(
+    [("25", True)], itertools.product(MODERN_JDKS + OLD_JDKS, [False, True])))
+def test_methods_inlined_beside_the_loop_are_innocent(jdk, inlined):
+    loop = FAULTS["loop"](jdk, millis=15, pause=2, inlined=inlined)
+    with loop as scene, trace_json(scene.jvm) as tracer:
         named = tracer.collect(40, lambda safepoint: "method" in safepoint.get("verdict", {}))
     for verdict in verdicts(named):
         assert not re.search(r"Ledger\.(audit|seal)", str(verdict)), verdict

@@ -1,7 +1,8 @@
 /**
  * "worker-3" runs a counted loop of millis=40 in Ledger.checksum. C2 leaves no poll in it under
  * Serial or Parallel GC, or on JDK 8. Ledger.audit and Ledger.seal are inlined on either side of
- * the loop, and are innocent. native=true is as in Spinners.
+ * the loop, and are innocent. With inlined=true, checksum is itself inlined into Ledger.handle.
+ * native=true is as in Spinners.
  */
 public final class Ledger {
     private static long audited;
@@ -29,9 +30,13 @@ public final class Ledger {
     }
 
     /** Gets checksum compiled, and returns how many entries it sums in a millisecond. */
-    private static long warmUp() {
+    private static long warmUp(boolean inlined) {
         for (int i = 0; i < 30_000; i++) {
-            handle(500);
+            if (inlined) {
+                handle(500);
+            } else {
+                Workload.sink = checksum(i, 500);
+            }
         }
         long best = Long.MAX_VALUE;
         for (int i = 0; i < 20; i++) {
@@ -44,7 +49,8 @@ public final class Ledger {
 
     public static void main(String[] args) throws Exception {
         Workload workload = new Workload(args);
-        int entries = (int) Math.min(Integer.MAX_VALUE - 1000, warmUp() * workload.number("millis", 40));
+        long perMilli = warmUp(workload.flag("inlined"));
+        int entries = (int) Math.min(Integer.MAX_VALUE - 1000, perMilli * workload.number("millis", 40));
         if (workload.flag("native")) {
             Spinners.startNativeReader();
         }
