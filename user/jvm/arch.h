@@ -2,11 +2,50 @@
 #pragma once
 
 #include <elf.h>
+#include <string.h>
 
 #include "base/util.h"
 
 #define ARCH_ENTRY_BYTES 32
 #define ARCH_CALL_BYTES 16
+
+enum reference_kind {
+	REFERENCE_ADDRESS,
+	REFERENCE_LOAD,	 /* of 8 bytes */
+	REFERENCE_STORE, /* of 8 bytes */
+	REFERENCE_SET,	 /* a store of a 4-byte constant */
+	REFERENCE_CALL,	 /* or a jump */
+};
+
+struct reference {
+	enum reference_kind kind;
+	uint64_t at, target, value;
+};
+
+struct code {
+	uint64_t address;
+	const uint8_t *bytes;
+	size_t size;
+};
+
+/* The global offset table, through which code reaches other files' variables. */
+struct got {
+	uint64_t address;
+	uint8_t *bytes;
+	size_t size;
+};
+
+static inline bool got_read(const struct got *got, uint64_t address, uint64_t *value)
+{
+	uint64_t offset = address - got->address;
+
+	if (offset >= got->size || got->size - offset < sizeof(*value))
+		return false;
+	memcpy(value, got->bytes + offset, sizeof(*value));
+	return true;
+}
+
+typedef void reference_visitor(const struct reference *reference, void *context);
 
 struct arch {
 	/*
@@ -14,8 +53,17 @@ struct arch {
 	 * passes once with its arguments intact, or -1.
 	 */
 	int (*probe_point)(const uint8_t code[ARCH_ENTRY_BYTES]);
+	/* The kind that marks a static probe. */
+	bool (*is_nop)(const uint8_t code[ARCH_ENTRY_BYTES]);
 	/* A function whose frame has begun by this distance has had no room for an early return. */
 	unsigned (*first_push_end)(const uint8_t code[ARCH_ENTRY_BYTES]);
+
+	/* Shows what compiled C++ refers to. It may miss a reference, or see one that is not there.
+	 */
+	void (*scan)(const struct code *code, const struct got *got, reference_visitor *visit,
+		     void *context);
+	/* For a function that only returns a constant, that constant; else -1. */
+	int64_t (*returned_constant)(const uint8_t code[ARCH_ENTRY_BYTES]);
 
 	/* Whether a compiled method that goes on with these bytes may have given up its frame. */
 	bool (*is_returning)(const uint8_t code[ARCH_ENTRY_BYTES]);

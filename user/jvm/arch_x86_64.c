@@ -2,9 +2,16 @@
 
 #include <string.h>
 
-#define CALL 0xe8
+#define CALL 0xe8 /* and jmp is the next */
 #define INT3 0xcc
+#define LEA 0x8d
+#define MOV_CONSTANT 0xc7
+#define MOV_EAX 0xb8
+#define MOV_LOAD 0x8b
+#define MOV_STORE 0x89
+#define NOP 0x90
 #define RET 0xc3
+#define RIP_RELATIVE 0x05 /* in a ModRM byte */
 
 static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
 static const uint8_t nop5[] = {0x0f, 0x1f, 0x44, 0x00, 0x00};
@@ -34,9 +41,85 @@ static int probe_point(const uint8_t code[ARCH_ENTRY_BYTES])
 	return code[at] == INT3 || STARTS_WITH(code + at, nop5) ? -1 : at;
 }
 
+static bool is_nop(const uint8_t code[ARCH_ENTRY_BYTES])
+{
+	return code[0] == NOP;
+}
+
 static unsigned first_push_end(const uint8_t code[ARCH_ENTRY_BYTES])
 {
 	return MAX(probe_point(code), 0) + 4; /* a test and a branch alone take as much */
+}
+
+/* A lea or mov of 8 bytes, relative to the instruction pointer. `code` is at its ModRM byte. */
+static bool decode_operand(const uint8_t *code, const struct got *got, struct reference *reference)
+{
+	if ((code[-2] & 0xfb) != 0x48)
+		return false;
+	if (code[-1] == LEA)
+		reference->kind = REFERENCE_ADDRESS;
+	else if (code[-1] == MOV_LOAD)
+		reference->kind = got_read(got, reference->target, &reference->target)
+					  ? REFERENCE_ADDRESS
+					  : REFERENCE_LOAD;
+	else
+		reference->kind = REFERENCE_STORE;
+	return code[-1] == LEA || code[-1] == MOV_LOAD || code[-1] == MOV_STORE;
+}
+
+/*
+ * Tries every byte that could come just before a 32-bit displacement, so it needs no instruction
+ * lengths. A stray match would have to hit the very address that is being looked for.
+ */
+static void scan(const struct code *code, const struct got *got, reference_visitor *visit,
+		 void *context)
+{
+	for (size_t at = 2; at + 5 <= code->size; at++) {
+		const uint8_t *byte = code->bytes + at;
+		bool is_call = (*byte & 0xfe) == CALL;
+
+		if (!is_call && (*byte & 0xc7) != RIP_RELATIVE)
+			continue;
+
+		struct reference reference = {REFERENCE_CALL, code->address + at,
+					      code->address + at + 5 + int32_at(byte + 1), 0};
+
+		if (!is_call && byte[-1] == MOV_CONSTANT && byte[-2] != 0x48 &&
+		    at + 9 <= code->size) {
+			reference.kind = REFERENCE_SET;
+			reference.target += 4;
+			reference.value = (uint32_t)int32_at(byte + 5);
+		} else if (!is_call && !decode_operand(byte, got, &reference)) {
+			continue;
+		}
+		visit(&reference, context);
+	}
+}
+
+static int64_t returned_constant(const uint8_t code[ARCH_ENTRY_BYTES])
+{
+	static const uint8_t set_frame_pointer[] = {0x48, 0x89, 0xe5}, clear_eax[] = {0x31, 0xc0};
+	int64_t value = -1;
+
+	for (size_t at = MAX(probe_point(code), 0); at + 5 <= ARCH_ENTRY_BYTES;) {
+		if (code[at] == RET)
+			return value;
+		if (code[at] == 0x55 || code[at] == 0x5d ||
+		    code[at] == 0xc9) { /* push, pop, leave */
+			at++;
+		} else if (STARTS_WITH(code + at, set_frame_pointer)) {
+			at += sizeof(set_frame_pointer);
+		} else if (STARTS_WITH(code + at, clear_eax)) {
+			value = 0;
+			at += sizeof(clear_eax);
+		} else if (code[at] == MOV_EAX) {
+			value = (uint32_t)int32_at(code + at + 1);
+			at += 5;
+		} else {
+			break;
+		}
+	}
+	return -1;
 }
 
 /* What HotSpot's compilers put between the release of a frame and the ret. */
@@ -98,7 +181,10 @@ static uint64_t z_address(uint64_t reference)
 
 const struct arch arch_x86_64 = {
 	.probe_point = probe_point,
+	.is_nop = is_nop,
 	.first_push_end = first_push_end,
+	.scan = scan,
+	.returned_constant = returned_constant,
 	.is_returning = is_returning,
 	.call_target = call_target,
 	.dropped_after_call = dropped_after_call,

@@ -180,26 +180,33 @@ bool elf_file_scan(const struct elf_file *elf, const char *name,
 	return false;
 }
 
-struct text_search {
-	const char *text;
+struct byte_search {
+	const void *bytes;
+	size_t size;
 	uint64_t address;
 };
 
 static bool search_piece(const struct elf_piece *piece, void *context)
 {
-	struct text_search *search = context;
-	const uint8_t *found = memmem(piece->bytes, piece->size + ELF_SCAN_OVERLAP, search->text,
-				      strlen(search->text));
+	struct byte_search *search = context;
+	const uint8_t *found =
+		memmem(piece->bytes, piece->size + ELF_SCAN_OVERLAP, search->bytes, search->size);
 
 	if (found)
 		search->address = piece->address + (found - piece->bytes);
 	return found;
 }
 
+uint64_t elf_file_find(const struct elf_file *elf, const char *section, const void *bytes,
+		       size_t size)
+{
+	struct byte_search search = {bytes, size, 0};
+
+	elf_file_scan(elf, section, search_piece, &search);
+	return search.address;
+}
+
 uint64_t elf_file_find_text(const struct elf_file *elf, const char *text)
 {
-	struct text_search search = {text, 0};
-
-	elf_file_scan(elf, ".rodata", search_piece, &search);
-	return search.address;
+	return elf_file_find(elf, ".rodata", text, strlen(text));
 }

@@ -51,5 +51,8 @@ struct elf_piece {
 /* Shows a section piece by piece, until `visit` returns true. */
 bool elf_file_scan(const struct elf_file *elf, const char *section,
 		   bool (*visit)(const struct elf_piece *, void *context), void *context);
-/* The address of the first occurrence of `text` in .rodata, or 0. */
+/* The address of their first occurrence, or 0. */
+uint64_t elf_file_find(const struct elf_file *elf, const char *section, const void *bytes,
+		       size_t size);
+/* The same for a part of a string constant. */
 uint64_t elf_file_find_text(const struct elf_file *elf, const char *text);

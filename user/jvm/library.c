@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "jvm/arch.h"
+#include "jvm/debug_file.h"
 #include "jvm/eh_frame.h"
+#include "jvm/hotspot_symbols.h"
 
 /* Each container's overlay makes libjvm.so a file of its own: only a few may keep indexes. */
 #define MAX_INDEXED_LIBRARIES 8
@@ -45,7 +47,7 @@ static void move_to_front(struct library *library)
 static struct library *find_open(const struct stat *file)
 {
 	for (struct library *library = libraries; library; library = library->next)
-		if (library->identity.st_dev == file->st_dev &&
+		if (!library->is_private && library->identity.st_dev == file->st_dev &&
 		    library->identity.st_ino == file->st_ino &&
 		    library->identity.st_size == file->st_size &&
 		    !memcmp(&library->identity.st_mtim, &file->st_mtim, sizeof(file->st_mtim)))
@@ -53,7 +55,7 @@ static struct library *find_open(const struct stat *file)
 	return NULL;
 }
 
-static struct library *load(int fd, const struct stat *identity)
+static struct library *load(int fd, const struct stat *identity, int process, const char *path)
 {
 	struct library *library = xcalloc(1, sizeof(*library));
 
@@ -63,7 +65,11 @@ static struct library *load(int fd, const struct stat *identity)
 	}
 	library->identity = *identity;
 	symbols_init(&library->exported, &library->elf, ".dynsym");
-	symbols_init(&library->all, &library->elf, ".symtab");
+	if (!symbols_init(&library->all, &library->elf, ".symtab")) {
+		library->is_private = debug_file_open(&library->debug, &library->elf, process,
+						      path) == DEBUG_FROM_PROCESS;
+		symbols_init(&library->all, &library->debug, ".symtab");
+	}
 	move_to_front(library);
 	return library;
 }
@@ -81,7 +87,8 @@ int library_open(int process, const struct mapping *mapping, struct library **op
 
 	if (library)
 		close(fd);
-	else if (!(library = load(fd, &identity)))
+	else if (!(library =
+			   load(fd, &identity, process, process_own_path(process, mapping->path))))
 		return -ENOEXEC;
 	library->users++;
 	if (!elf_file_bias(&library->elf, mapping->start, mapping->offset, bias)) {
@@ -98,9 +105,17 @@ void library_close(struct library *library)
 		return;
 	unlink_library(library);
 	trim(library);
+	vec_free(&library->recovered);
 	elf_file_close(&library->debug);
 	elf_file_close(&library->elf);
 	free(library);
+}
+
+void library_recover_symbols(struct library *library)
+{
+	if (!library->was_searched && !library_symbol(library, SAFEPOINT_STATE, NULL))
+		stripped_recover(&library->elf, &library->recovered);
+	library->was_searched = true;
 }
 
 uint64_t library_symbol(struct library *library, const char *name, uint64_t *size)
@@ -109,7 +124,12 @@ uint64_t library_symbol(struct library *library, const char *name, uint64_t *siz
 
 	uint64_t address = symbols_find(&library->exported, name, size);
 
-	return address ? address : symbols_find(&library->all, name, size);
+	if (!address)
+		address = symbols_find(&library->all, name, size);
+	vec_each(symbol, &library->recovered)
+		if (!address && !strcmp(symbol->name, name))
+			address = symbol->address;
+	return address;
 }
 
 bool library_name_at(struct library *library, uint64_t address, char name[SYMBOL_NAME_SIZE])
@@ -123,8 +143,12 @@ uint64_t library_probe_offset(const struct library *library, uint64_t address)
 {
 	const struct arch *arch = arch_of(library->elf.machine);
 	uint8_t code[ARCH_ENTRY_BYTES];
+	struct eh_function function;
 
-	if (!arch || !address ||
+	/* A breakpoint inside an instruction would crash the JVM, so a symbol's word is not enough.
+	 */
+	if (!arch || !eh_frame_function(&library->elf, address, &function) ||
+	    function.start != address ||
 	    elf_file_read(&library->elf, address, code, sizeof(code)) != sizeof(code))
 		return 0;
 

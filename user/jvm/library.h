@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "jvm/process.h"
+#include "jvm/stripped.h"
 #include "jvm/symbols.h"
 
 struct library {
@@ -11,7 +12,11 @@ struct library {
 	struct elf_file debug; /* where `all` comes from, if the library itself is stripped */
 	struct symbols exported, all;
 
+	recovered_symbols recovered;
+	bool was_searched;
+
 	struct stat identity;
+	bool is_private; /* its symbols are only as good as one process's word */
 	unsigned users;
 	struct library *next;
 };
@@ -21,6 +26,8 @@ int library_open(int process, const struct mapping *mapping, struct library **li
 		 uint64_t *bias);
 void library_close(struct library *library);
 
+/* For libjvm.so: where the safepoint code has no symbols, looks for it in the machine code. */
+void library_recover_symbols(struct library *library);
 /* As symbols_find(), in whichever table has it. */
 uint64_t library_symbol(struct library *library, const char *name, uint64_t *size);
 bool library_name_at(struct library *library, uint64_t address, char name[SYMBOL_NAME_SIZE]);

@@ -1,15 +1,35 @@
 /* The names of VM operations, as the JVM's log has them. */
+#include "jvm/hotspot_symbols.h"
 #include "jvm/internal.h"
 
 #define MAX_OPERATIONS 1024
+/* Where type() is in an operation's vtable. JDK 8 and 11 have two destructors and one more first.
+ */
+#define TYPE_SLOT 3
+#define OLD_TYPE_SLOT 6
+#define LAST_WITH_OLD_SLOT 11
+#define FIRST_WITH_NEW_SLOT 17
+
+/* Each operation's type() returns a constant. */
+static uint64_t type_of_vtable(const struct jvm *jvm, uint64_t vtable)
+{
+	uint64_t slot = jvm->info.feature <= LAST_WITH_OLD_SLOT ? OLD_TYPE_SLOT : TYPE_SLOT;
+	uint8_t code[ARCH_ENTRY_BYTES];
+
+	if (!jvm->arch || (slot == TYPE_SLOT && jvm->info.feature < FIRST_WITH_NEW_SLOT) ||
+	    !memory_read(jvm->memory, memory_word(jvm->memory, vtable + slot * 8), code,
+			 sizeof(code)))
+		return UINT64_MAX;
+	return jvm->arch->returned_constant(code);
+}
 
 static const char *name_of_type(struct jvm *jvm, uint64_t type)
 {
-	uint64_t size = 0;
-	uint64_t names = library_symbol(jvm->library, "_ZN12VM_Operation6_namesE", &size);
+	uint64_t size = MAX_OPERATIONS * sizeof(uint64_t);
+	uint64_t names = library_symbol(jvm->library, OPERATION_NAMES, &size);
 	char name[64];
 
-	if (type >= size / 8 ||
+	if (!names || type >= size / 8 ||
 	    !memory_string(jvm->memory, memory_word(jvm->memory, jvm->bias + names + type * 8),
 			   name, sizeof(name)))
 		return NULL;
@@ -22,7 +42,8 @@ const char *jvm_operation_name(struct jvm *jvm, uint64_t operation)
 
 	if (name || !jvm->library || jvm->operation_names.count >= MAX_OPERATIONS)
 		return name;
-	name = name_of_type(jvm, operation);
+	name = name_of_type(jvm, jvm->layout.operation_is_object ? type_of_vtable(jvm, operation)
+								 : operation);
 	if (name)
 		table_put(&jvm->operation_names, operation, (void *)name);
 	return name;

@@ -183,7 +183,7 @@ static ssize_t read_link(int process, const char *name, char *target, size_t siz
 }
 
 /* The kernel prints a path from our root where it can: for a chroot, with the jail in front. */
-static const char *within_root(int process, const char *printed)
+const char *process_own_path(int process, const char *printed)
 {
 	char root[PATH_MAX];
 	ssize_t length = read_link(process, "root", root, sizeof(root));
@@ -224,7 +224,7 @@ int process_open_file(int process, const char *path)
 	if (length < 0)
 		return (int)length;
 
-	char *absolute = xasprintf("%s/%s", within_root(process, directory), path);
+	char *absolute = xasprintf("%s/%s", process_own_path(process, directory), path);
 	int fd = open_in_root(process, absolute);
 
 	free(absolute);
@@ -245,7 +245,7 @@ int process_open_mapping(int process, const struct mapping *mapping)
 		return fd;
 
 	/* map_files takes CAP_CHECKPOINT_RESTORE. The path will do while it leads to that inode. */
-	fd = open_in_root(process, within_root(process, mapping->path));
+	fd = open_in_root(process, process_own_path(process, mapping->path));
 	if (fd >= 0 && !fstat(fd, &status) && status.st_ino == mapping->inode)
 		return fd;
 	if (fd >= 0)

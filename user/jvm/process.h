@@ -33,6 +33,8 @@ struct mapping {
 /* Calls `visit` in the order of addresses. Returns 1 as soon as it returns true, else 0. */
 int process_find_mapping(int process, bool (*visit)(const struct mapping *, void *context),
 			 void *context);
+/* The part of a path from /proc that the process itself would use. */
+const char *process_own_path(int process, const char *printed);
 /* Opens the very file that is mapped, even if it has been replaced or deleted. */
 int process_open_mapping(int process, const struct mapping *mapping);
 /* Opens a regular file as the process would name it, never leaving its root, never blocking. */

@@ -1,9 +1,10 @@
 /* The probe sites and the variables that the probes read. None of them is in vmStructs. */
+#include "jvm/hotspot_symbols.h"
 #include "jvm/internal.h"
+#include "jvm/usdt.h"
 
 #define SYNCHRONIZE "_ZN20SafepointSynchronize"
 #define TRACING "_ZN16SafepointTracing"
-#define RUNTIME_SERVICE "_ZN14RuntimeService"
 
 static bool find_stamps(struct jvm *jvm)
 {
@@ -25,35 +26,55 @@ static bool find_stamps(struct jvm *jvm)
 /* Where the compiler has split block(), some callers go straight to its body, and so do all. */
 static uint64_t find_block(struct jvm *jvm)
 {
-	uint64_t body = jvm_probe_offset(jvm, SYNCHRONIZE "5blockEP10JavaThread.part.*");
+	uint64_t body = jvm_probe_offset(jvm, SAFEPOINT_BLOCK ".part.*");
 
-	return body ? body : jvm_probe_offset(jvm, SYNCHRONIZE "5blockEP10JavaThread");
+	return body ? body : jvm_probe_offset(jvm, SAFEPOINT_BLOCK);
+}
+
+static uint64_t usdt_offset(const struct jvm *jvm, const char *name)
+{
+	const struct elf_file *elf = &jvm->library->elf;
+	uint64_t address = usdt_address(elf, "hs_private", name);
+	uint8_t code[ARCH_ENTRY_BYTES];
+
+	if (!jvm->arch || elf_file_read(elf, address, code, sizeof(code)) != sizeof(code) ||
+	    !jvm->arch->is_nop(code))
+		return 0;
+	return elf_file_code_offset(elf, address);
+}
+
+/* Without the stamps, the probes go where the JVM takes them. */
+static void find_recorders(struct jvm *jvm)
+{
+	uint64_t *sites = jvm->layout.site_offsets;
+
+	sites[SITE_BEGIN] = jvm_probe_offset(jvm, RECORD_BEGIN);
+	sites[SITE_SYNC] = jvm_probe_offset(jvm, RECORD_SYNC);
+	sites[SITE_END] = jvm_probe_offset(jvm, RECORD_END);
+	if (!sites[SITE_BEGIN])
+		sites[SITE_BEGIN] = usdt_offset(jvm, "safepoint__begin");
+	if (!sites[SITE_END])
+		sites[SITE_END] = usdt_offset(jvm, "safepoint__end");
 }
 
 void jvm_find_sites(struct jvm *jvm)
 {
 	struct jvm_layout *layout = &jvm->layout;
-	uint64_t *sites = layout->site_offsets;
 
+	library_recover_symbols(jvm->library);
 	if (find_stamps(jvm)) {
-		sites[SITE_BEGIN] = jvm_probe_offset(jvm, SYNCHRONIZE "5beginEv");
+		layout->site_offsets[SITE_BEGIN] = jvm_probe_offset(jvm, SYNCHRONIZE "5beginEv");
 		layout->operation = jvm_symbol(jvm, TRACING "13_current_typeE");
 	} else {
-		sites[SITE_BEGIN] =
-			jvm_probe_offset(jvm, RUNTIME_SERVICE "22record_safepoint_beginE*");
-		sites[SITE_SYNC] =
-			jvm_probe_offset(jvm, RUNTIME_SERVICE "29record_safepoint_synchronizedE*");
-		sites[SITE_END] = jvm_probe_offset(jvm, RUNTIME_SERVICE "20record_safepoint_endE*");
-	}
-	sites[SITE_BLOCK] = find_block(jvm);
-	jvm->stub_list = jvm_symbol(jvm, "_ZN12StubCodeDesc5_listE");
-	jvm->suspension_semaphore = jvm_symbol(jvm, "_ZL19_synchronize_wakeup");
-	layout->state = jvm_symbol(jvm, SYNCHRONIZE "6_stateE");
-	layout->waiting_to_block = jvm_symbol(jvm, SYNCHRONIZE "17_waiting_to_blockE");
-	if (!layout->operation) {
-		layout->operation = jvm_symbol(jvm, "_ZN8VMThread17_cur_vm_operationE");
+		find_recorders(jvm);
+		layout->operation = jvm_symbol(jvm, CURRENT_OPERATION);
 		layout->operation_is_object = layout->operation;
 	}
+	layout->site_offsets[SITE_BLOCK] = find_block(jvm);
+	layout->state = jvm_symbol(jvm, SAFEPOINT_STATE);
+	layout->waiting_to_block = jvm_symbol(jvm, SYNCHRONIZE "17_waiting_to_blockE");
+	jvm->stub_list = jvm_symbol(jvm, "_ZN12StubCodeDesc5_listE");
+	jvm->suspension_semaphore = jvm_symbol(jvm, "_ZL19_synchronize_wakeup");
 }
 
 int64_t jvm_safepoint_count(struct jvm *jvm)

@@ -1,6 +1,7 @@
 /* The JVM's list of Java threads, and its VM thread. */
 #include <errno.h>
 
+#include "jvm/hotspot_symbols.h"
 #include "jvm/internal.h"
 
 #define MAX_THREADS 65536
@@ -133,14 +134,14 @@ pid_t jvm_vm_thread(struct jvm *jvm)
 		return jvm->vm_thread;
 
 	/* Any Java thread can call itself "VM Thread", so the name comes second. */
-	uint64_t variable = jvm_symbol(jvm, "_ZN8VMThread10_vm_threadE");
+	uint64_t variable = jvm_symbol(jvm, VM_THREAD);
 	uint64_t thread = memory_word(jvm->memory, variable);
 	uint64_t os_thread = memory_word(jvm->memory, thread + jvm->vm.thread_os_thread);
 	pid_t tid = memory_int(jvm->memory, os_thread + jvm->vm.os_thread_id);
 
 	if (tid > 0)
 		jvm->vm_thread = process_find_thread(jvm->process, has_ns_tid, &tid);
-	else
+	if (!jvm->vm_thread)
 		jvm->vm_thread = process_find_thread(jvm->process, is_named_vm_thread, NULL);
 	return jvm->vm_thread;
 }

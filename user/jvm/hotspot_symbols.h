@@ -1,0 +1,12 @@
+/* The symbols of libjvm.so that are looked for in its code when it has been stripped of them. */
+#pragma once
+
+/* These take no argument on JDK 8 and 11, and a long later. */
+#define RECORD_BEGIN "_ZN14RuntimeService22record_safepoint_beginE*"
+#define RECORD_SYNC "_ZN14RuntimeService29record_safepoint_synchronizedE*"
+#define RECORD_END "_ZN14RuntimeService20record_safepoint_endE*"
+#define SAFEPOINT_BLOCK "_ZN20SafepointSynchronize5blockEP10JavaThread"
+#define SAFEPOINT_STATE "_ZN20SafepointSynchronize6_stateE"
+#define CURRENT_OPERATION "_ZN8VMThread17_cur_vm_operationE"
+#define OPERATION_NAMES "_ZN12VM_Operation6_namesE"
+#define VM_THREAD "_ZN8VMThread10_vm_threadE"
