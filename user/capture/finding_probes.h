@@ -17,5 +17,4 @@ void finding_probes_add(struct finding_probes *probes, struct jvm *jvm, bool lau
 void finding_probes_poll(struct finding_probes *probes, struct event_sink *out);
 /* Takes the last readings, before EVENT_JVM_GONE. The JVM may have exited. Does not block. */
 void finding_probes_remove(struct finding_probes *probes, struct jvm *jvm, struct event_sink *out);
-/* Waits for the probes to detach, which is slow. */
 void finding_probes_free(struct finding_probes *probes);

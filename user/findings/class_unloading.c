@@ -1,21 +1,12 @@
 /* GC pauses that go into unloading classes, and the compiled code that dies with them. */
 #include <inttypes.h>
 
-#include "findings/finder.h"
+#include "findings/loader_costs.h"
 
 /* One pause must reach all three. */
 #define MIN_CLASSES 100
 #define MIN_NS (2 * NS_PER_MS)
 #define MIN_PERCENT 10
-
-/* With fewer loaders, the cost of each is mostly noise. */
-#define GROWTH_MIN_LOADERS 1000
-#define GROWTH_LOADERS_FACTOR 2
-#define GROWTH_COST_FACTOR 1.5
-
-struct batch {
-	int64_t loaders, per_loader_ns;
-};
 
 struct unloading {
 	/* Of every pause that unloaded a class. */
@@ -26,20 +17,8 @@ struct unloading {
 		struct pause longest;
 		bool significant;
 	} sum;
-	struct batch smallest, largest; /* in the whole trace */
+	struct loader_costs costs; /* in the whole trace */
 };
-
-static void compare_batch(struct unloading *seen, int64_t loaders, int64_t class_ns)
-{
-	struct batch batch = {loaders, class_ns / MAX(loaders, 1)};
-
-	if (loaders < GROWTH_MIN_LOADERS)
-		return;
-	if (!seen->smallest.loaders || loaders < seen->smallest.loaders)
-		seen->smallest = batch;
-	if (loaders > seen->largest.loaders)
-		seen->largest = batch;
-}
 
 static void note_unloading(void *state, const struct subject *subject UNUSED,
 			   const struct event *event, const struct pause *pause)
@@ -66,27 +45,7 @@ static void note_unloading(void *state, const struct subject *subject UNUSED,
 	add_amount(&seen->sum.code_ns, unloaded->code_ns);
 	seen->sum.significant |= unloaded->classes >= MIN_CLASSES && ns >= MIN_NS &&
 				 percent(ns, pause->total_ns) >= MIN_PERCENT;
-	compare_batch(seen, unloaded->loaders, class_ns);
-}
-
-static void add_loaders(struct draft *draft, const struct unloading *seen)
-{
-	const struct batch *few = &seen->smallest, *many = &seen->largest;
-	int64_t per_loader_ns = seen->sum.class_ns / seen->sum.loaders;
-
-	text_addf(&draft->text, " %" PRId64 " class loader%s died, at %s each.", seen->sum.loaders,
-		  PLURAL(seen->sum.loaders), DURATION(per_loader_ns));
-	draft_number(draft, "loaders", seen->sum.loaders);
-	draft_number(draft, "per_loader_ns", per_loader_ns);
-	if (!few->per_loader_ns || many->loaders / GROWTH_LOADERS_FACTOR < few->loaders ||
-	    (double)many->per_loader_ns < GROWTH_COST_FACTOR * (double)few->per_loader_ns)
-		return;
-	text_addf(&draft->text,
-		  " That cost grows with their number: %s each for %" PRId64
-		  ", %s each for %" PRId64 ".",
-		  DURATION(few->per_loader_ns), few->loaders, DURATION(many->per_loader_ns),
-		  many->loaders);
-	draft_text(draft, "growth", "superlinear");
+	loader_costs_add(&seen->costs, unloaded->loaders, class_ns);
 }
 
 static void advise(struct draft *draft, const struct jvm_info *jvm)
@@ -129,8 +88,7 @@ static void report(void *state, const struct subject *subject, bool last UNUSED)
 		draft_number(&draft, "code_ns", seen->sum.code_ns);
 		draft_number(&draft, "other_ns", other_ns);
 		draft_number(&draft, "classes", seen->sum.classes);
-		if (seen->sum.loaders)
-			add_loaders(&draft, seen);
+		draft_loaders(&draft, &seen->costs, seen->sum.loaders, seen->sum.class_ns);
 		advise(&draft, subject->jvm);
 		draft_report(&draft, subject, "class-unloading", seen->sum.begin_ns);
 	}

@@ -1,0 +1,274 @@
+"""Each finding, planted and not, against the JVM's own logs and counters."""
+import contextlib
+import os
+import re
+import struct
+import subprocess
+import time
+import zipfile
+
+import pytest
+
+from harness import COLLECTORS, MS, Jvm, ROOT, Tracer, classes, java, of_type, whystw
+
+WITH_MATRIX = pytest.mark.matrix
+
+
+def cases(usual, others):
+    return [*usual, *(pytest.param(*(c if isinstance(c, tuple) else (c,)), marks=WITH_MATRIX)
+                      for c in others)]
+
+
+def findings(records, kind):
+    return [finding for finding in of_type(records, "finding") if finding["kind"] == kind]
+
+
+@contextlib.contextmanager
+def stat(jvm, kind):
+    """Yields a list that holds the findings afterwards. A replay must give the same ones."""
+    found = []
+    recording = jvm.directory / "trace.stw"
+    with Tracer("stat", "--json", "-p", jvm.pid, "--record", recording) as tracer:
+        yield found
+        if jvm.running:
+            tracer.stop()
+        assert tracer.wait() == 0
+        found += findings(tracer.records(), kind)
+    assert findings(whystw("stat", "--json", recording).stdout, kind) == found
+
+
+def jcmd(jvm, *words):
+    subprocess.run([java(jvm.jdk, "jcmd"), str(jvm.pid), *map(str, words)], check=True,
+                   stdout=subprocess.DEVNULL)
+
+
+def warm_service(jdk, *flags):
+    log = "-Xlog:jit+compilation=debug,safepoint:file=jit.log:tid:filecount=0"
+    return Jvm("WarmService", jdk, [log, *flags], request="none")
+
+
+def logged_redefinitions(jvm):
+    """(methods, nanoseconds) of each RedefineClasses safepoint that invalidated any."""
+    log = (jvm.directory / "jit.log").read_text()
+    vm_thread = re.search(r'^\[(\d+) *\] Safepoint "', log, re.MULTILINE)[1]
+    pauses, methods = [], 0
+    for line in re.findall(rf"^\[{vm_thread} *\] (.*)", log, re.MULTILINE):
+        methods += "made not entrant" in line
+        if total := re.search(r"Total: (\d+) ns", line):
+            if methods and "RedefineClasses" in line:
+                pauses.append((methods, int(total[1])))
+            methods = 0
+    return pauses
+
+
+def assert_matches_redefinitions(finding, jvm):
+    pauses = logged_redefinitions(jvm)
+    assert finding["methods"] == sum(methods for methods, _ in pauses)
+    assert finding["pause_ns"] == sum(ns for _, ns in pauses)
+
+
+@pytest.mark.parametrize("jdk", cases(["21"], ["17"]))
+def test_starting_jfr_on_a_warm_jvm_discards_all_code(jdk, figure):
+    with warm_service(jdk) as jvm:
+        with stat(jvm, "mass-deoptimization") as found:
+            jcmd(jvm, "JFR.start")
+            time.sleep(0.5)
+        (finding,) = found
+        assert_matches_redefinitions(finding, jvm)
+    assert finding["scope"] == "all" and finding["recompiled"] > 0
+    assert "StartFlightRecording" in finding["advice"]
+    figure(f"{finding['methods']} methods, as logged")
+
+
+@WITH_MATRIX
+@pytest.mark.parametrize("jdk", ["8", "11"])
+def test_starting_jfr_on_an_old_jvm_discards_all_code(jdk):
+    with Jvm("WarmService", jdk, request="none") as jvm, stat(jvm, "mass-deoptimization") as found:
+        jcmd(jvm, "JFR.start")
+    assert [finding["scope"] for finding in found] == ["all"]
+
+
+def test_starting_jfr_on_jdk_25_is_quiet():
+    with warm_service("25") as jvm, stat(jvm, "mass-deoptimization") as found:
+        jcmd(jvm, "JFR.start")
+    assert not found
+
+
+def test_an_agent_on_jdk_25_discards_only_dependents():
+    with warm_service("25") as jvm:
+        agent = jvm.directory / "agent.jar"
+        with zipfile.ZipFile(agent, "w") as jar:
+            jar.writestr("META-INF/MANIFEST.MF",
+                         "Agent-Class: WarmService\nCan-Retransform-Classes: true\n")
+        with stat(jvm, "mass-deoptimization") as found:
+            jcmd(jvm, "JVMTI.agent_load", agent)
+        (finding,) = found
+        assert_matches_redefinitions(finding, jvm)
+    assert finding["scope"] == "dependents"
+
+
+def test_list_warns_of_mass_deoptimization_by_state_not_version():
+    unfixed = ["-XX:+UnlockExperimentalVMOptions", "-XX:-AlwaysRecordEvolDependencies"]
+    for jdk, flags, at_risk in ("21", [], True), ("25", [], False), ("25", unfixed, True):
+        with Jvm("SharedMethod", jdk, flags, request="none", workers=0) as jvm:
+            (listed,) = [record for record in of_type(whystw("list", "--json").stdout, "jvm")
+                         if record["pid"] == jvm.pid]
+        assert ("mass-deoptimization" in str(listed)) == at_risk
+
+
+def dying_loaders(jdk, flags=(), **arguments):
+    tags = "gc+phases=debug,class+loader+data=debug,class+unload"
+    return Jvm("DyingLoaders", jdk, [f"-Xlog:{tags}:file=gc.log:none:filecount=0", *flags],
+               **arguments)
+
+
+def run_to_end(jvm, kind):
+    with stat(jvm, kind) as found:
+        jvm.release()
+        assert jvm.wait() == 0
+    return found
+
+
+@pytest.mark.parametrize("jdk, collector", cases(
+    [("17", "Serial"), ("25", "G1")],
+    [(jdk, gc) for jdk in ("11", "21", "26") for gc in ("G1", "Parallel", "Serial")]))
+def test_dying_loaders(jdk, collector, figure):
+    with dying_loaders(jdk, [COLLECTORS[collector], "-XX:MetaspaceSize=1g"]) as jvm:
+        (finding,) = run_to_end(jvm, "class-unloading")
+        log = (jvm.directory / "gc.log").read_text()
+        pause_ns = max(safepoint["total_ns"] for safepoint in jvm.logged())
+
+    def phase_ns(name):
+        return float(re.findall(rf"{name}.* ([\d.]+)ms", log)[-1]) * MS
+
+    assert finding["classes"] == log.count("unloading class") >= 20000
+    if jdk != "11":
+        assert finding["loaders"] == sum(map(int, re.findall(r"loaders removed (\d+)", log)))
+    unlink_ns = finding["class_ns"] - finding["purge_ns"]
+    assert unlink_ns == pytest.approx(phase_ns("ClassLoaderData"), rel=0.05)
+    measured_ns = unlink_ns + finding["code_ns"]
+    if "Purge Class Loader Data" in log:
+        assert finding["purge_ns"] == pytest.approx(phase_ns("Purge Class Loader Data"), rel=0.05)
+        if log.rindex("Purge Class Loader Data") < log.rindex("Class Unloading"):
+            measured_ns += finding["purge_ns"]
+    assert measured_ns == pytest.approx(phase_ns("Class Unloading"), rel=0.05)
+    assert finding["pause_ns"] == pytest.approx(pause_ns, rel=0.05)
+    figure(f"{finding['classes']} classes; {measured_ns / MS:.2f} ms against "
+           f"{phase_ns('Class Unloading') / MS:.2f} ms logged")
+
+
+def test_living_loaders_are_quiet():
+    with dying_loaders("21", keep=True) as jvm:
+        assert not run_to_end(jvm, "class-unloading")
+
+
+def read_counters(path):
+    """The numbers in a file that -XX:+PerfDataSaveToFile wrote."""
+    data = path.read_bytes()
+    at, count = struct.unpack_from("<ii", data, 24)
+    counters = {}
+    for _ in range(count):
+        length, name, items, kind, offset = struct.unpack_from("<iiic3xi", data, at)
+        if kind == b"J" and not items:
+            text = data[at + name:data.index(0, at + name)].decode()
+            (counters[text],) = struct.unpack_from("<q", data, at + offset)
+        at += length
+    return counters
+
+
+def launch(tmp_path, tool, flags, *arguments):
+    """The class-loading finding of a program that whystw starts, checked against its counters."""
+    saved, result = tmp_path / "counters", tmp_path / "result"
+    flags = [*flags, "-XX:+PerfDisableSharedMem", f"-XX:PerfDataSaveFile={saved}"]
+    if tool.endswith("javac"):
+        flags = ["-J" + flag for flag in flags]
+    assert whystw("stat", "--json", "-o", result, "--", tool, *flags, *arguments).returncode == 0
+    (finding,) = findings(result.read_text(), "class-loading")
+    own = read_counters(saved)
+    assert finding["shared_classes"] == own["java.cls.sharedLoadedClasses"]
+    assert finding["classes"] - finding["shared_classes"] == own["java.cls.loadedClasses"]
+    for name, counter in [("linked", "linkedClasses"), ("verified", "verifiedClasses"),
+                          ("initialized", "initializedClasses"), ("total_ns", "time"),
+                          ("link_ns", "classLinkedTime.self"),
+                          ("verify_ns", "classVerifyTime.self"),
+                          ("initialize_ns", "classInitTime.self")]:
+        assert finding[name] == own["sun.cls." + counter]
+    return finding
+
+
+def test_javac_with_and_without_cds(tmp_path, figure):
+    arguments = ["-d", tmp_path, ROOT / "tests/workloads/Workload.java"]
+    shared = launch(tmp_path, java("17", "javac"), ["-Xshare:on"], *arguments)
+    unshared = launch(tmp_path, java("17", "javac"), ["-Xshare:off"], *arguments)
+    assert shared["shared_classes"] > 400 and "-Xshare:off" not in shared["advice"]
+    assert unshared["shared_classes"] == 0 and "-Xshare:off" in unshared["advice"]
+    figure(f"{shared['classes']} and {unshared['classes']} classes, as counted")
+
+
+@pytest.mark.parametrize("jdk", cases(["25"], ["8", "11", "17", "21", "26"]))
+def test_a_program_that_exits_at_once_gives_its_final_counters(jdk, tmp_path):
+    assert launch(tmp_path, java(jdk), [], "-version")["classes"] > 100
+
+
+@pytest.mark.parametrize("loaders", [20000, 10])
+def test_a_running_jvm_is_reported_only_when_it_loads_much(loaders):
+    with Jvm("DyingLoaders", "21", loaders=loaders, keep=True) as jvm:
+        found = run_to_end(jvm, "class-loading")
+    assert [finding["classes"] // 1000 for finding in found] == ([20] if loaders > 10 else [])
+
+
+def tier3_findings(jdk, flags, workers=2):
+    with Jvm("SharedMethod", jdk, flags, request="none", workers=workers) as jvm:
+        for cpu, tid in zip(sorted(os.sched_getaffinity(0)), jvm.tids("worker-.*")):
+            jvm.pin({cpu}, [tid])
+            os.setpriority(os.PRIO_PROCESS, tid, -15)
+        with stat(jvm, "tier3-contention") as found:
+            time.sleep(2.5)
+    return found
+
+
+@pytest.mark.parametrize("jdk", cases(["21"], ["8", "11", "17", "25", "26"]))
+def test_threads_that_share_a_tier3_method(jdk, figure):
+    (finding,) = tier3_findings(jdk, ["-XX:TieredStopAtLevel=3"])
+    assert (finding["method"], finding["reason"]) == ("SharedMethod.score", "flag")
+    assert finding["cpus"] == 2 and finding["cpu_percent"] >= 80
+    figure(f"{finding['cpu_percent']}% of {finding['samples']} samples")
+
+
+@pytest.mark.parametrize("flags, workers", [([], 2), (["-XX:TieredStopAtLevel=3"], 1)])
+def test_full_tiering_or_a_single_thread_is_quiet(flags, workers):
+    assert not tier3_findings("21", flags, workers)
+
+
+def stack_dumps(jdk, count, pause):
+    with Jvm("Spinners", jdk, workers=0, parked=20, request="dump", count=count, pause=pause,
+             gated=True) as jvm:
+        requester = jvm.tid("requester")
+        with stat(jvm, "safepoint-storm") as found:
+            jvm.release()
+            jvm.wait_until_done()
+        return found, requester, [s for s in jvm.logged() if s["operation"] == "ThreadDump"]
+
+
+@pytest.mark.parametrize("jdk", cases(["21"], ["17", "25", "26"]))
+def test_a_thread_that_dumps_stacks_in_a_loop(jdk, figure):
+    (finding,), requester, logged = stack_dumps(jdk, 1000, pause=1)
+    assert (finding["operation"], finding["thread"], finding["tid"]) == \
+        ("ThreadDump", "requester", requester)
+    assert finding["safepoints"] == len(logged) == 1000
+    assert finding["total_ns"] == sum(safepoint["total_ns"] for safepoint in logged)
+    figure(f"{finding['requested']} of 1000 traced to their requester")
+
+
+def test_an_occasional_dump_is_quiet():
+    found, _, logged = stack_dumps("21", 10, pause=100)
+    assert len(logged) == 10 and not found
+
+
+def test_probes_find_their_jvm_from_inside_a_pid_namespace(tmp_path):
+    result = tmp_path / "result"
+    done = whystw("stat", "--json", "-o", result, "--", java("21"), "-cp", classes(),
+                  "DyingLoaders", "loaders=5000", input="\n",
+                  prefix=["unshare", "-pf", "--mount-proc"])
+    assert done.returncode == 0
+    assert [f["loaders"] for f in findings(result.read_text(), "class-unloading")] == [5000]

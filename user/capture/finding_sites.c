@@ -1,0 +1,99 @@
+/* Where the findings' probes go in libjvm.so, and what they read. */
+#include <string.h>
+
+#include "capture/finding_jvm.h"
+
+/* Exists only where a GC's stamps are the pairs that findings.bpf.c expects: in builds with JFR. */
+#define TIMED_BY_PAIRS "_ZN7GCTimer21register_gc_phase_endERK11TimeInstantI30Composite*"
+/* From JDK 12 the purge ends with this. Before, with Metaspace::purge, which is left out. */
+#define AFTER_PURGE "_ZN17DependencyContext25purge_dependency_contextsEv"
+#define AFTER_PURGE_11 "_ZN9Metaspace5purgeEv"
+
+void finding_sites_configure(struct finding_jvm *probed)
+{
+	struct finding_config *config = &probed->config;
+	struct jvm *jvm = probed->jvm;
+
+	config->safepoint_state = jvm_layout(jvm)->state;
+	config->safepoint_counter =
+		jvm_symbol(jvm, "_ZN20SafepointSynchronize18_safepoint_counterE");
+
+	config->nmethod_state_offset = MAX(jvm_field_offset(jvm, "nmethod", "_state"), 0);
+	config->dependencies_recorded =
+		jvm_symbol(jvm, "_ZN11JvmtiExport30_all_dependencies_are_recordedE");
+	config->compiled_methods = jvm_counter_address(jvm, "sun.ci.totalCompiles");
+	config->compile_ticks = jvm_counter_address(jvm, "java.ci.totalTime");
+
+	config->class_count = jvm_symbol(jvm, "_ZN20ClassLoaderDataGraph21_num_instance_classesE");
+	config->arena_deaths = jvm_symbol(jvm, "_ZN9metaspace13InternalStats17_num_arena_deathsE");
+	config->array_data_offset = MAX(jvm_field_offset(jvm, "GrowableArray<int>", "_data"), 0);
+	config->is_jdk_11 = !jvm_symbol(jvm, AFTER_PURGE);
+
+	config->counters_start = jvm_symbol(jvm, "_ZN10PerfMemory6_startE");
+	config->counters_top = jvm_symbol(jvm, "_ZN10PerfMemory4_topE");
+}
+
+/* Skips a function that this JVM lacks. */
+static int attach(struct finding_jvm *probed, struct bpf_program *program, const char *function)
+{
+	uint64_t offset = jvm_probe_offset(probed->jvm, function);
+
+	if (!offset)
+		return 0;
+	return uprobe_attach(program, jvm_describe(probed->jvm)->pid, jvm_library_path(probed->jvm),
+			     &offset, 1, &probed->links);
+}
+
+/* Up to JDK 17, make_not_entrant() is inlined and leaves only the function that it calls. */
+static int attach_invalidation(struct finding_jvm *probed, struct findings_bpf *bpf)
+{
+	static const char *const functions[] = {
+		"_ZN7nmethod26make_not_entrant_or_zombieEj",
+		"_ZN7nmethod26make_not_entrant_or_zombieEi",
+		"_ZN7nmethod16make_not_entrantE*",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(functions) && probed->config.dependencies_recorded; i++)
+		if (jvm_symbol(probed->jvm, functions[i]))
+			return attach(probed, bpf->progs.on_invalidate, functions[i]);
+	return 0;
+}
+
+static int attach_unloading(struct finding_jvm *probed, struct findings_bpf *bpf)
+{
+	struct jvm *jvm = probed->jvm;
+	int error;
+
+	if (!probed->config.class_count || !jvm_symbol(jvm, TIMED_BY_PAIRS) ||
+	    jvm_info_flag_is_set(jvm_describe(jvm), "UseZGC"))
+		return 0;
+	error = attach(probed, bpf->progs.on_purged,
+		       jvm_symbol(jvm, AFTER_PURGE) ? AFTER_PURGE : AFTER_PURGE_11);
+	if (!error)
+		error = attach(probed, bpf->progs.on_purge, "_ZN20ClassLoaderDataGraph5purgeE*");
+	if (!error)
+		error = attach(probed, bpf->progs.on_unlink,
+			       "_ZN16SystemDictionary12do_unloadingEP7GCTimer*");
+	return error;
+}
+
+int finding_sites_attach(struct finding_jvm *probed, struct findings_bpf *bpf)
+{
+	int error = attach(probed, bpf->progs.on_counters_exit, "_Z15perfMemory_exitv");
+
+	if (!probed->config.safepoint_state || !probed->config.safepoint_counter)
+		return error;
+	if (!error)
+		error = attach_invalidation(probed, bpf);
+	if (!error)
+		error = attach_unloading(probed, bpf);
+	return error;
+}
+
+const char *finding_option(const struct finding_jvm *probed, const char *prefix)
+{
+	for (const char *const *option = jvm_options(probed->jvm); option && *option; option++)
+		if (!strncmp(*option, prefix, strlen(prefix)))
+			return *option;
+	return NULL;
+}
