@@ -154,7 +154,7 @@ def test_the_jvms_exit_ends_it_even_as_a_zombie(number):
         assert tracer.wait() == 0
         assert os.path.exists(f"/proc/{doomed.pid}")
         assert tracer.summary["safepoints"] >= 5
-        assert_refused(whystw("stat", "-p", doomed.pid), 1, "exited|zombie")
+        assert_refused(whystw("stat", "-p", doomed.pid), 1, "exited|no process")
 
 
 def test_a_jvm_without_safepoints_is_told_so():

@@ -59,7 +59,7 @@ def test_old_jdks_miss_none_and_come_close_to_the_log(jdk, figure):
         percentiles = statistics.quantiles(errors(first, field), n=100)
         figure(f"{field} off by {percentiles[49]:.0f} (median), {percentiles[94]:.0f} (p95)")
         assert percentiles[94] < MS / 10
-    assert "FindDeadlocks" in {safepoint["operation"] for safepoint in safepoints}
+    assert "FindDeadlocks" in {safepoint.get("operation") for safepoint in safepoints}
     check_paths(safepoints)
 
 

@@ -158,8 +158,9 @@ def bulk(stage, planted, job, megabytes):
     jvm = stage.jvm("Bulk", flags, job=job, kilobytes=megabytes << 10 if planted else 64)
     # A direct buffer is fresh memory, so clearing it is largely first touches.
     causes = {"running", "page-fault"} if job == "direct" else {"running"}
+    # A call to a stub has no debug record: there, only the method that it was inlined into is sure.
     return Scene(jvm, causes, {jvm.tid("bulk-worker")}, slow("reach_ns", 6), "reach",
-                 stack=rf"Bulk\.{job}")
+                 stack=rf"Bulk\.({job}|work)")
 
 
 @fault("neighbour")
@@ -269,7 +270,8 @@ def log_pipe(stage, planted):
 def reclaim(stage, planted):
     """An untouched heap grows in a full memory cgroup. The control is touched, and has room."""
     memory = stage.enter_context(Cgroup("memory"))
-    flags = ["-XX:+UseG1GC", "-XX:ParallelGCThreads=2", "-Xmx500m", "-Xmn32m",
+    # A second worker would often be queued behind the first, which is another fault.
+    flags = ["-XX:+UseG1GC", "-XX:ParallelGCThreads=1", "-Xmx500m", "-Xmn32m",
              "-XX:MaxTenuringThreshold=0", "-XX:-UseTransparentHugePages"]
     if planted:
         memory.set_memory_limit(600)
