@@ -76,6 +76,14 @@ const LOOKS = {
     },
 };
 
+// A log knows no cause, only which phase was the longest.
+for (const [phase, like, meaning] of [
+    ["reach", "throttled", "the threads were slow to stop"],
+    ["cleanup", "lock", "the VM's housekeeping was slow"],
+    ["at", "io", "the operation took most of the time"],
+    ["leave", "page-fault", "the VM thread was slow to wake the threads"],
+]) LOOKS[`long ${phase}`] = { ...LOOKS[like], meaning: `${meaning}; a log does not say why` };
+
 const markers = new Map(Object.entries(LOOKS).map(([name, l]) => [name, new Path2D(l.marker)]));
 /** @type {Map<string, CanvasPattern>} */
 const patterns = new Map();

@@ -6,7 +6,8 @@ import { calendarDay, clockTime, instant } from "./format.js";
 export const report = JSON.parse(byId("data").textContent || "");
 
 export const Flag = { ABNORMAL: 1, HANDSHAKE: 2, INCOMPLETE: 4, OPEN: 8, UNTIMED: 16 };
-export const verdictKinds = [...report.causeNames, "work", "no verdict"];
+export const verdictKinds =
+    [...report.causeNames, "work", "no verdict", ...report.phaseNames.map(name => `long ${name}`)];
 const POINT_FIELDS = 9;
 
 /**

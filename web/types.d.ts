@@ -31,7 +31,7 @@ interface Jvm {
 
 interface Verdict {
     text: string;
-    /** An index into the causes, followed by "work" and "no verdict". */
+    /** An index into the causes, followed by "work", "no verdict" and, for logs, the phases. */
     kind: number;
     phase: number;
     tid: number;

@@ -15,7 +15,7 @@ static void send_lines(struct outbox *outbox, bool wait)
 	for (int i = 0; i < LINES; i++) {
 		text_clear(&line);
 		text_addf(&line, "%*d\n", LINE_BYTES - 1, i);
-		outbox_send(outbox, &line, wait);
+		outbox_send(outbox, line.data, line.length, wait);
 	}
 	text_free(&line);
 }

@@ -75,6 +75,7 @@ TEST(open_safepoint_ages_until_it_ends)
 
 	open->open_ns = NS_PER_S;
 	open->complete = false;
+	open->stuck = true;
 	handshake->handshake = true;
 	view->safepoint(view, open);
 	view->safepoint(view, handshake);

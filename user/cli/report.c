@@ -4,6 +4,7 @@
 #include "cli/session.h"
 #include "views/folded.h"
 #include "views/hlog.h"
+#include "views/html.h"
 #include "views/trace_event.h"
 
 static const struct format {
@@ -11,6 +12,7 @@ static const struct format {
 	struct sink *(*create)(FILE **out);
 	void (*destroy)(struct sink *sink);
 } formats[] = {
+	{".html", html_view_new, html_view_free},
 	{".json", trace_event_view_new, trace_event_view_free},
 	{".folded", folded_view_new, folded_view_free},
 	{".hlog", hlog_view_new, hlog_view_free},

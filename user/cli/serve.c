@@ -3,6 +3,7 @@
 #include "base/diag.h"
 #include "cli/session.h"
 #include "serve/http.h"
+#include "serve/serve_view.h"
 #include "views/prometheus.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9747"
@@ -24,7 +25,7 @@ static void wait_for_the_end(int64_t duration_ns)
 int command_serve(const struct options *options)
 {
 	union address address;
-	FILE *out = NULL;
+	struct serve_view view;
 	int status = EXIT_FAILED;
 
 	if (address_parse(options->listen ? options->listen : DEFAULT_ADDRESS, &address) != 0)
@@ -34,7 +35,9 @@ int command_serve(const struct options *options)
 	struct http_server *server = http_server_start(&address, metrics);
 
 	if (server) {
-		status = session_run(options, metrics, &out);
+		serve_view_init(&view, metrics, options->json);
+		status = session_run(options, &view.sink, &view.out);
+		serve_view_free(&view);
 		if (status == EXIT_DONE && options->files.count)
 			wait_for_the_end(options->duration_ns);
 		http_server_stop(server);

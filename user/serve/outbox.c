@@ -1,6 +1,7 @@
 #include "serve/outbox.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -28,12 +29,12 @@ struct outbox {
 	bool warned;
 };
 
-static int64_t count_lines(const struct text *text, size_t from)
+static int64_t count_lines(const char *text, size_t from, size_t to)
 {
 	int64_t count = 0;
 
-	for (size_t i = from; i < text->length; i++)
-		count += text->data[i] == '\n';
+	for (size_t i = from; i < to; i++)
+		count += text[i] == '\n';
 	return count;
 }
 
@@ -63,7 +64,7 @@ static bool take_waiting(struct outbox *outbox)
 	struct text spare = outbox->writing;
 
 	pthread_mutex_lock(&outbox->lock);
-	outbox->dropped += count_lines(&spare, outbox->written);
+	outbox->dropped += count_lines(spare.data, outbox->written, spare.length);
 	while (!outbox->waiting.length && !outbox->closing)
 		pthread_cond_wait(&outbox->changed, &outbox->lock);
 	text_clear(&spare);
@@ -96,29 +97,29 @@ struct outbox *outbox_open(int fd)
 {
 	struct outbox *outbox = xcalloc(1, sizeof(*outbox));
 
-	outbox->fd = fd;
 	pthread_mutex_init(&outbox->lock, NULL);
 	pthread_cond_init(&outbox->changed, NULL);
-	outbox->give_up_fd = eventfd(0, EFD_CLOEXEC);
+	outbox->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	outbox->give_up_fd = outbox->fd < 0 ? -1 : eventfd(0, EFD_CLOEXEC);
 	if (outbox->give_up_fd < 0)
-		diag_error("cannot make an eventfd: %s", strerror(errno));
+		diag_error("cannot set up the output: %s", strerror(errno));
 	else if (start_quiet_thread(&outbox->thread, run, outbox) == 0)
 		return outbox;
-	else
-		close(outbox->give_up_fd);
+	close(outbox->fd);
+	close(outbox->give_up_fd);
 	free(outbox);
 	return NULL;
 }
 
-void outbox_send(struct outbox *outbox, const struct text *lines, bool wait)
+void outbox_send(struct outbox *outbox, const char *lines, size_t size, bool wait)
 {
 	pthread_mutex_lock(&outbox->lock);
 	while (wait && outbox->waiting.length >= MAX_WAITING_BYTES)
 		pthread_cond_wait(&outbox->changed, &outbox->lock);
 	if (outbox->waiting.length >= MAX_WAITING_BYTES)
-		outbox->dropped += count_lines(lines, 0);
+		outbox->dropped += count_lines(lines, 0, size);
 	else
-		text_add_bytes(&outbox->waiting, text_str(lines), lines->length);
+		text_add_bytes(&outbox->waiting, lines, size);
 	pthread_cond_broadcast(&outbox->changed);
 	pthread_mutex_unlock(&outbox->lock);
 }
@@ -147,6 +148,7 @@ int64_t outbox_close(struct outbox *outbox, bool wait)
 		pthread_join(outbox->thread, NULL);
 	}
 	dropped = outbox->dropped;
+	close(outbox->fd);
 	close(outbox->give_up_fd);
 	text_free(&outbox->waiting);
 	text_free(&outbox->writing);

@@ -5,7 +5,7 @@
 
 #include "base/diag.h"
 #include "base/table.h"
-#include "base/text.h"
+#include "views/printer.h"
 
 /* Past this, new stacks count under their cause alone. */
 #define MAX_STACK_BYTES (64 << 20)
@@ -100,6 +100,7 @@ static void on_safepoint(struct sink *sink, const struct safepoint *safepoint)
 {
 	struct folded_view *view = container_of(sink, struct folded_view, sink);
 
+	warn_if_stuck(sink, safepoint);
 	if (safepoint->handshake || !safepoint->complete || safepoint->delay_ns == NS_UNKNOWN)
 		return;
 	view->knows_delay = true;

@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "base/diag.h"
-#include "base/text.h"
+#include "views/printer.h"
 
 /* HdrHistogram's V2 encoding. With three digits, its buckets are ours at a precision of 10. */
 #define ENCODING_COOKIE 0x1c849313
@@ -147,6 +147,7 @@ static void on_safepoint(struct sink *sink, const struct safepoint *safepoint)
 					      safepoint->delay_ns};
 	int64_t second = MAX(safepoint->begin_ns, 0) / NS_PER_S;
 
+	warn_if_stuck(sink, safepoint);
 	if (safepoint->handshake || !safepoint->complete)
 		return;
 	if (!safepoint->has_begin) {

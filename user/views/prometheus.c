@@ -188,7 +188,7 @@ static void count_pause(struct pause_series *pauses, const struct safepoint *pau
 	struct recent *recent = &pauses->recent[recent_slot(now_ns)];
 
 	if (pause->open_ns != NS_UNKNOWN) {
-		pauses->is_open = true;
+		pauses->is_open = pause->stuck;
 		pauses->open_begin_ns =
 			pause->has_begin ? pause->begin_ns : now_ns - pause->open_ns;
 		return;

@@ -15,9 +15,9 @@ static const char *const bucket_labels[BUCKET_COUNT + 1] = {BUCKETS(AS_LABEL) "l
 struct writer {
 	struct text *out;
 	const char *name;
-	struct metrics *metrics;
-	struct jvm_series *jvm;
-	struct pause_series *pauses;
+	const struct metrics *metrics;
+	const struct jvm_series *jvm;
+	const struct pause_series *pauses;
 };
 
 void metrics_add_label(struct text *out, const char *name, const char *value)
@@ -263,7 +263,8 @@ static void write_heading(struct text *out, const char *name, const char *type, 
 	text_addf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
 }
 
-static void write_family(struct metrics *metrics, const struct family *family, struct text *out)
+static void write_family(const struct metrics *metrics, const struct family *family,
+			 struct text *out)
 {
 	struct writer to = {.out = out, .name = family->name, .metrics = metrics};
 
@@ -286,7 +287,7 @@ static void write_own_counter(struct text *out, const char *name, const char *he
 	text_addf(out, "%s %lld\n", name, (long long)value);
 }
 
-void metrics_format(struct metrics *metrics, struct text *out)
+void metrics_format(const struct metrics *metrics, struct text *out)
 {
 	write_heading(out, "whystw_build_info", "gauge", "The version of whystw.");
 	text_add(out, "whystw_build_info{version=\"" WHYSTW_VERSION "\"} 1\n");

@@ -62,4 +62,4 @@ struct metrics {
 
 /* Appends `,name="value"`; without the comma at the start of a text; nothing for NULL. */
 void metrics_add_label(struct text *out, const char *name, const char *value);
-void metrics_format(struct metrics *metrics, struct text *out);
+void metrics_format(const struct metrics *metrics, struct text *out);

@@ -6,6 +6,7 @@
 #include "base/diag.h"
 #include "base/table.h"
 #include "views/json_writer.h"
+#include "views/printer.h"
 
 /* Every safepoint has its slice. Its phases, path and threads have these budgets. */
 #define ORDINARY_DETAIL_BYTES (1 << 20)
@@ -276,6 +277,7 @@ static void on_safepoint(struct sink *sink, const struct safepoint *safepoint)
 {
 	struct trace_event_view *view = container_of(sink, struct trace_event_view, sink);
 
+	warn_if_stuck(sink, safepoint);
 	/* An open one comes again: when it has ended, or in the summary. */
 	if (safepoint->open_ns == NS_UNKNOWN)
 		add_safepoint(view, safepoint);

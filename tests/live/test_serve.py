@@ -1,0 +1,173 @@
+"""`whystw serve` under a real Prometheus and under bad clients, and the files of deploy/."""
+import contextlib
+import json
+import os
+import re
+import subprocess
+import urllib.error
+import urllib.parse
+
+import pytest
+import yaml
+
+from harness import ROOT, WHYSTW, Jvm, Process, wait_until, whystw
+from harness.faults import FAULTS, loop_flags
+from harness.server import FileServer, Server, free_port, get
+
+DEPLOY = ROOT / "deploy"
+
+
+class Prometheus(Process):
+    def __init__(self, directory, target):
+        self.address = f"127.0.0.1:{free_port()}"
+        (directory / "prometheus.yml").write_text(json.dumps({
+            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+            "rule_files": [str(DEPLOY / "alerts.yml")],
+            "scrape_configs": [{"job_name": "whystw", "static_configs": [{"targets": [target]}]}]}))
+        super().__init__(["prometheus", f"--config.file={directory}/prometheus.yml",
+                          f"--storage.tsdb.path={directory}/data",
+                          f"--web.listen-address={self.address}"])
+
+    def query(self, expression):
+        answer = get(self.address, "/api/v1/query?" + urllib.parse.urlencode({"query": expression}))
+        return [sample["metric"] for sample in json.loads(answer)["data"]["result"]]
+
+    def wait_for_samples(self, expression):
+        def samples():
+            with contextlib.suppress(urllib.error.URLError):
+                return self.query(expression)
+        return self.wait_for(samples, expression, 40, 0.2)
+
+
+def promtool(*arguments, **options):
+    result = subprocess.run(["promtool", *arguments], capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def unit_capabilities():
+    line = re.search("^CapabilityBoundingSet=(.*)", (DEPLOY / "whystw.service").read_text(), re.M)
+    return [name.removeprefix("CAP_") for name in line[1].split()]
+
+
+def dashboard_queries():
+    panels = json.loads((DEPLOY / "grafana-dashboard.json").read_text())["panels"]
+    return [re.sub(r"\$\w+", ".*", re.sub(r"\$__\w+", "1m", target["expr"]))
+            for panel in panels for target in panel["targets"]]
+
+
+@pytest.mark.own_pids
+def test_prometheus_fires_for_the_first_slow_safepoint_of_a_later_jvm(tmp_path):
+    with Server("--all", "--json") as server, \
+            Prometheus(tmp_path, server.address) as prometheus:
+        prometheus.wait_for_samples("up == 1")
+        assert not prometheus.query("ALERTS or whystw_jvm_info")
+        with Jvm("Ledger", "21", loop_flags("21", False), millis=300, gated=True, count=3,
+                 pause=0) as jvm:
+            wait_until(lambda: server.total("whystw_jvm_traced"), "the JVM to be found")
+            jvm.release()
+            alerts = prometheus.wait_for_samples(
+                'ALERTS{alertname="JvmSafepointDelayed",alertstate="firing",cause="running"}')
+            assert [alert["main"] for alert in alerts] == ["Ledger"]
+            assert "Ledger.checksum" in {s["verdict"].get("method") for s in server.safepoints()}
+            assert all(safepoint["abnormal"] for safepoint in server.safepoints())
+            assert server.records()[0]["type"] == "header"
+
+            metrics = get(server.address, "/metrics")
+            promtool("check", "metrics", input=metrics)
+            for query in dashboard_queries():
+                prometheus.query(query)
+            used = re.findall(r"whystw_\w+", " ".join(dashboard_queries()) +
+                              (DEPLOY / "alerts.yml").read_text())
+            assert {re.sub("_(sum|bucket)$", "", name) for name in used} <= \
+                set(re.findall(r"# TYPE (\w+)", metrics))
+
+
+def test_the_rules_pass_their_tests():
+    promtool("check", "rules", DEPLOY / "alerts.yml")
+    promtool("test", "rules", DEPLOY / "alerts_test.yml")
+
+
+def test_the_age_of_an_open_safepoint():
+    with FAULTS["stall"](jdk="21") as scene, Server("-p", scene.jvm.pid) as server:
+        wait_until(lambda: server.total("whystw_safepoint_open_seconds") > 1.2, "an open safepoint")
+        wait_until(lambda: "worker-3" in server.stdout, "its line")
+        wait_until(lambda: server.total("whystw_safepoint_open_seconds") == 0, "its end")
+        server.stop()
+
+
+def is_closed(client):
+    with contextlib.suppress(ConnectionResetError):
+        return client.recv(1) == b""
+    return True
+
+
+def test_stuck_clients_and_a_stuck_output_do_not_stall_it():
+    unread, output = os.pipe()
+    with contextlib.ExitStack() as stack:
+        for descriptor in unread, output:
+            stack.callback(os.close, descriptor)
+        os.write(output, b"\n" * 65536)
+        scene = stack.enter_context(FAULTS["loop"](jdk="21"))
+        server = stack.enter_context(Server("-p", scene.jvm.pid, stdout=output))
+        clients = [stack.enter_context(server.connect()) for _ in range(30)]
+        for client in clients:
+            client.sendall(b"GET /metr")
+        clients += [stack.enter_context(server.connect()) for _ in range(20)]
+        before = server.total("whystw_safepoints_abnormal_total")
+        wait_until(lambda: server.total("whystw_safepoints_abnormal_total") > before + 5, "more")
+        assert all(map(is_closed, clients[:18]))
+
+        with pytest.raises((urllib.error.URLError, ConnectionError)):
+            get(server.address, "/metrics?" + "x" * 20_000)
+        with pytest.raises(urllib.error.HTTPError, match="404"):
+            get(server.address, "/other")
+        assert "dropped" in server.stop().stderr
+
+
+@pytest.mark.matrix
+def test_idle_clients_and_the_series_of_an_exited_jvm_go_away():
+    with Jvm("Spinners", workers=0) as leaving, Jvm("Spinners", workers=0) as staying, \
+            Server("-p", f"{leaving.pid},{staying.pid}") as server, server.connect() as idle:
+        leaving.kill()
+        assert is_closed(idle)
+        assert server.total("whystw_jvm_info") == 2
+        wait_until(lambda: server.total("whystw_jvm_info") == 1, "the series to go", interval=1)
+
+
+def test_100_logs_with_hostile_names_and_a_taken_port(tmp_path, figure):
+    logs = [tmp_path / f'jvm "{i}";\\\n.log' for i in range(100)]
+    for i, log in enumerate(logs):
+        log.write_text("".join(
+            f'[{1 + j}.000s][{1000 + i}][info][safepoint] Safepoint "Op{j}<\\>;", Time since last: '
+            "900000000 ns, Reaching safepoint: 3000000 ns, At safepoint: 5 ns, Total: 3000005 ns\n"
+            for j in range(10)))
+    with FileServer(*logs) as server:
+        assert server.total("whystw_safepoints_total") == 1000
+        assert server.total("whystw_safepoint_reach_seconds_sum") == pytest.approx(3)
+        metrics = get(server.address, "/metrics")
+        promtool("check", "metrics", input=metrics)
+        figure(f"{len(metrics.splitlines())} lines, {len(metrics) / 1e6:.1f} MB")
+
+        second = whystw("serve", "--listen", server.address, logs[0])
+        assert second.returncode == 1
+        assert f"{server.address}: the port is taken" in second.stderr
+        server.stop()
+
+
+def test_the_capabilities_of_the_deployments_are_enough():
+    daemon_set = yaml.safe_load((DEPLOY / "daemonset.yaml").read_text())
+    (container,) = daemon_set["spec"]["template"]["spec"]["containers"]
+    assert container["securityContext"]["capabilities"]["add"] == unit_capabilities()
+    kept = ",".join("+" + name.lower() for name in unit_capabilities())
+    prefix = ["setpriv", "--no-new-privs", f"--bounding-set=-all,{kept}"]
+    with FAULTS["loop"](jdk="21") as scene, \
+            Server("--json", "-p", scene.jvm.pid, prefix=prefix) as server:
+        server.collect(1, lambda safepoint: safepoint["verdict"].get("method") == "Ledger.checksum")
+
+
+def test_systemd_accepts_the_unit(tmp_path):
+    unit = tmp_path / "whystw.service"
+    unit.write_text((DEPLOY / unit.name).read_text().replace("=whystw serve", f"={WHYSTW} serve"))
+    result = subprocess.run(["systemd-analyze", "verify", "--man=no", unit], capture_output=True,
+                            text=True)
+    assert (result.returncode, result.stderr) == (0, "")

@@ -1,0 +1,116 @@
+#include "serve/serve_view.h"
+
+#include <inttypes.h>
+
+#include "base/diag.h"
+#include "serve/outbox.h"
+#include "views/prometheus.h"
+
+static struct serve_view *view_of(struct sink *sink)
+{
+	return container_of(sink, struct serve_view, sink);
+}
+
+static ssize_t send_lines(void *cookie, const char *lines, size_t size)
+{
+	struct serve_view *view = cookie;
+
+	outbox_send(view->outbox, lines, size, !view->live);
+	return (ssize_t)size;
+}
+
+static void on_start(struct sink *sink, const struct trace_start *start)
+{
+	struct serve_view *view = view_of(sink);
+	struct printer *printer = &view->lines.printer;
+
+	view->live = start->live;
+	view->outbox = outbox_open(fileno(view->out));
+	printer->out = fopencookie(view, "w", (cookie_io_functions_t){.write = send_lines});
+	if (!view->outbox || !printer->out)
+		exit(EXIT_FAILURE);
+	/* Unbuffered, each record arrives in one piece, and is kept or dropped whole. */
+	setvbuf(printer->out, NULL, _IONBF, 0);
+	sink_call(view->metrics, start, start);
+	sink_call(&printer->sink, start, start);
+	printer->colour = wants_colour(view->out);
+}
+
+static void on_jvm(struct sink *sink, const struct jvm_info *jvm)
+{
+	sink_call(view_of(sink)->metrics, jvm, jvm);
+	sink_call(&view_of(sink)->lines.printer.sink, jvm, jvm);
+}
+
+static void on_jvm_gone(struct sink *sink, const struct jvm_info *jvm)
+{
+	sink_call(view_of(sink)->metrics, jvm_gone, jvm);
+}
+
+static void on_safepoint(struct sink *sink, const struct safepoint *safepoint)
+{
+	sink_call(view_of(sink)->metrics, safepoint, safepoint);
+	if (safepoint->abnormal || safepoint->stuck)
+		sink_call(&view_of(sink)->lines.printer.sink, safepoint, safepoint);
+}
+
+static void on_finding(struct sink *sink, const struct finding *finding)
+{
+	sink_call(view_of(sink)->metrics, finding, finding);
+	sink_call(&view_of(sink)->lines.printer.sink, finding, finding);
+}
+
+static void on_tick(struct sink *sink, int64_t now_ns, const struct summary *so_far)
+{
+	struct serve_view *view = view_of(sink);
+
+	prometheus_count_dropped_lines(view->metrics, outbox_dropped(view->outbox));
+	sink_call(view->metrics, tick, now_ns, so_far);
+}
+
+static void close_lines(struct serve_view *view)
+{
+	int64_t dropped;
+
+	if (!view->outbox)
+		return;
+	fclose(view->lines.printer.out);
+	dropped = outbox_close(view->outbox, !view->live);
+	view->outbox = NULL;
+	if (dropped)
+		diag_warn("dropped %" PRId64 " line%s that the output did not take", dropped,
+			  PLURAL(dropped));
+}
+
+static int on_end(struct sink *sink, const struct summary *summary)
+{
+	struct serve_view *view = view_of(sink);
+
+	sink_call(view->metrics, end, summary);
+	if (view->outbox)
+		sink_call(&view->lines.printer.sink, end, summary);
+	close_lines(view);
+	return 0;
+}
+
+void serve_view_init(struct serve_view *view, struct sink *metrics, bool json)
+{
+	*view = (struct serve_view){
+		.sink = {.wishes.endless = true,
+			 .start = on_start,
+			 .jvm = on_jvm,
+			 .jvm_gone = on_jvm_gone,
+			 .safepoint = on_safepoint,
+			 .finding = on_finding,
+			 .tick = on_tick,
+			 .end = on_end},
+		.metrics = metrics,
+	};
+	trace_view_init(&view->lines, json, 0);
+}
+
+void serve_view_free(struct serve_view *view)
+{
+	close_lines(view);
+	text_free(&view->lines.printer.pending);
+}
