@@ -52,6 +52,7 @@ struct log_join {
 
 	int64_t previous_end_ns; /* of the last complete safepoint that was settled */
 	bool in_step;		 /* it was joined, and neither side has skipped anything since */
+	int64_t unsure_until_ns; /* one side has a hole somewhere before this */
 	int64_t misses, skipped_lines; /* since the last join */
 };
 
@@ -181,9 +182,13 @@ static struct candidates find_candidates(struct log_join *join, const struct saf
 		struct held_line *line = as_line(entry);
 		enum log_match match = log_match(&line->logged, traced, join->previous_end_ns);
 
+		bool inexact = match == MATCH_POSSIBLE && line->logged.since_last_ns == NS_UNKNOWN;
+
+		/* Its own line may be in the hole, and this one a lost neighbour's. */
+		if (inexact && traced->begin_ns < join->unsure_until_ns)
+			return (struct candidates){.possible = line, .possible_count = SIZE_MAX};
 		if (match == MATCH_CERTAIN ||
-		    (match == MATCH_POSSIBLE && join->in_step && entry == join->lines.first &&
-		     line->logged.since_last_ns == NS_UNKNOWN)) {
+		    (inexact && join->in_step && entry == join->lines.first)) {
 			found.certain = line;
 			break;
 		}
@@ -268,7 +273,7 @@ struct log_join *log_join_new(struct sink *next, const struct jvm_info *jvm, con
 
 	join->tally.subject = (struct subject){.jvm = jvm, .sink = next};
 	join->tally.path = xstrdup(path);
-	join->previous_end_ns = BEFORE_ALL_NS;
+	join->previous_end_ns = join->unsure_until_ns = BEFORE_ALL_NS;
 	return join;
 }
 
@@ -338,13 +343,13 @@ void log_join_traced(struct log_join *join, const struct safepoint *safepoint)
 void log_join_gap(struct log_join *join, int64_t lines)
 {
 	add_amount(&join->tally.not_logged_excused, lines > 0 ? lines : INT64_MAX);
-	join->in_step = false;
+	join->unsure_until_ns = join->now_ns + LONGEST_WAIT_NS;
 }
 
 void log_join_loss(struct log_join *join)
 {
 	join->tally.not_traced_excused = INT64_MAX;
-	join->in_step = false;
+	join->unsure_until_ns = join->now_ns + LONGEST_WAIT_NS;
 }
 
 void log_join_tick(struct log_join *join, int64_t now_ns)
