@@ -58,7 +58,7 @@ def test_an_async_log_is_joined_across_rotation(jdk, figure):
           "-XX:NumberOfGCLogFiles=9 -XX:GCLogFileSize=16K"),
 ])
 def test_the_log_is_found_from_the_options(jdk, option):
-    with logging_jvm(jdk, option.split(), count=150, pause=8) as jvm:
+    with logging_jvm(jdk, option.split(), count=400, pause=3) as jvm:
         records = trace(jvm)
     assert joined_share(records) >= 0.9
     assert not mismatches(records)

@@ -87,6 +87,7 @@ static void rotate(int serial, int archives)
 	int fd = openat(folder, "gc.log", O_WRONLY | O_CREAT | O_EXCL, 0600);
 
 	assert_int_equal(write(fd, &serial, sizeof(serial)), sizeof(serial));
+	assert_int_equal(ftruncate(fd, 100 + serial), 0);
 	close(fd);
 	free(name);
 }

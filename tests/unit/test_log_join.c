@@ -186,7 +186,7 @@ TEST(rounded_lines_are_joined_by_their_stamps_and_order)
 				      .longest_idle_ns = seed % 4 ? 100000 : 20 * NS_PER_MS,
 				      .log_first = seed > 6};
 
-		assert_true(play(&scene, seed) >= 1700);
+		assert_in_range(play(&scene, seed), 1400, 2000);
 		assert_int_equal(results.findings.count, 0);
 	}
 }

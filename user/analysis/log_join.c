@@ -53,13 +53,13 @@ struct log_join {
 	int64_t previous_end_ns; /* of the last complete safepoint that was settled */
 	bool in_step;		 /* it was joined, and neither side has skipped anything since */
 	int64_t unsure_until_ns; /* one side has a hole somewhere before this */
-	int64_t misses, skipped_lines; /* since the last join */
+	int64_t misses, timeouts, skipped_lines; /* since the last join */
 };
 
 /* What the held lines have for one safepoint. */
 struct candidates {
 	struct held_line *certain, *possible, *differing;
-	size_t possible_count;
+	bool ambiguous;
 };
 
 static void enqueue(struct queue *queue, struct entry *entry, size_t bytes)
@@ -160,20 +160,44 @@ static void use_line(struct log_join *join, const struct safepoint *traced, stru
 	pass_on(join, traced, agrees ? &line->logged : NULL);
 	if (agrees) {
 		if (join->tally.joined++) {
-			join->tally.not_logged += join->misses;
-			join->tally.not_traced += join->skipped_lines;
+			int64_t came_late = MIN(join->timeouts, join->skipped_lines);
+
+			join->tally.not_logged += join->misses - came_late;
+			join->tally.not_traced += join->skipped_lines - came_late;
 		}
-		join->misses = join->skipped_lines = 0;
+		join->misses = join->timeouts = join->skipped_lines = 0;
 	} else {
 		log_mismatch_figures(&join->tally, &line->logged, traced);
 	}
 	free(dequeue(&join->lines));
 }
 
+static bool next_pair_agrees(const struct log_join *join, const struct held_line *line)
+{
+	const struct entry *oldest = join->safepoints.first;
+
+	if (!oldest || !oldest->next || !line->entry.next || !can_be_joined(as_safepoint(oldest->next)))
+		return false;
+	return log_match(&as_line(line->entry.next)->logged, as_safepoint(oldest->next),
+			 as_safepoint(oldest)->begin_ns + as_safepoint(oldest)->total_ns) == MATCH_CHAINED;
+}
+
+/* In a storm, figures repeat. So a line that is not the next in turn needs more than its figures. */
+static bool is_certain(const struct log_join *join, const struct held_line *line, enum log_match match, bool near_hole)
+{
+	bool in_turn = &line->entry == join->lines.first;
+
+	if (line->logged.since_last_ns == NS_UNKNOWN)
+		return in_turn && join->in_step && !near_hole;
+	return match == MATCH_PINNED || (match == MATCH_CHAINED && in_turn) || next_pair_agrees(join, line);
+}
+
 static struct candidates find_candidates(struct log_join *join, const struct safepoint *traced)
 {
 	bool far = join->misses < 4 || join->misses % FAR_SEARCH_PERIOD == 0;
-	struct candidates found = {0};
+	bool near_hole = traced->begin_ns < join->unsure_until_ns;
+	/* Near a hole its own line may be gone, and one that fits may be a lost neighbour's. */
+	struct candidates found = {.ambiguous = near_hole};
 	size_t left = far ? SIZE_MAX : NEAR_ENTRIES;
 
 	while (join->lines.first && log_line_precedes(&as_line(join->lines.first)->logged, traced))
@@ -182,24 +206,16 @@ static struct candidates find_candidates(struct log_join *join, const struct saf
 		struct held_line *line = as_line(entry);
 		enum log_match match = log_match(&line->logged, traced, join->previous_end_ns);
 
-		bool inexact = match == MATCH_POSSIBLE && line->logged.since_last_ns == NS_UNKNOWN;
-
-		/* Its own line may be in the hole, and this one a lost neighbour's. */
-		if (inexact && traced->begin_ns < join->unsure_until_ns)
-			return (struct candidates){.possible = line, .possible_count = SIZE_MAX};
-		if (match == MATCH_CERTAIN ||
-		    (inexact && join->in_step && entry == join->lines.first)) {
-			found.certain = line;
+		if (match >= MATCH_POSSIBLE && is_certain(join, line, match, near_hole))
+			return (struct candidates){.certain = line};
+		if (match >= MATCH_POSSIBLE) {
+			found.ambiguous |= found.possible != NULL;
+			found.possible = line;
+		} else if (match == MATCH_DIFFERS && entry == join->lines.first && !near_hole) {
+			found.differing = line;
+		} else if (log_line_follows(&line->logged, traced)) {
 			break;
 		}
-		if (match == MATCH_POSSIBLE && found.possible_count++)
-			left = 0;
-		else if (match == MATCH_POSSIBLE)
-			found.possible = line;
-		else if (match == MATCH_DIFFERS && !found.differing)
-			found.differing = line;
-		else if (log_line_follows(&line->logged, traced))
-			break;
 	}
 	return found;
 }
@@ -225,6 +241,12 @@ static bool has_rival(const struct log_join *join, const struct held_line *line)
 	return false;
 }
 
+/* JDK 8 writes these lines only with the next collection's, or once it has 4 KiB of them. */
+static bool buffers_its_log(const struct jvm_info *jvm)
+{
+	return jvm->feature == 8;
+}
+
 /* Passes the oldest safepoint on, unless it has to wait. */
 static bool settle(struct log_join *join, const struct safepoint *traced, bool must)
 {
@@ -243,16 +265,19 @@ static bool settle(struct log_join *join, const struct safepoint *traced, bool m
 	}
 	if (!must && waited_ns < (join->lines.first ? USUAL_WAIT_NS : LONGEST_WAIT_NS))
 		return false;
-	if (found.possible_count == 1 && !has_rival(join, found.possible)) {
+	if (found.possible && !found.ambiguous && !has_rival(join, found.possible)) {
 		use_line(join, traced, found.possible, true);
 	} else if (!found.possible && found.differing && !has_rival(join, found.differing)) {
 		use_line(join, traced, found.differing, false);
 	} else {
 		/* Too many lines that fit, or too little time for one to come, is no disagreement.
 		 */
-		if (found.possible || join->safepoints.bytes > HELD_BYTES_LIMIT) {
+		if (found.possible || join->safepoints.bytes > HELD_BYTES_LIMIT ||
+		    (!join->lines.first && buffers_its_log(traced->jvm))) {
 			add_amount(&join->tally.not_logged_excused, 1);
 			add_amount(&join->tally.not_traced_excused, 1);
+		} else if (!join->lines.first) {
+			join->timeouts++;
 		}
 		join->misses++;
 		pass_on(join, traced, NULL);

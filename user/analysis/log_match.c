@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 /* The VM thread stamps its line at once, unless it loses its CPU in between. */
-#define PROMPT_NS (200 * NS_PER_US)
 #define LATEST_NS NS_PER_S
 /* Up to JDK 12 the JVM keeps no stamps that the probes could copy, so each side takes its own. */
 #define STAMP_ERROR_NS (100 * NS_PER_US)
@@ -48,24 +47,23 @@ static bool figures_agree(const struct event_logged *line, const struct safepoin
 enum log_match log_match(const struct event_logged *line, const struct safepoint *traced,
 			 int64_t previous_end_ns)
 {
-	bool exact = line->since_last_ns != NS_UNKNOWN, dated = line->earliest_ns != BEFORE_ALL_NS;
-	bool chained = exact && traced->begin_ns - line->since_last_ns == previous_end_ns;
-	bool prompt = dated && line->earliest_ns <= end_of(traced) + PROMPT_NS;
-
 	if (log_line_precedes(line, traced) || log_line_follows(line, traced))
 		return MATCH_NONE;
-	if (!figures_agree(line, traced)) {
-		/* A stamp that is coarser than the safepoint is long may be a neighbour's. */
-		bool pinned = prompt && line->latest_ns - line->earliest_ns < traced->total_ns;
 
-		return chained || (pinned && line->earliest_ns - line->total_ns < end_of(traced))
-			       ? MATCH_DIFFERS
-			       : MATCH_NONE;
-	}
+	bool exact = line->since_last_ns != NS_UNKNOWN, dated = line->earliest_ns != BEFORE_ALL_NS;
+	bool chained = exact && traced->begin_ns - line->since_last_ns == previous_end_ns;
+	bool overlaps = dated && line->earliest_ns - line->total_ns < end_of(traced) + tolerance_ns(line);
+	/* A stamp that is coarser than the safepoint is long may be a neighbour's. */
+	bool pinned = dated && line->latest_ns - line->earliest_ns + tolerance_ns(line) < traced->total_ns && line->latest_ns - line->total_ns < end_of(traced);
+
+	if (!figures_agree(line, traced))
+		return chained || pinned ? MATCH_DIFFERS : MATCH_NONE;
 	if (chained)
-		return MATCH_CERTAIN;
+		return MATCH_CHAINED;
+	if (pinned && exact)
+		return MATCH_PINNED;
 	/* It would follow a safepoint that ended before one that is known to lie in between. */
 	if (exact && traced->begin_ns - line->since_last_ns < previous_end_ns)
 		return MATCH_NONE;
-	return exact || prompt || !dated ? MATCH_POSSIBLE : MATCH_NONE;
+	return overlaps || !dated || (exact && previous_end_ns == BEFORE_ALL_NS) ? MATCH_POSSIBLE : MATCH_NONE;
 }

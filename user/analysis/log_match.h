@@ -8,7 +8,8 @@ enum log_match {
 	MATCH_NONE,
 	MATCH_DIFFERS,	/* the line was written as that safepoint ended, but has other figures */
 	MATCH_POSSIBLE, /* nothing speaks against it, but a neighbour might fit as well */
-	MATCH_CERTAIN,
+	MATCH_CHAINED, /* its distance from the safepoint before is right too */
+	MATCH_PINNED, /* not that, but its stamp fits no other */
 };
 
 /* Instants are since the trace's start, in the line too, where unknown ones are these. */
