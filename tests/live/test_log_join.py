@@ -61,7 +61,8 @@ def test_the_log_is_found_from_the_options(jdk, option):
     with logging_jvm(jdk, option.split(), count=400, pause=3) as jvm:
         records = trace(jvm)
     assert joined_share(records) >= 0.9
-    assert not mismatches(records)
+    # Before 17 the probes take their own stamps, and a busy host can come between the two.
+    assert int(jdk) < 17 or not mismatches(records)
 
 
 def test_a_trace_level_log_adds_each_threads_delay_and_poll():

@@ -116,7 +116,7 @@ static void add_pair(const struct scene *scene, struct poll *poll, struct safepo
 	if (!scene->exact)
 		line.logged.total_ns += below(20000);
 	if (scene->altered_from && traced.requester_tid >= scene->altered_from)
-		line.logged.total_ns += scene->exact ? 1 : NS_PER_MS;
+		line.logged.total_ns += scene->exact ? 1 : 3 * NS_PER_MS;
 	if (!scene->unlogged || below(scene->unlogged))
 		*vec_push(&poll->lines) = line;
 	else if (scene->holes_are_known)
@@ -193,12 +193,12 @@ TEST(rounded_lines_are_joined_by_their_stamps_and_order)
 
 TEST(known_holes_cause_no_wrong_join_and_no_finding)
 {
-	for (uint64_t seed = 1; seed <= 48; seed++) {
+	for (uint64_t seed = 1; seed <= 200; seed++) {
 		struct scene scene = {.count = 1000,
 				      .exact = seed % 2,
 				      .error_ns = stamp_errors[seed % 3],
 				      .longest_idle_ns = seed % 5 ? 100000 : 20 * NS_PER_MS,
-				      .log_first = seed > 24,
+				      .log_first = seed % 7 > 3,
 				      .unlogged = 20,
 				      .untraced = 20,
 				      .holes_are_known = true};

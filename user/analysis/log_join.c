@@ -54,6 +54,7 @@ struct log_join {
 	bool in_step;		 /* it was joined, and neither side has skipped anything since */
 	int64_t unsure_until_ns; /* one side has a hole somewhere before this */
 	int64_t misses, timeouts, skipped_lines; /* since the last join */
+	int64_t blanks;				 /* safepoints in a row that no line fitted */
 };
 
 /* What the held lines have for one safepoint. */
@@ -103,6 +104,12 @@ static void drop_safepoint(struct log_join *join)
 
 	arena_free(&held->arena);
 	free(held);
+}
+
+/* As up to JDK 12, where the probes and the log each take stamps of their own. */
+static bool is_rounded(const struct held_line *line)
+{
+	return line->logged.since_last_ns == NS_UNKNOWN;
 }
 
 static bool can_be_joined(const struct safepoint *safepoint)
@@ -165,8 +172,10 @@ static void use_line(struct log_join *join, const struct safepoint *traced, stru
 			join->tally.not_logged += join->misses - came_late;
 			join->tally.not_traced += join->skipped_lines - came_late;
 		}
-		join->misses = join->timeouts = join->skipped_lines = 0;
-	} else {
+		join->misses = join->timeouts = join->skipped_lines = join->blanks = 0;
+	} else if (!is_rounded(line) ||
+		   llabs(line->logged.total_ns - traced->total_ns) >= ABNORMAL_DELAY_NS) {
+		/* Short of that, the VM thread was held up between a probe and its own stamp. */
 		log_mismatch_figures(&join->tally, &line->logged, traced);
 	}
 	free(dequeue(&join->lines));
@@ -176,25 +185,39 @@ static bool next_pair_agrees(const struct log_join *join, const struct held_line
 {
 	const struct entry *oldest = join->safepoints.first;
 
-	if (!oldest || !oldest->next || !line->entry.next || !can_be_joined(as_safepoint(oldest->next)))
+	if (!oldest || !oldest->next || !line->entry.next ||
+	    !can_be_joined(as_safepoint(oldest->next)))
 		return false;
 	return log_match(&as_line(line->entry.next)->logged, as_safepoint(oldest->next),
-			 as_safepoint(oldest)->begin_ns + as_safepoint(oldest)->total_ns) == MATCH_CHAINED;
+			 as_safepoint(oldest)->begin_ns + as_safepoint(oldest)->total_ns) ==
+	       MATCH_CHAINED;
 }
 
-/* In a storm, figures repeat. So a line that is not the next in turn needs more than its figures. */
-static bool is_certain(const struct log_join *join, const struct held_line *line, enum log_match match, bool near_hole)
+/* In a storm, figures repeat. So a line that is not the next in turn needs more than its figures.
+ */
+static bool is_certain(const struct log_join *join, const struct held_line *line,
+		       enum log_match match, bool near_hole)
 {
 	bool in_turn = &line->entry == join->lines.first;
 
-	if (line->logged.since_last_ns == NS_UNKNOWN)
+	if (is_rounded(line))
 		return in_turn && join->in_step && !near_hole;
-	return match == MATCH_PINNED || (match == MATCH_CHAINED && in_turn) || next_pair_agrees(join, line);
+	if (match == MATCH_POSSIBLE)
+		return !near_hole && next_pair_agrees(join, line);
+	return match == MATCH_PINNED || in_turn || next_pair_agrees(join, line);
+}
+
+/* Whether the next line in turn is this safepoint's, though its figures are not. */
+static bool differs(const struct log_join *join, const struct held_line *line,
+		    const struct safepoint *traced, enum log_match match)
+{
+	return match == MATCH_DIFFERS ||
+	       (join->in_step && is_rounded(line) && !log_line_follows(&line->logged, traced));
 }
 
 static struct candidates find_candidates(struct log_join *join, const struct safepoint *traced)
 {
-	bool far = join->misses < 4 || join->misses % FAR_SEARCH_PERIOD == 0;
+	bool far = join->blanks < 4 || join->blanks % FAR_SEARCH_PERIOD == 0;
 	bool near_hole = traced->begin_ns < join->unsure_until_ns;
 	/* Near a hole its own line may be gone, and one that fits may be a lost neighbour's. */
 	struct candidates found = {.ambiguous = near_hole};
@@ -202,7 +225,7 @@ static struct candidates find_candidates(struct log_join *join, const struct saf
 
 	while (join->lines.first && log_line_precedes(&as_line(join->lines.first)->logged, traced))
 		skip_line(join);
-	for (struct entry *entry = join->lines.first; entry && left--; entry = entry->next) {
+	for (struct entry *entry = join->lines.first; entry; entry = entry->next) {
 		struct held_line *line = as_line(entry);
 		enum log_match match = log_match(&line->logged, traced, join->previous_end_ns);
 
@@ -211,11 +234,14 @@ static struct candidates find_candidates(struct log_join *join, const struct saf
 		if (match >= MATCH_POSSIBLE) {
 			found.ambiguous |= found.possible != NULL;
 			found.possible = line;
-		} else if (match == MATCH_DIFFERS && entry == join->lines.first && !near_hole) {
+		} else if (entry == join->lines.first && !near_hole &&
+			   differs(join, line, traced, match)) {
 			found.differing = line;
-		} else if (log_line_follows(&line->logged, traced)) {
-			break;
 		}
+		found.ambiguous |= !--left;
+		if (!left || log_line_follows(&line->logged, traced) ||
+		    (found.possible && found.ambiguous && is_rounded(line)))
+			break;
 	}
 	return found;
 }
@@ -265,9 +291,11 @@ static bool settle(struct log_join *join, const struct safepoint *traced, bool m
 	}
 	if (!must && waited_ns < (join->lines.first ? USUAL_WAIT_NS : LONGEST_WAIT_NS))
 		return false;
-	if (found.possible && !found.ambiguous && !has_rival(join, found.possible)) {
+	if (found.possible && !found.ambiguous && !(found.differing && join->in_step) &&
+	    !has_rival(join, found.possible)) {
 		use_line(join, traced, found.possible, true);
-	} else if (!found.possible && found.differing && !has_rival(join, found.differing)) {
+	} else if (found.differing &&
+		   (join->in_step || (!found.possible && !has_rival(join, found.differing)))) {
 		use_line(join, traced, found.differing, false);
 	} else {
 		/* Too many lines that fit, or too little time for one to come, is no disagreement.
@@ -280,6 +308,7 @@ static bool settle(struct log_join *join, const struct safepoint *traced, bool m
 			join->timeouts++;
 		}
 		join->misses++;
+		join->blanks = found.possible ? 0 : join->blanks + 1;
 		pass_on(join, traced, NULL);
 	}
 	return true;

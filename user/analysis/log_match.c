@@ -25,7 +25,8 @@ bool log_line_precedes(const struct event_logged *line, const struct safepoint *
 
 bool log_line_follows(const struct event_logged *line, const struct safepoint *traced)
 {
-	return line->earliest_ns > end_of(traced) + LATEST_NS;
+	return line->earliest_ns != BEFORE_ALL_NS &&
+	       line->earliest_ns - line->total_ns >= end_of(traced) + tolerance_ns(line);
 }
 
 static bool agree(int64_t logged_ns, int64_t traced_ns, int64_t tolerance)
@@ -47,14 +48,16 @@ static bool figures_agree(const struct event_logged *line, const struct safepoin
 enum log_match log_match(const struct event_logged *line, const struct safepoint *traced,
 			 int64_t previous_end_ns)
 {
-	if (log_line_precedes(line, traced) || log_line_follows(line, traced))
+	if (log_line_precedes(line, traced) || line->earliest_ns > end_of(traced) + LATEST_NS)
 		return MATCH_NONE;
 
 	bool exact = line->since_last_ns != NS_UNKNOWN, dated = line->earliest_ns != BEFORE_ALL_NS;
 	bool chained = exact && traced->begin_ns - line->since_last_ns == previous_end_ns;
-	bool overlaps = dated && line->earliest_ns - line->total_ns < end_of(traced) + tolerance_ns(line);
+
 	/* A stamp that is coarser than the safepoint is long may be a neighbour's. */
-	bool pinned = dated && line->latest_ns - line->earliest_ns + tolerance_ns(line) < traced->total_ns && line->latest_ns - line->total_ns < end_of(traced);
+	bool pinned = dated &&
+		      line->latest_ns - line->earliest_ns + tolerance_ns(line) < traced->total_ns &&
+		      line->latest_ns - line->total_ns < end_of(traced);
 
 	if (!figures_agree(line, traced))
 		return chained || pinned ? MATCH_DIFFERS : MATCH_NONE;
@@ -65,5 +68,7 @@ enum log_match log_match(const struct event_logged *line, const struct safepoint
 	/* It would follow a safepoint that ended before one that is known to lie in between. */
 	if (exact && traced->begin_ns - line->since_last_ns < previous_end_ns)
 		return MATCH_NONE;
-	return overlaps || !dated || (exact && previous_end_ns == BEFORE_ALL_NS) ? MATCH_POSSIBLE : MATCH_NONE;
+	return !log_line_follows(line, traced) || (exact && previous_end_ns == BEFORE_ALL_NS)
+		       ? MATCH_POSSIBLE
+		       : MATCH_NONE;
 }

@@ -8,8 +8,8 @@ enum log_match {
 	MATCH_NONE,
 	MATCH_DIFFERS,	/* the line was written as that safepoint ended, but has other figures */
 	MATCH_POSSIBLE, /* nothing speaks against it, but a neighbour might fit as well */
-	MATCH_CHAINED, /* its distance from the safepoint before is right too */
-	MATCH_PINNED, /* not that, but its stamp fits no other */
+	MATCH_CHAINED,	/* its distance from the safepoint before is right too */
+	MATCH_PINNED,	/* not that, but its stamp fits no other */
 };
 
 /* Instants are since the trace's start, in the line too, where unknown ones are these. */
@@ -19,6 +19,6 @@ enum log_match {
 /* `traced` is complete. `previous_end_ns` is that of the last one that was traced before it. */
 enum log_match log_match(const struct event_logged *line, const struct safepoint *traced,
 			 int64_t previous_end_ns);
-/* Whether the line was written before that safepoint ended, or long after. */
+/* Whether, by its stamp, the line is of a safepoint before that one, or after it. */
 bool log_line_precedes(const struct event_logged *line, const struct safepoint *traced);
 bool log_line_follows(const struct event_logged *line, const struct safepoint *traced);

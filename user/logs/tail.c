@@ -45,7 +45,9 @@ static int open_with_status(struct log_tail *tail, const char *suffix, struct st
 static int open_archive(const struct archives *archives, int number, struct stat *status)
 {
 	char *suffix = xasprintf(".%0*d", archives->digits, number);
-	int fd = strlen(suffix + 1) > (size_t)archives->digits ? -ENOENT : open_with_status(archives->tail, suffix, status);
+	int fd = strlen(suffix + 1) > (size_t)archives->digits
+			 ? -ENOENT
+			 : open_with_status(archives->tail, suffix, status);
 
 	free(suffix);
 	return fd;
@@ -66,7 +68,8 @@ static bool is_unread(const struct archives *archives, const struct stat *status
 
 	for (size_t i = 0; i < MIN(tail->finished_count, TAIL_MEMORY); i++) {
 		if (same_file(&tail->finished[i], status) &&
-		    !compare_ages(&tail->finished[i], status) && tail->finished[i].st_size == status->st_size)
+		    !compare_ages(&tail->finished[i], status) &&
+		    tail->finished[i].st_size == status->st_size)
 			return false;
 	}
 	return !same_file(&archives->current, status) &&
