@@ -24,7 +24,7 @@ local -a specs=(
 
 if ((CURRENT == 2)); then
 	if [[ $PREFIX == -* ]]; then
-		_arguments '(- *)'{-h,--help}'[print help]' '(- *)'{-V,--version}'[print the version]'
+		_arguments '(- *)'{-h,--help}'[print help]' '(- *)--version[print the version]'
 	else
 		_describe command commands
 	fi
@@ -55,7 +55,7 @@ stat) specs+=(
 ) ;;
 trace) specs+=('--min=[leave out shorter safepoints]:time') ;;
 hist) specs+=(
-	'--metric=[only this histogram]:metric:(arrive resume stopped runqueue)'
+	'--metric=[what to count]:metric:(arrive resume stopped runqueue)'
 	'(-t --tid)'{-t+,--tid=}'[only this thread]:tid'
 	'(-I --interval)'{-I+,--interval=}'[print at this interval]:time'
 ) ;;

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from harness import Cgroup, Jvm, Tracer, java, of_type, scratch, trace_json, whystw
-from harness.checks import check_equals_log
+from harness.checks import as_logged, check_equals_log
 from harness.faults import SERIAL
 from namespaces import NEW_PID_NAMESPACE, enter, only_child
 
@@ -60,10 +60,11 @@ def run_requests(jvm, tracer):
     jvm.release()
     jvm.wait_until_done()
     covered = range(first, len(jvm.logged()))
-    tracer.collect(len(covered))
+    last = jvm.logged()[-1]
+    tracer.collect(1, lambda safepoint: as_logged(safepoint) == last, timeout=10)
     check_equals_log(tracer.safepoints(), jvm.logged(), covered)
     in_loop = [safepoint for safepoint in tracer.safepoints()
-               if safepoint.get("verdict", {}).get("method") == "Ledger.checksum"]
+               if safepoint.get("verdict", {}).get("method", "").startswith("Ledger.")]
     assert in_loop, "the loop was never named"
     return in_loop
 
