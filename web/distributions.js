@@ -4,7 +4,7 @@ import { duration, grouped, instant } from "./format.js";
 import { threadName } from "./rows.js";
 import { Table, numberColumn, textColumn } from "./table.js";
 import { PHASE_MEANINGS } from "./timeline.js";
-import { report } from "./trace.js";
+import { isFromLog, report } from "./trace.js";
 
 /** Values below 2^9 ns share the first bar. */
 const LOWEST_POWER = 9;
@@ -79,7 +79,8 @@ function histogramColumns(histogramOf, all) {
 
 export function showPercentiles() {
     const { histograms } = report;
-    const names = ["total", "delay", ...report.phaseNames].filter(name => histograms[name]);
+    const names = ["total", "delay", ...report.phaseNames]
+        .filter(name => histograms[name] && !(isFromLog && name === "delay"));
     /** @type {Column<string>[]} */
     const columns = [
         { title: "Phase", cell: name => name },

@@ -9,7 +9,7 @@ import { showOperations, showRepeats, showSource } from "./summary.js";
 import { Table, numberColumn, textColumn } from "./table.js";
 import { TimelineChart } from "./timeline.js";
 import { Flag, beginTime, jvmName, linkTo, operationName } from "./trace.js";
-import { pauses, pausesByNumber, report, worstOf } from "./trace.js";
+import { isFromLog, pauses, pausesByNumber, report, worstOf } from "./trace.js";
 import { explain } from "./verdict.js";
 
 /** @param {Pause} pause */
@@ -41,7 +41,7 @@ function pauseColumns() {
     ];
     if (report.jvms.count > 1)
         columns.splice(4, 0, { title: "JVM", key: p => p.jvm, cell: p => jvmName(p.jvm) });
-    return columns;
+    return columns.filter(column => !(isFromLog && column.title === "Delay"));
 }
 
 class Explorer {

@@ -84,6 +84,15 @@ export class Overview {
         return { least, most, first, last };
     }
 
+    gridLines() {
+        const powers = this.highPower - this.lowPower;
+        const factors = powers < 2 ? [1, 2, 5] : [1];
+        const lines = [];
+        for (let power = this.lowPower; power <= this.highPower; power += powers > 8 ? 2 : 1)
+            lines.push(...factors.map(factor => factor * 10 ** power));
+        return lines.filter(ns => Math.log10(ns) <= this.highPower);
+    }
+
     plot() {
         const { x, y, width, height } = this.canvas.getBoundingClientRect();
         return new DOMRect(x + MARGIN.left, y + MARGIN.top, Math.max(1, width - MARGIN.left),
@@ -136,11 +145,11 @@ export class Overview {
             report.startMs % 864e5 * 1e6 : undefined;
         const { step, values } = this.viewport.ticks(width, dayOffset);
         context.textAlign = "right";
-        for (let power = this.lowPower; power <= this.highPower; power++) {
+        for (const ns of this.gridLines()) {
             context.fillStyle = line;
-            context.fillRect(MARGIN.left, Math.round(yOf(10 ** power)), width, 1);
+            context.fillRect(MARGIN.left, Math.round(yOf(ns)), width, 1);
             context.fillStyle = quiet;
-            context.fillText(instant(10 ** power, Infinity), MARGIN.left - 8, yOf(10 ** power));
+            context.fillText(instant(ns, Infinity), MARGIN.left - 8, yOf(ns));
         }
         context.textAlign = "center";
         for (const value of values) {

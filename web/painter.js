@@ -103,6 +103,17 @@ export class Painter {
         }
     }
 
+    /**
+     * For a thread that held nobody up: only its time on a CPU stands out.
+     * @param {Span[]} spans
+     */
+    paleBars(spans) {
+        for (const span of spans) {
+            this.context.globalAlpha = ["running", "asleep"].includes(span.state) ? 1 : 0.4;
+            this.bars([span], 4, () => []);
+        }
+    }
+
     /** @param {Span[]} spans */
     underline(spans) {
         this.context.fillStyle = themeColour("ink");

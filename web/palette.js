@@ -80,7 +80,7 @@ const LOOKS = {
 for (const [phase, like, meaning] of [
     ["reach", "throttled", "the threads were slow to stop"],
     ["cleanup", "lock", "the VM's housekeeping was slow"],
-    ["at", "io", "the operation took most of the time"],
+    ["operation", "io", "the operation took most of the time"],
     ["leave", "page-fault", "the VM thread was slow to wake the threads"],
 ]) LOOKS[`long ${phase}`] = { ...LOOKS[like], meaning: `${meaning}; a log does not say why` };
 

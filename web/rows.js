@@ -1,5 +1,5 @@
 // Turns a safepoint into the rows of its timeline.
-import { Flag, report } from "./trace.js";
+import { Flag, isLogged, report } from "./trace.js";
 
 const INTERVAL_FIELDS = 6;
 const STATE_NAMES = [...report.causeNames, "asleep"];
@@ -80,6 +80,24 @@ export function threadName({ name, tid }) {
 }
 
 /**
+ * The VM thread, the culprit and the others on the path. Then the rest as they ran again,
+ * which makes a staircase of a slow leave.
+ * @param {Row[]} rows By their time on the critical path, after the VM thread.
+ * @param {number} release
+ */
+function inReadingOrder(rows, release) {
+    /** @param {Row} row */
+    const place = row => {
+        if (row === rows[0]) return -3;
+        if (row.culprit) return -2;
+        if (row.critical.length) return -1;
+        const resumed = row.spans.find(span => span.state === "running" && span.begin >= release);
+        return resumed ? resumed.begin : Number.MAX_VALUE;
+    };
+    return [...rows].sort((a, b) => place(a) - place(b));
+}
+
+/**
  * @param {Pause} pause
  * @returns {{phases: Span[], critical: Span[], rows: Row[]}}
  */
@@ -90,16 +108,18 @@ export function layOut(pause) {
     const { starts, labels } = timeline;
     const verdict = pause.flags & Flag.ABNORMAL ? pause.detail.verdicts[0] : undefined;
     const critical = readSpans(timeline.critical, labels).flatMap(span => markWork(span, starts));
+    const lanes = timeline.lanes.filter(lane => lane.tid || !isLogged(pause));
+    const rows = lanes.map(lane => ({
+        name: threadName(lane),
+        spans: readSpans(lane.intervals, labels),
+        critical: critical.filter(span => lane.tid && span.tid === lane.tid),
+        lane,
+        culprit: Boolean(verdict && verdict.tid && verdict.tid === lane.tid),
+    }));
     return {
         phases: report.phaseNames.map((name, i) => plainSpan(starts[i], starts[i + 1], name))
             .filter(phase => phase.end > phase.begin),
-        critical,
-        rows: timeline.lanes.map(lane => ({
-            name: threadName(lane),
-            spans: readSpans(lane.intervals, labels),
-            critical: critical.filter(span => lane.tid && span.tid === lane.tid),
-            lane,
-            culprit: Boolean(verdict && verdict.tid && verdict.tid === lane.tid),
-        })),
+        critical: isLogged(pause) ? [] : critical,
+        rows: inReadingOrder(rows, starts[report.phaseNames.indexOf("leave")]),
     };
 }

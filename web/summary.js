@@ -14,9 +14,8 @@ export function showSource() {
     document.title = `${name} · whystw`;
     byId("source").textContent = [
         name,
-        jvms.count === 1 && jvm.version,
+        jvms.count === 1 && jvm.version && `JDK ${jvm.version}`,
         startMs !== undefined && `${calendarDay(startMs)} ${clockTime(startMs, false)} UTC`,
-        report.duration !== undefined && duration(report.duration),
         isFromLog && "from its log alone",
     ].filter(part => part).join(" · ");
     byId("version").textContent = `whystw ${report.version}`;
@@ -24,8 +23,8 @@ export function showSource() {
 
 export function showDiagnosis() {
     const [first, ...rest] = report.diagnosis.split("\n").filter(line => line.trim());
-    const { total, reach } = report.histograms;
-    const figures = [["Abnormal", `${grouped(report.abnormal)} of ${grouped(report.safepoints)}`]];
+    const { total, delay } = report.histograms;
+    const figures = [];
     fill(byId("sentences"),
         [element("h1", "", first || ""), ...rest.map(line => element("p", "", line))]);
     if (report.lostEvents) byId("sentences").append(element("p", "alarm",
@@ -34,9 +33,9 @@ export function showDiagnosis() {
         const share = report.duration && report.jvms.count === 1 ?
             ` (${Number((100 * total.sum / report.duration).toPrecision(2))}%)` : "";
         figures.push(["In safepoints", duration(total.sum) + share]);
-        figures.push(["Longest", duration(total.max)]);
+        if (delay && !isFromLog) figures.push(["Delay", duration(delay.sum)]);
+        figures.push(["Median", duration(total.p50)], ["99th percentile", duration(total.p99)]);
     }
-    if (reach) figures.push(["Longest reach", duration(reach.max)]);
     fill(byId("figures"), figures.map(([name, value]) =>
         element("div", "", element("dt", "", name), element("dd", "", value))));
 }
@@ -97,8 +96,8 @@ export function showOperations() {
         numberColumn("Safepoints", operation => operation.count, grouped),
         numberColumn("Total", operation => operation.total),
         numberColumn("Longest", operation => operation.max),
-        numberColumn("Delay", operation => report.histograms.delay && operation.delay),
     ];
+    if (!isFromLog) columns.push(numberColumn("Delay", operation => operation.delay));
     byId("operations").hidden = !report.operations.items.some(operation => operation.name);
     new Table(byId("operations"), columns).setRows(report.operations.items);
 }

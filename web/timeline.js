@@ -27,8 +27,9 @@ export const PHASE_MEANINGS = {
  */
 function captionsOf(span, who = "") {
     const state = `${span.state} ${duration(span.end - span.begin)}`;
-    const cpu = span.cpu < 0 ? "" : ` on CPU ${span.cpu}`;
-    const label = span.label ? ` · ${span.label}` : "";
+    const waiting = span.state === "runqueue";
+    const cpu = span.cpu < 0 ? "" : ` ${waiting ? "for" : "on"} CPU ${span.cpu}`;
+    const label = span.label ? `${waiting ? ", behind" : " ·"} ${span.label}` : "";
     return [who + state + cpu + label, who + state + label, state + label, who + state, state,
         span.state];
 }
@@ -40,7 +41,7 @@ function describeSpan(span) {
         element("span", "", causeTag(span.state, "hatching"),
             ` for ${duration(span.end - span.begin)}`),
         lookOf(span.state).meaning + (span.cpu < 0 ? "" : ` (CPU ${span.cpu})`),
-        span.label,
+        span.label && span.state === "runqueue" ? `mostly behind ${span.label}` : span.label,
         `from ${instant(span.begin, step)} to ${instant(span.end, step)}`,
     ];
 }
@@ -117,7 +118,8 @@ export class TimelineChart {
             span => [...describeSpan(span), `${row.name}: ${describeLane(row.lane)}`],
             painter => {
                 painter.boundaries(phases);
-                painter.bars(row.spans, tall ? 5 : 3, captionsOf);
+                if (tall) painter.bars(row.spans, 5, captionsOf);
+                else painter.paleBars(row.spans);
                 painter.underline(row.critical);
             });
         if (tid) line.children[0].append(element("small", "", String(tid)));
@@ -133,6 +135,7 @@ export class TimelineChart {
      */
     addPinned({ phases, critical, rows }, blamed) {
         const names = new Map(rows.map(row => [row.lane.tid, `${row.name}: `]));
+        names.delete(0);
         const lines = [this.addRow("Phase", phases,
             ({ state, begin, end }) => [`${state} ${duration(end - begin)}`, PHASE_MEANINGS[state]],
             painter => painter.phases(phases, blamed))];

@@ -6,8 +6,8 @@ import { calendarDay, clockTime, instant } from "./format.js";
 export const report = JSON.parse(byId("data").textContent || "");
 
 export const Flag = { ABNORMAL: 1, HANDSHAKE: 2, INCOMPLETE: 4, OPEN: 8, UNTIMED: 16 };
-export const verdictKinds =
-    [...report.causeNames, "work", "no verdict", ...report.phaseNames.map(name => `long ${name}`)];
+export const verdictKinds = [...report.causeNames, "work", "no verdict",
+    ...report.phaseNames.map(name => `long ${name === "at" ? "operation" : name}`)];
 const POINT_FIELDS = 9;
 
 /**
@@ -53,6 +53,11 @@ export const pauses = [...pausesByNumber.values()];
 /** Without times, safepoints are placed by their order. */
 export const isTimed = pauses.some(pause => !(pause.flags & Flag.UNTIMED));
 export const isFromLog = report.jvms.count > 0 && report.jvms.items.every(jvm => jvm.fromLog);
+
+/** @param {Pause} pause */
+export function isLogged(pause) {
+    return report.jvms.items.some(jvm => jvm.id === pause.jvm && jvm.fromLog);
+}
 
 /** @param {number} id */
 export function jvmName(id) {

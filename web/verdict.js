@@ -4,7 +4,8 @@ import { counted, duration } from "./format.js";
 import { causeTag, lookOf } from "./palette.js";
 import { threadName } from "./rows.js";
 import { Table, numberColumn, textColumn } from "./table.js";
-import { Flag, beginTime, jvmName, linkTo, operationName, report, verdictKinds } from "./trace.js";
+import { Flag, beginTime, isLogged, jvmName, linkTo, operationName } from "./trace.js";
+import { report, verdictKinds } from "./trace.js";
 
 /** @param {Verdict} verdict */
 function stackList(verdict) {
@@ -34,7 +35,7 @@ function headline(pause) {
     const facts = [beginTime(pause) + (report.startMs === undefined ? "" : " UTC")];
     if (pause.delay > 0) facts.push(`${duration(pause.delay)} of delay`);
     if (pause.detail && pause.detail.requester)
-        facts.push(`asked for by ${pause.detail.requester}`);
+        facts.push(`asked for by "${pause.detail.requester}"`);
     if (report.jvms.count > 1) facts.push(jvmName(pause.jvm));
     const state = pause.flags & Flag.OPEN ? "still open when the trace ended" :
         pause.flags & Flag.INCOMPLETE ? "seen only in part" : "";
@@ -46,13 +47,13 @@ function headline(pause) {
 }
 
 /** @param {Pause} pause */
-function whatIsLeftOut({ detail, jvm }) {
+function whatIsLeftOut(pause) {
+    const { detail } = pause;
     if (!detail) return "To keep the report small, this safepoint kept only the figures above.";
     const { timeline } = detail;
     const notes = [];
-    if (report.jvms.items.some(each => each.id === jvm && each.fromLog))
-        notes.push("A log does not say what threads were doing. To see that, trace the running " +
-            "JVM: whystw report -p PID -o report.html");
+    if (isLogged(pause))
+        notes.push("A log has the phases, but not what the threads were doing in them.");
     if (timeline && timeline.laneCount > timeline.lanes.length)
         notes.push(`${counted(timeline.laneCount - timeline.lanes.length, "more thread")} with ` +
             "less to show are left out.");

@@ -175,9 +175,9 @@ def test_a_log_of_100000_safepoints(browser, tmp_path, figure):
         assert seconds < 2
     assert page.stat().st_size < 10e6
     figure(f"drawn {browser.open(page):.2f} s after opening")
-    assert "200 of 100,000" in browser.text("#figures")
+    assert "of 100000 safepoints" in browser.text("h1")
     assert "of 100,000 safepoints and handshakes keep their verdict" in browser.text("#notes")
-    assert "A log does not say" in browser.text("#timeline-note")
+    assert "A log has the phases" in browser.text("#timeline-note")
     browser.open(page, "#safepoint=1")
     assert "kept only the figures" in browser.text("#timeline-note")
     browser.assert_clean()
