@@ -16,6 +16,8 @@
 
 #define CLASSES "build/unit/classes"
 
+const char *const real_jdks[] = {"8", "8-stripped", "11", "17", "21", "25", "26", NULL};
+
 const char *real_jvm_home(const char *jdk)
 {
 	static char home[PATH_MAX];

@@ -13,6 +13,9 @@ struct real_jvm {
 	struct jvm *jvm;
 };
 
+/* NULL ends them. */
+extern const char *const real_jdks[];
+
 /* The folder of one of the JDKs that scripts/setup fetches. Valid until the next call. */
 const char *real_jvm_home(const char *jdk);
 /* `launcher` and `options` are shell words; the launcher must exec java. Does not open it. */

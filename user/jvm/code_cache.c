@@ -206,8 +206,7 @@ const char *blob_stub_name(struct jvm *jvm, const struct blob *blob, uint64_t pc
 	memory_string(jvm->memory, address, name, sizeof(name));
 
 	/* From JDK 26: "Stub Generator jbyte_arraycopy_stub". */
-	const char *start =
-		name + (strncmp(name, STUB_GROUP, strlen(STUB_GROUP)) ? 0 : strlen(STUB_GROUP));
+	const char *start = name + (starts_with(name, STUB_GROUP) ? strlen(STUB_GROUP) : 0);
 
 	return *start ? arena_strdup(&jvm->frame_names, start) : NULL;
 }

@@ -17,7 +17,7 @@ static bool note_mapping(const struct mapping *mapping, void *context)
 
 	if (!mapping->is_executable)
 		return false;
-	if (!strncmp(mapping->name, "libj9vm", strlen("libj9vm"))) {
+	if (starts_with(mapping->name, "libj9vm")) {
 		search->kind = JVM_OPENJ9;
 		return true;
 	}

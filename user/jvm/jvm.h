@@ -36,6 +36,8 @@ void jvm_close(struct jvm *jvm);
 
 /* The caller sets `id`. Where it is not traceable, the first limit says why. */
 struct jvm_info *jvm_describe(struct jvm *jvm);
+/* For `list`: adds to its limits what could harm this JVM later, though no trace lacks anything. */
+void jvm_add_warnings(struct jvm *jvm);
 const struct jvm_layout *jvm_layout(const struct jvm *jvm);
 
 int jvm_read(struct jvm *jvm, uint64_t address, void *buffer, size_t size);

@@ -1,9 +1,12 @@
 /* What cannot be traced in a JVM: each in one line, with the cause and the cure. */
 #include <errno.h>
 
+#include "jvm/hotspot_symbols.h"
 #include "jvm/internal.h"
 
 #define OLDEST_FEATURE 8
+#define STRIPPED "its libjvm.so is stripped, so "
+#define ADD_SYMBOLS ": install the JDK's debug symbols"
 #define READ_ITS_LOG "`whystw stat FILE` reads its safepoint log"
 
 static bool has_sites(const struct jvm_layout *layout)
@@ -48,25 +51,71 @@ static const char *obstacle(const struct jvm *jvm)
 static void add(struct jvm *jvm, const char *limit)
 {
 	*vec_push(&jvm->limits) = limit;
+	jvm->info.limits = jvm->limits.items;
+	jvm->info.limit_count = jvm->limits.count;
 }
 
 static void add_partial_limits(struct jvm *jvm)
 {
-	if (jvm->is_up && !jvm->layout.thread_safepoint_state)
+	const struct jvm_layout *layout = &jvm->layout;
+
+	if (!layout->site_offsets[SITE_BLOCK])
+		add(jvm, STRIPPED "the threads' arrival and resume times are missing" ADD_SYMBOLS);
+	if (!layout->begin_stamp && !layout->site_offsets[SITE_SYNC])
 		add(jvm,
-		    "this build lays its threads out in an unknown way, so the threads that a safepoint waits for may go unnamed: -Xlog:safepoint=trace names them");
+		    STRIPPED "reaching a safepoint is not told apart from its work" ADD_SYMBOLS);
+	if (!layout->state)
+		add(jvm, STRIPPED
+		    "a safepoint that is already open at the start goes unseen" ADD_SYMBOLS);
+	if (!layout->operation || !jvm_symbol(jvm, OPERATION_NAMES))
+		add(jvm, STRIPPED "operations have no names" ADD_SYMBOLS);
+	if (!jvm->library->all.count)
+		add(jvm, STRIPPED
+		    "the VM's own functions and stubs have no names, and findings and handshakes that need probes on them are missing" ADD_SYMBOLS);
+	if (!layout->begin_stamp && !jvm->info.stops_by_lock)
+		add(jvm, STRIPPED
+		    "times come from the probes, and differ from its log's by microseconds" ADD_SYMBOLS);
+	if (jvm->is_up && !layout->thread_safepoint_state)
+		add(jvm,
+		    "this build lays its threads out in an unknown way, so those that a safepoint waits for may go unnamed: -Xlog:safepoint=trace names them");
 }
 
 void jvm_find_limits(struct jvm *jvm)
 {
 	const char *reason = obstacle(jvm);
 
-	jvm->limits.count = 0;
+	jvm->info.limit_count = jvm->limits.count = 0;
 	if (reason)
 		add(jvm, reason);
 	else
 		add_partial_limits(jvm);
 	jvm->info.traceable = !reason;
-	jvm->info.limits = jvm->limits.items;
-	jvm->info.limit_count = jvm->limits.count;
+}
+
+static bool has_agent(struct jvm *jvm)
+{
+	for (const char *const *option = jvm_options(jvm); *option; option++)
+		if (starts_with(*option, "-javaagent") || starts_with(*option, "-agent") ||
+		    starts_with(*option, "-XX:StartFlightRecording"))
+			return true;
+	return false;
+}
+
+/* Compiled code knows which classes it depends on only if redefinition was foreseen (JDK-8324241).
+ */
+static bool would_lose_compiled_code(struct jvm *jvm)
+{
+	uint64_t recorded = jvm_symbol(jvm, "_ZN11JvmtiExport30_all_dependencies_are_recordedE");
+
+	if (!jvm_info_flag_is_set(&jvm->info, "UseCompiler") ||
+	    jvm_info_flag_is_set(&jvm->info, "AlwaysRecordEvolDependencies"))
+		return false;
+	return recorded ? !memory_uint(jvm->memory, recorded, 1) : !has_agent(jvm);
+}
+
+void jvm_add_warnings(struct jvm *jvm)
+{
+	if (would_lose_compiled_code(jvm))
+		add(jvm,
+		    "starting JFR or attaching an agent now would discard all its compiled code (mass-deoptimization): give the agent or -XX:StartFlightRecording when it starts");
 }

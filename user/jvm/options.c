@@ -7,11 +7,6 @@
 #define MAX_OPTION_BYTES (256 << 10)
 #define COMMAND_LINE_SIZE (256 << 10)
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 static bool takes_next_argument(const char *option)
 {
 	static const char *const options[] = {
