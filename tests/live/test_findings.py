@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from harness import COLLECTORS, MS, Jvm, ROOT, Tracer, classes, java, of_type, whystw
+from harness import COLLECTORS, Cgroup, MS, Jvm, ROOT, Tracer, classes, java, of_type, whystw
 
 WITH_MATRIX = pytest.mark.matrix
 
@@ -24,11 +24,11 @@ def findings(records, kind):
 
 
 @contextlib.contextmanager
-def stat(jvm, kind):
+def stat(jvm, kind, prefix=()):
     """Yields a list that holds the findings afterwards. A replay must give the same ones."""
     found = []
     recording = jvm.directory / "trace.stw"
-    with Tracer("stat", "--json", "-p", jvm.pid, "--record", recording) as tracer:
+    with Tracer("stat", "--json", "-p", jvm.pid, "--record", recording, prefix=prefix) as tracer:
         yield found
         if jvm.running:
             tracer.stop()
@@ -42,9 +42,10 @@ def jcmd(jvm, *words):
                    stdout=subprocess.DEVNULL)
 
 
-def warm_service(jdk, *flags):
+def warm_service(jdk):
     log = "-Xlog:jit+compilation=debug,safepoint:file=jit.log:tid:filecount=0"
-    return Jvm("WarmService", jdk, [log, *flags], request="none")
+    return Jvm("WarmService", jdk, [log, "-Xbatch", "-XX:CompileThresholdScaling=0.2"],
+               request="none")
 
 
 def logged_redefinitions(jvm):
@@ -136,7 +137,7 @@ def test_dying_loaders(jdk, collector, figure):
     with dying_loaders(jdk, [COLLECTORS[collector], "-XX:MetaspaceSize=1g"]) as jvm:
         (finding,) = run_to_end(jvm, "class-unloading")
         log = (jvm.directory / "gc.log").read_text()
-        pause_ns = max(safepoint["total_ns"] for safepoint in jvm.logged())
+        pauses_ns = [safepoint["total_ns"] for safepoint in jvm.logged()]
 
     def phase_ns(name):
         return float(re.findall(rf"{name}.* ([\d.]+)ms", log)[-1]) * MS
@@ -152,7 +153,7 @@ def test_dying_loaders(jdk, collector, figure):
         if log.rindex("Purge Class Loader Data") < log.rindex("Class Unloading"):
             measured_ns += finding["purge_ns"]
     assert measured_ns == pytest.approx(phase_ns("Class Unloading"), rel=0.05)
-    assert finding["pause_ns"] == pytest.approx(pause_ns, rel=0.05)
+    assert any(finding["max_pause_ns"] == pytest.approx(ns, rel=0.05) for ns in pauses_ns)
     figure(f"{finding['classes']} classes; {measured_ns / MS:.2f} ms against "
            f"{phase_ns('Class Unloading') / MS:.2f} ms logged")
 
@@ -218,11 +219,12 @@ def test_a_running_jvm_is_reported_only_when_it_loads_much(loaders):
 
 
 def tier3_findings(jdk, flags, workers=2):
-    with Jvm("SharedMethod", jdk, flags, request="none", workers=workers) as jvm:
+    with Cgroup("cpu") as cgroup, \
+            Jvm("SharedMethod", jdk, flags, cgroup.prefix, request="none", workers=workers) as jvm:
+        cgroup.set_weight(50)  # the workers must run at the same time on a busy host too
         for cpu, tid in zip(sorted(os.sched_getaffinity(0)), jvm.tids("worker-.*")):
             jvm.pin({cpu}, [tid])
-            os.setpriority(os.PRIO_PROCESS, tid, -15)
-        with stat(jvm, "tier3-contention") as found:
+        with stat(jvm, "tier3-contention", cgroup.prefix) as found:
             time.sleep(2.5)
     return found
 

@@ -1,15 +1,19 @@
 import java.lang.instrument.Instrumentation;
 import java.math.BigDecimal;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 
-/** Keeps a good many library methods hot. It is also an agent, which retransforms String. */
+/** Keeps a good many library methods hot. It is also an agent, which retransforms many. */
 public final class WarmService {
     private static final Pattern SEPARATOR = Pattern.compile("[;,]\\s*");
 
     public static void agentmain(String options, Instrumentation instrumentation) throws Exception {
-        instrumentation.retransformClasses(String.class);
+        Class<?>[] loaded = instrumentation.getAllLoadedClasses();
+        instrumentation.retransformClasses(Arrays.stream(loaded)
+                .filter(type -> type.getName().matches("java\\.(util|math)\\.[\\w.]+"))
+                .toArray(Class<?>[]::new));
     }
 
     private static void serve() {
