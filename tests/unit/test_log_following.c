@@ -153,7 +153,7 @@ TEST(rotation_is_followed_file_by_file)
 TEST(a_growing_file_gives_only_whole_lines)
 {
 	struct memory_file file = memory_file("old line\nhalf", 13);
-	struct log_block block;
+	struct log_block block = {0};
 
 	lseek(file.fd, 4, SEEK_SET);
 
@@ -166,6 +166,7 @@ TEST(a_growing_file_gives_only_whole_lines)
 	assert_int_equal(log_input_read(input, &block), 1);
 	assert_int_equal(block.length, 11);
 	assert_memory_equal(block.text, "half of it\n", 11);
+	free(block.text);
 	log_input_free(input);
 	close(file.fd);
 }

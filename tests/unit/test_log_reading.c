@@ -71,6 +71,17 @@ TEST(any_decorators_and_prefixes_give_the_time)
 	}
 }
 
+TEST(text_that_was_pasted_is_read)
+{
+	log_results_of(
+		&results,
+		"1.000:\xc2\xa0Total\xc2\xa0time for which application threads were stopped: \033[1;31m0.0010000\033[0m seconds\r"
+		"2.000: Application time: 0.9990000 seconds\r"
+		"3.000: Total time for which application threads were stopped: 0.0010000 seconds\r");
+	assert_int_equal(results.total_ns, 2 * NS_PER_MS);
+	assert_int_equal(begin_of(1), 2 * NS_PER_S);
+}
+
 TEST(lines_wrapped_in_json_are_read)
 {
 	log_results_of(&results,
@@ -326,7 +337,7 @@ static void add_noise(uint64_t *random)
 		text_add(&sample, noise[next_random(random) % ARRAY_SIZE(noise)]);
 }
 
-/* Several blocks and batches long, so that lines straddle them. */
+/* Lines straddle blocks, and the longest logs are parsed on two threads. */
 TEST(random_logs_give_their_sums)
 {
 	for (uint64_t seed = 1; seed <= 8; seed++) {
@@ -334,10 +345,10 @@ TEST(random_logs_give_their_sums)
 		int64_t total_ns = 0, reach_ns = 0, uptime_ns = 0, damaged = 0, count = 0;
 
 		text_clear(&sample);
-		for (int i = 0; i < 3000; i++) {
+		for (int i = 0; i < (seed > 6 ? 20000 : 2000); i++) {
 			long reach =
-				(long)(next_random(&random) >> (24 + next_random(&random) % 40));
-			long at = (long)(next_random(&random) >> (24 + next_random(&random) % 40));
+				(long)(next_random(&random) >> (26 + next_random(&random) % 38));
+			long at = (long)(next_random(&random) >> (26 + next_random(&random) % 38));
 
 			uptime_ns += reach + at + 1;
 			text_addf(
@@ -398,6 +409,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_decorators_and_prefixes_give_the_time),
+		cmocka_unit_test(text_that_was_pasted_is_read),
 		cmocka_unit_test(lines_wrapped_in_json_are_read),
 		cmocka_unit_test(gzip_is_read_as_far_as_it_is_whole),
 		cmocka_unit_test(byte_order_marks_are_followed),

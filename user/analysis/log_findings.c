@@ -30,6 +30,7 @@ static void add_round(struct log_findings *findings, const struct event_log_unlo
 		return;
 	findings->longest_round_ns = MAX(findings->longest_round_ns, round->total_ns);
 	add_amount(&findings->pending_ns, round->total_ns);
+	loader_costs_add(&findings->costs, round->loaders, round->total_ns);
 	if (!findings->rounds++) {
 		findings->first_round_ns = end_ns - round->total_ns;
 		*sum = *round;
@@ -127,7 +128,10 @@ static void report_unloading(const struct log_findings *findings, const struct s
 			  sum->classes == 1 ? "" : "es");
 	draft_number(&draft, "classes", sum->classes);
 	draft_number(&draft, "candidates", sum->candidates);
-	draft_number(&draft, "loaders", sum->loaders);
+	if (sum->loaders > 0)
+		draft_loaders(&draft, &findings->costs, sum->loaders, sum->total_ns);
+	else
+		draft_number(&draft, "loaders", sum->loaders);
 	if (sum->loaders > 0 && findings->longest_round_ns >= ABNORMAL_DELAY_NS)
 		draft_advise(&draft,
 			     "Reuse class loaders and generated classes instead of defining "

@@ -60,7 +60,7 @@ static inline int64_t power_of_ten(unsigned exponent)
 }
 
 /* Up to 18 digits. */
-static inline bool take_number(const char **cursor, int64_t *number)
+__attribute__((always_inline)) static inline bool take_number(const char **cursor, int64_t *number)
 {
 	const char *at = *cursor;
 	uint64_t value, more;

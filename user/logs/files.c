@@ -9,6 +9,7 @@
 
 #include "base/diag.h"
 #include "base/text.h"
+#include "logs/batches.h"
 
 #define IDLE_AFTER_MS 50
 #define NOTE_LIMIT 20
@@ -16,7 +17,7 @@
 struct log_file {
 	const char *path, *name;
 	size_t position; /* on the command line */
-	bool regular;
+	bool regular, can_be_reread;
 	int64_t modified_ns;
 	struct log_line first; /* that gives a safepoint's length; LINE_DAMAGED if there is none */
 	size_t safepoints, damaged;
@@ -32,11 +33,11 @@ struct log_files {
 	struct log_file *file;
 	int fd;
 	struct log_input *input;
-	struct log_parser *parser;
+	struct log_batches *batches;
+	bool in_xml;
+	int64_t depth; /* since the last record, which is always near the root */
 	bool fresh;
 	size_t copied; /* so many of its first safepoints have been read from another file */
-
-	struct log_batch batch;
 };
 
 static bool is_stdin(const struct log_file *file)
@@ -52,7 +53,8 @@ static int inspect(struct log_file *file)
 		return diag_fail(ENOENT, "cannot open %s: %s", file->name, strerror(errno));
 	if (S_ISDIR(status.st_mode))
 		return diag_fail(EISDIR, "%s is a directory: name the logs in it", file->name);
-	file->regular = S_ISREG(status.st_mode) && !is_stdin(file);
+	file->regular = S_ISREG(status.st_mode);
+	file->can_be_reread = file->regular && !is_stdin(file);
 	file->modified_ns = status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec;
 	return 0;
 }
@@ -64,7 +66,8 @@ static int start_file(struct log_files *files, struct log_file *file)
 		return diag_fail(EACCES, "cannot open %s: %s", file->name, strerror(errno));
 	files->file = file;
 	files->input = log_input_new(files->fd, file->name);
-	files->parser = log_parser_new(files->input, file->name, false);
+	files->batches = log_batches_new(files->input, file->regular);
+	files->in_xml = false;
 	files->fresh = true;
 	return 0;
 }
@@ -73,7 +76,7 @@ static void stop_file(struct log_files *files)
 {
 	if (!files->file)
 		return;
-	log_parser_free(files->parser);
+	log_batches_free(files->batches);
 	if (!is_stdin(files->file))
 		close(files->fd);
 	files->file = NULL;
@@ -82,10 +85,11 @@ static void stop_file(struct log_files *files)
 /* The first line of a file that was cut may have lost the first digits of its stamp. */
 static void distrust_cut_stamp(struct log_batch *batch)
 {
-	if (batch->count < 2)
+	if (batch->lines.count < 2)
 		return;
 
-	struct log_stamp *first = &batch->lines[0].stamp, *second = &batch->lines[1].stamp;
+	struct log_stamp *first = &batch->lines.items[0].stamp,
+			 *second = &batch->lines.items[1].stamp;
 
 	if (first->wall_ns == NS_UNKNOWN && second->wall_ns != NS_UNKNOWN)
 		*first = LOG_STAMP_NONE;
@@ -93,13 +97,13 @@ static void distrust_cut_stamp(struct log_batch *batch)
 
 static int find_first_safepoint(struct log_files *files, struct log_file *file)
 {
+	struct log_batch *batch;
 	int status = start_file(files, file);
 
 	while (status >= 0 && file->first.kind == LINE_DAMAGED &&
-	       (status = log_parser_read(files->parser, &files->batch)) > 0) {
-		distrust_cut_stamp(&files->batch);
-		for (size_t i = 0; i < files->batch.count; i++) {
-			const struct log_line *line = &files->batch.lines[i];
+	       (status = log_batches_next(files->batches, &batch)) > 0) {
+		distrust_cut_stamp(batch);
+		vec_each(line, &batch->lines) {
 
 			if (line_ends_safepoint(line) && !log_stamp_clocks(&file->first.stamp) &&
 			    (file->first.kind == LINE_DAMAGED || log_stamp_clocks(&line->stamp)))
@@ -148,7 +152,7 @@ int log_files_open(const char *const *paths, size_t count, struct log_files **op
 		file->position = i;
 		file->first = (struct log_line){.kind = LINE_DAMAGED, .stamp = LOG_STAMP_NONE};
 		err = inspect(file);
-		if (!err && file->regular && count > 1)
+		if (!err && file->can_be_reread && count > 1)
 			err = find_first_safepoint(files, file);
 	}
 	if (err) {
@@ -215,28 +219,48 @@ static void finish_file(struct log_files *files)
 	stop_file(files);
 }
 
-static void take_batch(struct log_files *files, struct log_lines *lines)
+static int check_limits(struct log_files *files, const struct log_line *line)
 {
-	struct log_batch *batch = &files->batch;
+	if (line->kind == LINE_OVERLONG)
+		return diag_fail(E2BIG, "%s has a name longer than the limit of %d bytes",
+				 files->file->name, LOG_NAME_LIMIT);
+	if (line->kind != LINE_NESTING) {
+		files->in_xml = line_is_openj9(line) || line->kind == LINE_VERBOSE_GC;
+		files->depth = 0;
+		return 0;
+	}
+	if (files->in_xml && files->depth + line->nesting.peak > LOG_NESTING_LIMIT)
+		return diag_fail(E2BIG, "%s has XML nested deeper than the limit of %d elements",
+				 files->file->name, LOG_NESTING_LIMIT);
+	files->depth = MAX(files->depth + line->nesting.end, 0);
+	return 0;
+}
+
+static int take_batch(struct log_files *files, struct log_batch *batch, struct log_lines *lines)
+{
+	struct log_file *file = files->file;
 	struct pollfd more = {.fd = files->fd, .events = POLLIN};
 	size_t skipped = 0;
 
 	if (files->fresh)
 		distrust_cut_stamp(batch);
-	for (size_t i = 0; i < batch->count; i++) {
-		if (files->file->safepoints < files->copied)
-			skipped++;
-		files->file->safepoints += line_ends_safepoint(&batch->lines[i]);
-		files->file->damaged += batch->lines[i].kind == LINE_DAMAGED;
+	vec_each(line, &batch->lines) {
+		int err = check_limits(files, line);
+
+		if (err)
+			return err;
+		skipped += file->safepoints < files->copied;
+		file->safepoints += line_ends_safepoint(line);
+		file->damaged += line->kind == LINE_DAMAGED;
 	}
 	*lines = (struct log_lines){
-		.items = batch->lines + skipped,
-		.count = batch->count - skipped,
+		.items = skipped ? batch->lines.items + skipped : batch->lines.items,
+		.count = batch->lines.count - skipped,
 		.new_file = files->fresh,
-		.idle = !files->file->regular && batch->count < LOG_BATCH_LINES &&
-			!poll(&more, 1, IDLE_AFTER_MS),
+		.idle = !file->regular && !poll(&more, 1, IDLE_AFTER_MS),
 	};
-	files->fresh &= !batch->count;
+	files->fresh &= !batch->lines.count;
+	return 1;
 }
 
 int log_files_read(struct log_files *files, struct log_lines *lines)
@@ -254,12 +278,11 @@ int log_files_read(struct log_files *files, struct log_lines *lines)
 			find_copy(files, file);
 		}
 
-		int status = log_parser_read(files->parser, &files->batch);
+		struct log_batch *batch;
+		int status = log_batches_next(files->batches, &batch);
 
-		if (status > 0)
-			take_batch(files, lines);
 		if (status)
-			return status;
+			return status < 0 ? status : take_batch(files, batch, lines);
 		finish_file(files);
 	}
 }

@@ -9,13 +9,13 @@
 #include "base/clock.h"
 #include "base/diag.h"
 #include "jvm/process.h"
+#include "logs/batches.h"
 #include "logs/outputs.h"
-#include "logs/parse.h"
 #include "logs/tail.h"
 #include "logs/traced_log.h"
 
 /* A poll reads so many blocks or files at most: some milliseconds of work. */
-#define POLL_STEP_LIMIT 128
+#define POLL_STEP_LIMIT 64
 /* A JVM that is traced from its start may have written its first lines already. */
 #define BACKLOG_BYTES 16384
 #define ASYNC_GRACE_US 5000
@@ -33,8 +33,7 @@ struct log_follower {
 
 	struct log_tail tail;
 	int fd, next_fd; /* negative while there is none */
-	struct log_parser *parser;
-	struct log_batch *batch;
+	struct log_batches *batches;
 
 	struct traced_log log;
 	struct jvm_clocks clocks;
@@ -188,9 +187,9 @@ static void emit_record(struct record_sink *sink, struct log_record *record)
 /* From the descriptor's offset. */
 static void start_reading(struct log_follower *follower)
 {
-	log_parser_free(follower->parser);
-	follower->parser = log_parser_new(log_input_growing(follower->fd, "the JVM's log"),
-					  "the JVM's log", true);
+	log_batches_free(follower->batches);
+	follower->batches =
+		log_batches_new(log_input_growing(follower->fd, "the JVM's log"), false);
 }
 
 struct log_follower *log_follow(struct jvm *jvm, const char *path, uint32_t jvm_id)
@@ -207,7 +206,6 @@ struct log_follower *log_follow(struct jvm *jvm, const char *path, uint32_t jvm_
 	}
 	follower->records.record = emit_record;
 	follower->log.assembler = assembler_new(&follower->records);
-	follower->batch = xreallocarray(NULL, 1, sizeof(*follower->batch));
 	if (follower->fd >= 0) {
 		off_t size = lseek(follower->fd, 0, SEEK_END);
 
@@ -275,15 +273,16 @@ static bool move_on(struct log_follower *follower)
 
 static bool read_block(struct log_follower *follower)
 {
-	int status = follower->parser ? log_parser_read(follower->parser, follower->batch) : 0;
+	struct log_batch *batch;
+	int status = follower->batches ? log_batches_next(follower->batches, &batch) : 0;
 
 	follower->read_ns = clock_ns(CLOCK_MONOTONIC);
 	if (status > 0)
-		traced_log_add(&follower->log, follower->batch->lines, follower->batch->count);
+		traced_log_add(&follower->log, batch->lines.items, batch->lines.count);
 	if (status < 0) {
 		/* Until the next file: the error would only repeat. */
-		log_parser_free(follower->parser);
-		follower->parser = NULL;
+		log_batches_free(follower->batches);
+		follower->batches = NULL;
 		report_gap(follower);
 	}
 	return status > 0;
@@ -339,10 +338,9 @@ void log_follower_close(struct log_follower *follower)
 		close(follower->fd);
 	if (follower->next_fd >= 0)
 		close(follower->next_fd);
-	log_parser_free(follower->parser);
+	log_batches_free(follower->batches);
 	traced_log_free(&follower->log);
 	arena_free(&follower->arena);
-	free(follower->batch);
 	free(follower->path);
 	free(follower);
 }

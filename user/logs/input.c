@@ -8,9 +8,10 @@
 #include <zlib.h>
 
 #include "base/diag.h"
+#include "base/text.h"
 
 /* Small enough to stay in a core's cache from the read to the scan. */
-#define READ_SIZE ((size_t)128 << 10)
+#define READ_SIZE ((size_t)256 << 10)
 #define MAGIC_SIZE 6
 
 /* Bytes that one layer has read and the next has not used yet. */
@@ -33,10 +34,8 @@ struct log_input {
 	bool wide;
 	iconv_t converter;
 
-	char *text;
-	size_t length, capacity;
-	size_t given;  /* the bytes that the last block had */
-	bool skipping; /* the rest of a line */
+	struct text rest; /* the start of a line that the last block had no end of */
+	bool skipping;	  /* the rest of a line */
 };
 
 /* A signal ends the input, so that Ctrl-C on a pipe still gives a result. */
@@ -228,29 +227,32 @@ struct log_input *log_input_growing(int fd, const char *name)
 	return input;
 }
 
-static void make_room(struct log_input *input)
+static void make_room(struct log_block *block, size_t more)
 {
-	size_t needed = input->length + READ_SIZE + 1 + LOG_BLOCK_SLACK;
+	size_t needed = block->length + more + 1 + LOG_BLOCK_SLACK;
 
-	if (needed <= input->capacity)
+	if (needed <= block->capacity)
 		return;
-	input->capacity = needed + needed / 2;
-	input->text = xreallocarray(input->text, input->capacity, 1);
+	block->capacity = needed + needed / 4;
+	block->text = xreallocarray(block->text, block->capacity, 1);
 }
 
-static void forget(struct log_input *input, size_t count)
+/* Ends the block after `length` bytes, and keeps the rest for the next. */
+static void split(struct log_input *input, struct log_block *block, size_t length)
 {
-	input->length -= count;
-	if (count)
-		memmove(input->text, input->text + count, input->length);
+	text_add_bytes(&input->rest, block->text + length, block->length - length);
+	block->length = length;
+	memset(block->text + length, 0, LOG_BLOCK_SLACK);
 }
 
-static int give(struct log_input *input, size_t length, bool cut, struct log_block *block)
+/* In text without a newline, old Macs' line ends will do, and so will a hole in the file. */
+static char *make_newlines(char *text, size_t length)
 {
-	memset(input->text + input->length, 0, LOG_BLOCK_SLACK);
-	input->given = length;
-	*block = (struct log_block){input->text, length, cut};
-	return 1;
+	for (char *at = text; (at = memchr(at, '\r', text + length - at));)
+		*at = '\n';
+	if (!text[length - 1])
+		text[length - 1] = '\n';
+	return memchr(text, '\n', length);
 }
 
 int log_input_read(struct log_input *input, struct log_block *block)
@@ -259,46 +261,48 @@ int log_input_read(struct log_input *input, struct log_block *block)
 
 	if (err)
 		return err;
-	forget(input, input->given);
-	input->given = 0;
+	block->length = 0;
+	block->cut = false;
+	make_room(block, input->rest.length + READ_SIZE);
+	memcpy(block->text, text_str(&input->rest), input->rest.length);
+	block->length = input->rest.length;
+	text_clear(&input->rest);
 	for (;;) {
-		make_room(input);
+		make_room(block, READ_SIZE);
 
-		char *fresh = input->text + input->length;
+		char *fresh = block->text + block->length;
 		ssize_t count = read_text(input, fresh, READ_SIZE);
 
 		if (count < 0)
 			return (int)count;
-		if (!count && (input->growing || !input->length))
-			return 0;
 		if (!count) {
-			input->text[input->length++] = '\n';
-			return give(input, input->length, true, block);
+			block->cut = block->length && !input->growing;
+			if (block->cut)
+				block->text[block->length++] = '\n';
+			split(input, block, block->cut ? block->length : 0);
+			return block->cut;
 		}
-		input->length += count;
+		block->length += count;
 
-		/* A file that was truncated under its writer has a hole, which is no line. */
-		if (!fresh[count - 1])
-			fresh[count - 1] = '\n';
-
-		const char *first = memchr(fresh, '\n', count);
-		size_t line = first ? (size_t)(first - input->text) : input->length;
+		const char *first = memchr(fresh, '\n', count) ?: make_newlines(fresh, count);
+		size_t line = first ? (size_t)(first - block->text) : block->length;
 
 		if (line > LOG_LINE_LIMIT && !input->growing)
 			return diag_fail(E2BIG, "%s has a line longer than the limit of %d MiB",
 					 input->name, LOG_LINE_LIMIT >> 20);
-		if (line > LOG_LINE_LIMIT || input->skipping) {
-			input->skipping = !first;
-			forget(input, line);
-			fresh = input->text;
-			if (!first)
-				return give(input, 0, false, block);
-		}
-		if (first) {
-			const char *last =
-				memrchr(fresh, '\n', input->text + input->length - fresh);
 
-			return give(input, last + 1 - input->text, false, block);
+		bool skipped = line > LOG_LINE_LIMIT || input->skipping;
+
+		if (skipped) {
+			input->skipping = !first;
+			block->length -= line;
+			memmove(block->text, block->text + line, block->length);
+		}
+		if (first || skipped) {
+			const char *last = memrchr(block->text, '\n', block->length);
+
+			split(input, block, last ? last + 1 - block->text : 0);
+			return 1;
 		}
 	}
 }
@@ -321,6 +325,6 @@ void log_input_free(struct log_input *input)
 		inflateEnd(&input->inflater);
 	if (input->wide)
 		iconv_close(input->converter);
-	free(input->text);
+	text_free(&input->rest);
 	free(input);
 }

@@ -7,10 +7,10 @@
 /* So many bytes past a block's end may be read, and mean nothing. */
 #define LOG_BLOCK_SLACK 64
 
-/* Ends with a newline. Lasts until the next read. */
+/* Ends with a newline. Zero-initialise one, use it for every read, and then free its text. */
 struct log_block {
-	const char *text;
-	size_t length;
+	char *text;
+	size_t length, capacity;
 	bool cut; /* the input's last line had no newline of its own */
 };
 

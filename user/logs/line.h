@@ -36,6 +36,8 @@ enum line_kind {
 	LINE_VERBOSE_GC, /* the same for OpenJ9 */
 	LINE_DROPPED,	 /* messages */
 	LINE_DAMAGED,
+	LINE_OVERLONG, /* its name is past the limit */
+	LINE_NESTING,  /* no line, but the tags between two: nesting */
 };
 
 struct line_times {
@@ -57,6 +59,11 @@ struct line_thread {
 	uint64_t poll_pc;
 };
 
+/* How the depth of XML elements changes over a text. */
+struct nesting {
+	int64_t peak, end;
+};
+
 struct log_line {
 	enum line_kind kind;
 	const char *name; /* may be NULL */
@@ -67,6 +74,7 @@ struct log_line {
 		struct event_log_unloading unloading;
 		struct event_log_linking linking;
 		int64_t messages;
+		struct nesting nesting;
 	};
 };
 

@@ -250,9 +250,11 @@ void xml_unescape(char *text)
 	*to = '\0';
 }
 
-size_t xml_depth_after(const char *text, const char *end, size_t depth, size_t limit)
+struct nesting xml_nesting(const char *text, const char *end)
 {
-	for (const char *at = text; depth <= limit && (at = memchr(at, '<', end - at));) {
+	struct nesting nesting = {0};
+
+	for (const char *at = text; (at = memchr(at, '<', end - at));) {
 		const char *open = at++;
 
 		while (at < end && *at != '<' && *at != '>')
@@ -261,9 +263,10 @@ size_t xml_depth_after(const char *text, const char *end, size_t depth, size_t l
 		if (at == end || *at != '>' || (open > text && open[-1] == '.'))
 			continue;
 		if (open[1] == '/')
-			depth -= depth > 0;
+			nesting.end--;
 		else if (open[1] >= 'A' && at[-1] != '/')
-			depth++;
+			nesting.end++;
+		nesting.peak = MAX(nesting.peak, nesting.end);
 	}
-	return depth;
+	return nesting;
 }

@@ -4,146 +4,146 @@
  */
 #include "logs/parse.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#include <pthread.h>
 
-#include "base/diag.h"
 #include "logs/scan.h"
 #include "logs/syntax.h"
 
-struct log_parser {
-	struct log_input *input;
-	const char *name;
-	bool lenient;
+static struct scanner scanner;
+static const struct syntax *syntaxes[SCAN_LABEL_LIMIT];
 
-	struct scanner scanner;
-	const struct syntax *syntax[SCAN_LABEL_LIMIT];
+struct parser {
+	struct log_batch *batch;
 	struct date_cache dates;
-
-	struct log_block block;
 	const char *at, *end;
 	const char *floor;	   /* the end of the last record */
 	const char *damaged_until; /* the end of the last line that was counted as damaged */
-
-	bool in_xml;
-	size_t depth; /* since the last record, which is always near the root */
 };
 
-struct log_parser *log_parser_new(struct log_input *input, const char *name, bool lenient)
+static void learn_labels(void)
 {
 	const struct syntax *const tables[] = {hotspot_syntax, openj9_syntax};
-	struct log_parser *parser = xcalloc(1, sizeof(*parser));
 
-	parser->input = input;
-	parser->name = name;
-	parser->lenient = lenient;
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
 		for (const struct syntax *syntax = tables[i]; syntax->label; syntax++) {
-			parser->syntax[parser->scanner.count] = syntax;
-			scanner_add(&parser->scanner, syntax->label, syntax->key);
+			syntaxes[scanner.count] = syntax;
+			scanner_add(&scanner, syntax->label, syntax->key);
 		}
 	}
-	return parser;
 }
 
-void log_parser_free(struct log_parser *parser)
+/* Text that was copied from a terminal has colour codes, and from a web page no-break spaces. */
+static void tidy(struct log_block *block)
 {
-	if (!parser)
+	const char *from = block->text, *end = from + block->length;
+	char *to = block->text;
+
+	if (!memchr(from, '\033', block->length) && !memchr(from, 0xa0, block->length))
 		return;
-	log_input_free(parser->input);
-	free(parser);
+	while (from < end) {
+		if (take(&from, "\xc2\xa0")) {
+			*to++ = ' ';
+		} else if (take(&from, "\033[")) {
+			from += strspn(from, "0123456789;");
+			from += *from == 'm' || *from == 'K';
+		} else {
+			*to++ = *from++;
+		}
+	}
+	block->length = to - block->text;
+	memset(to, 0, LOG_BLOCK_SLACK);
 }
 
-static const char *line_start(const struct log_parser *parser, const char *within)
+static const char *line_start(const struct parser *parser, const char *within)
 {
 	const char *newline = memrchr(parser->floor, '\n', within - parser->floor);
 
 	return newline ? newline + 1 : parser->floor;
 }
 
-static void add_damage(struct log_parser *parser, const char *at, struct log_batch *batch)
+static struct log_line *add_line(struct parser *parser, enum line_kind kind)
+{
+	struct log_line *line = vec_push(&parser->batch->lines);
+
+	line->kind = kind;
+	line->name = NULL;
+	line->stamp = LOG_STAMP_NONE;
+	return line;
+}
+
+static void add_damage(struct parser *parser, const char *at)
 {
 	if (at < parser->damaged_until)
 		return;
 	parser->damaged_until = (const char *)memchr(at, '\n', parser->end - at) + 1;
-	batch->lines[batch->count++] =
-		(struct log_line){.kind = LINE_DAMAGED, .stamp = LOG_STAMP_NONE};
+	add_line(parser, LINE_DAMAGED);
 }
 
-static const char *keep_name(const struct sighting *sighting, struct log_batch *batch)
+static const char *keep_name(struct parser *parser, const struct sighting *sighting)
 {
-	char *name = batch->names + batch->names_used;
+	char *name =
+		arena_copy(&parser->batch->names, sighting->name, sighting->name_length + 1, 1);
 
-	memcpy(name, sighting->name, sighting->name_length);
 	name[sighting->name_length] = '\0';
-	batch->names_used += sighting->name_length + 1;
 	if (sighting->name_is_xml)
 		xml_unescape(name);
 	return name;
 }
 
-static int parse_record(struct log_parser *parser, const char *label, size_t which,
-			struct log_batch *batch)
+static void parse_record(struct parser *parser, const char *label, size_t which)
 {
-	const struct syntax *syntax = parser->syntax[which];
-	struct log_line *line = &batch->lines[batch->count];
+	const struct syntax *syntax = syntaxes[which];
+	struct log_line *line = add_line(parser, syntax->kind);
 	struct sighting sighting = {
 		.floor = parser->floor,
 		.message = label,
-		.at = label + parser->scanner.labels[which].length,
+		.at = label + scanner.labels[which].length,
 		.end = parser->end,
 		.dates = &parser->dates,
 	};
 
 	parser->at = sighting.at;
-	line->kind = syntax->kind;
-	line->stamp = LOG_STAMP_NONE;
 
 	enum outcome outcome = syntax->parse ? syntax->parse(&sighting, line) : PARSED;
 
-	if (outcome == PARSED && sighting.name_length > LOG_NAME_LIMIT) {
-		if (!parser->lenient)
-			return diag_fail(E2BIG, "%s has a name longer than the limit of %d bytes",
-					 parser->name, LOG_NAME_LIMIT);
-		outcome = DAMAGED;
+	if (outcome != PARSED) {
+		parser->batch->lines.count--;
+		if (outcome == DAMAGED) {
+			add_damage(parser, label);
+			parser->floor = parser->at;
+		}
+		return;
 	}
-	if (outcome == DAMAGED) {
-		add_damage(parser, label, batch);
-		parser->floor = parser->at;
-	}
-	if (outcome != PARSED)
-		return 0;
 	if (sighting.message)
 		log_stamp_parse(line_start(parser, sighting.message), sighting.message,
 				&parser->dates, &line->stamp);
-	line->name = sighting.name_length ? keep_name(&sighting, batch) : NULL;
-	parser->in_xml = !sighting.message;
-	parser->depth = 0;
+	if (sighting.name_length > LOG_NAME_LIMIT)
+		line->kind = LINE_OVERLONG;
+	else if (sighting.name_length)
+		line->name = keep_name(parser, &sighting);
 	parser->at = parser->floor = sighting.at;
-	batch->count++;
-	return 0;
 }
 
-/* Text of a usual length cannot hold so many tags, and is not looked at. */
-static int check_nesting(struct log_parser *parser, const char *until)
+/* Text of a usual length cannot hold too many tags, and is not looked at. */
+static void measure_nesting(struct parser *parser, const char *until)
 {
-	if (!parser->in_xml || parser->lenient || until - parser->at < LOG_NESTING_LIMIT)
-		return 0;
-	parser->depth = xml_depth_after(parser->at, until, parser->depth, LOG_NESTING_LIMIT);
-	if (parser->depth > LOG_NESTING_LIMIT)
-		return diag_fail(E2BIG, "%s has XML nested deeper than the limit of %d elements",
-				 parser->name, LOG_NESTING_LIMIT);
-	return 0;
+	if (until - parser->at < LOG_NESTING_LIMIT)
+		return;
+
+	struct nesting nesting = xml_nesting(parser->at, until);
+
+	if (nesting.peak || nesting.end)
+		add_line(parser, LINE_NESTING)->nesting = nesting;
 }
 
 /* Whether the text ends inside the label of a safepoint's line. */
-static bool ends_inside_label(const struct log_parser *parser)
+static bool ends_inside_label(const struct parser *parser)
 {
 	const char *start = line_start(parser, parser->end - 1), *end = parser->end - 1;
 
-	for (size_t i = 0; i < parser->scanner.count; i++) {
-		const struct scan_label *label = &parser->scanner.labels[i];
-		enum line_kind kind = parser->syntax[i]->kind;
+	for (size_t i = 0; i < scanner.count; i++) {
+		const struct scan_label *label = &scanner.labels[i];
+		enum line_kind kind = syntaxes[i]->kind;
 
 		if (kind != LINE_SUMMARY && kind != LINE_EXCLUSIVE && kind != LINE_RELEASE)
 			continue;
@@ -161,38 +161,31 @@ static bool ends_inside_label(const struct log_parser *parser)
 	return false;
 }
 
-static bool has_room(const struct log_batch *batch)
+void log_parse(struct log_block *block, struct log_batch *batch)
 {
-	return batch->count < LOG_BATCH_LINES &&
-	       batch->names_used + LOG_NAME_LIMIT < sizeof(batch->names);
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	const char *label;
+	size_t which;
+
+	pthread_once(&once, learn_labels);
+	tidy(block);
+	batch->lines.count = 0;
+	arena_reset(&batch->names);
+
+	struct parser parser = {.batch = batch, .end = block->text + block->length};
+
+	parser.at = parser.floor = parser.damaged_until = block->text;
+	while ((label = scanner_find(&scanner, parser.at, parser.end, &which))) {
+		measure_nesting(&parser, label);
+		parse_record(&parser, label, which);
+	}
+	measure_nesting(&parser, parser.end);
+	if (block->cut && ends_inside_label(&parser))
+		add_damage(&parser, parser.end - 1);
 }
 
-int log_parser_read(struct log_parser *parser, struct log_batch *batch)
+void log_batch_free(struct log_batch *batch)
 {
-	batch->count = batch->names_used = 0;
-	if (parser->at == parser->end) {
-		int status = log_input_read(parser->input, &parser->block);
-
-		if (status <= 0)
-			return status;
-		parser->at = parser->floor = parser->damaged_until = parser->block.text;
-		parser->end = parser->at + parser->block.length;
-	}
-	while (has_room(batch)) {
-		size_t which;
-		const char *label = scanner_find(&parser->scanner, parser->at, parser->end, &which);
-		int err = check_nesting(parser, label ? label : parser->end);
-
-		if (!err && label)
-			err = parse_record(parser, label, which, batch);
-		if (err)
-			return err;
-		if (!label) {
-			if (parser->block.cut && ends_inside_label(parser))
-				add_damage(parser, parser->end - 1, batch);
-			parser->at = parser->end;
-			break;
-		}
-	}
-	return 1;
+	vec_free(&batch->lines);
+	arena_free(&batch->names);
 }

@@ -307,8 +307,8 @@ static void add_line(struct log_runs *runs, const struct log_line *line)
 {
 	if (line->kind <= LAST_ORDERED_LINE) {
 		follow_process(runs, line);
-	} else if (line->kind == LINE_DAMAGED) {
-		runs->damaged++;
+	} else if (line->kind >= LINE_DAMAGED) {
+		runs->damaged += line->kind == LINE_DAMAGED;
 		return;
 	} else if (line->kind == LINE_DROPPED) {
 		runs->dropped = add_saturating(runs->dropped, line->messages);

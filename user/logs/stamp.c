@@ -155,12 +155,10 @@ static const char *read_bare_stamp(const char *at, struct date_cache *cache,
 
 static const char *skip_word(const char *at, const char *message)
 {
-	/* A terminal's colour code has a bracket of its own. */
-	at += *at == '\033';
+
 	do
 		at++;
-	while (at < message && *at != ' ' && *at != '[' && *at != '"' && *at != '\t' &&
-	       *at != '\033');
+	while (at < message && *at != ' ' && *at != '[' && *at != '"' && *at != '\t');
 	return at;
 }
 

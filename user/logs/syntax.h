@@ -34,5 +34,4 @@ struct syntax {
 extern const struct syntax hotspot_syntax[], openj9_syntax[];
 
 void xml_unescape(char *text);
-/* The depth of nesting after this text, given the depth before it; or the first past `limit`. */
-size_t xml_depth_after(const char *text, const char *end, size_t depth, size_t limit);
+struct nesting xml_nesting(const char *text, const char *end);

@@ -74,8 +74,10 @@ static void drain(struct traced_log *log, size_t keep)
 
 void traced_log_add(struct traced_log *log, const struct log_line *lines, size_t count)
 {
-	for (const struct log_line *line = lines; line < lines + count; line++) {
-		if (line->kind == LINE_DAMAGED) {
+	for (size_t i = 0; i < count; i++) {
+		const struct log_line *line = &lines[i];
+
+		if (line->kind == LINE_DAMAGED || line->kind == LINE_OVERLONG) {
 			log->damaged++;
 		} else if (line->kind == LINE_DROPPED) {
 			log->dropped = add_saturating(log->dropped, line->messages);
