@@ -24,14 +24,15 @@ export class Painter {
     }
 
     /**
-     * Those in view, each at least a pixel wide.
+     * Those in view, on whole pixels. One that is narrower than a pixel gets one, as a sliver.
      * @param {Span[]} spans
      */
     place(spans) {
         return spans.filter(span => span.end > this.viewport.from && span.begin < this.viewport.to)
             .map(span => {
-                const x = this.xOf(span.begin);
-                return { span, x, width: Math.max(1, this.xOf(span.end) - x) };
+                const left = this.xOf(span.begin), right = this.xOf(span.end);
+                const x = Math.round(left), width = Math.max(1, Math.round(right) - x);
+                return { span, x, width, sliver: right - left < 0.5 };
             });
     }
 
@@ -92,26 +93,20 @@ export class Painter {
     /**
      * @param {Span[]} spans
      * @param {number} inset From the row's top and bottom.
-     * @param {(span: Span) => string[]} captions
+     * @param {(span: Span) => string[]} [captions] Without them, all but time on a CPU is pale.
      */
     bars(spans, inset, captions) {
-        for (const { span, x, width } of this.place(spans)) {
+        const { context } = this;
+        for (const { span, x, width, sliver } of this.place(spans)) {
             const height = span.state === "asleep" ? 2 : this.height - 2 * inset;
-            this.context.fillStyle = patternOf(span.state);
-            this.context.fillRect(x, (this.height - height) / 2, width, height);
-            if (height >= 14) this.caption(captions(span), x, width, lookOf(span.state));
+            const pale = sliver || !captions && !["running", "asleep"].includes(span.state);
+            context.globalAlpha = pale ? 0.4 : 1;
+            context.fillStyle = patternOf(span.state);
+            context.fillRect(x, (this.height - height) / 2, width, height);
+            if (captions && span.state !== "asleep")
+                this.caption(captions(span), x, width, lookOf(span.state));
         }
-    }
-
-    /**
-     * For a thread that held nobody up: only its time on a CPU stands out.
-     * @param {Span[]} spans
-     */
-    paleBars(spans) {
-        for (const span of spans) {
-            this.context.globalAlpha = ["running", "asleep"].includes(span.state) ? 1 : 0.4;
-            this.bars([span], 4, () => []);
-        }
+        context.globalAlpha = 1;
     }
 
     /** @param {Span[]} spans */

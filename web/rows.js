@@ -2,6 +2,7 @@
 import { Flag, isLogged, report } from "./trace.js";
 
 const INTERVAL_FIELDS = 6;
+const LEADING_SHARE = 0.02;
 const STATE_NAMES = [...report.causeNames, "asleep"];
 
 /**
@@ -11,6 +12,7 @@ const STATE_NAMES = [...report.causeNames, "asleep"];
  * @property {Span[]} critical The parts of the critical path that are this thread's.
  * @property {Lane} lane
  * @property {boolean} culprit
+ * @property {boolean} leading The culprit, or on a good part of the critical path.
  */
 
 /**
@@ -21,6 +23,11 @@ const STATE_NAMES = [...report.causeNames, "asleep"];
  */
 function plainSpan(begin, end, state) {
     return { begin, end, state, tid: 0, cpu: -1, label: "" };
+}
+
+/** @param {Span[]} spans */
+function lengthOf(spans) {
+    return spans.reduce((sum, span) => sum + span.end - span.begin, 0);
 }
 
 /**
@@ -90,7 +97,7 @@ function inReadingOrder(rows, release) {
     const place = row => {
         if (row === rows[0]) return -3;
         if (row.culprit) return -2;
-        if (row.critical.length) return -1;
+        if (row.leading) return -1;
         const resumed = row.spans.find(span => span.state === "running" && span.begin >= release);
         return resumed ? resumed.begin : Number.MAX_VALUE;
     };
@@ -109,13 +116,13 @@ export function layOut(pause) {
     const verdict = pause.flags & Flag.ABNORMAL ? pause.detail.verdicts[0] : undefined;
     const critical = readSpans(timeline.critical, labels).flatMap(span => markWork(span, starts));
     const lanes = timeline.lanes.filter(lane => lane.tid || !isLogged(pause));
-    const rows = lanes.map(lane => ({
-        name: threadName(lane),
-        spans: readSpans(lane.intervals, labels),
-        critical: critical.filter(span => lane.tid && span.tid === lane.tid),
-        lane,
-        culprit: Boolean(verdict && verdict.tid && verdict.tid === lane.tid),
-    }));
+    const rows = lanes.map(lane => {
+        const own = critical.filter(span => lane.tid && span.tid === lane.tid);
+        const culprit = Boolean(verdict && verdict.tid && verdict.tid === lane.tid);
+        const leading = culprit || lengthOf(own) > lengthOf(critical) * LEADING_SHARE;
+        const spans = readSpans(lane.intervals, labels);
+        return { name: threadName(lane), spans, critical: own, lane, culprit, leading };
+    });
     return {
         phases: report.phaseNames.map((name, i) => plainSpan(starts[i], starts[i + 1], name))
             .filter(phase => phase.end > phase.begin),

@@ -113,16 +113,15 @@ export class TimelineChart {
      */
     addLane(row, phases) {
         const { tid } = row.lane;
-        const tall = row.critical.length > 0 || row.culprit;
+        const tall = row.leading;
         const line = this.addRow(row.name, row.spans,
             span => [...describeSpan(span), `${row.name}: ${describeLane(row.lane)}`],
             painter => {
                 painter.boundaries(phases);
-                if (tall) painter.bars(row.spans, 5, captionsOf);
-                else painter.paleBars(row.spans);
+                painter.bars(row.spans, 4, tall ? captionsOf : undefined);
                 painter.underline(row.critical);
             });
-        if (tid) line.children[0].append(element("small", "", String(tid)));
+        if (tid && row.lane.name) line.children[0].append(element("small", "", String(tid)));
         line.dataset.tid = String(tid);
         line.classList.toggle("tall", tall);
         line.classList.toggle("culprit", row.culprit);

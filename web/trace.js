@@ -1,6 +1,6 @@
 // The trace that the page holds.
 import { byId } from "./dom.js";
-import { calendarDay, clockTime, instant } from "./format.js";
+import { calendarDay, clockTime } from "./format.js";
 
 /** @type {TraceReport} */
 export const report = JSON.parse(byId("data").textContent || "");
@@ -74,7 +74,7 @@ export function operationName(pause) {
 
 /** @param {number} ns Since the trace's start. */
 export function traceTime(ns) {
-    if (report.startMs === undefined) return `at ${instant(ns, 1e6)}`;
+    if (report.startMs === undefined) return `${(ns / 1e9).toFixed(3)} s in`;
     const ms = report.startMs + ns / 1e6;
     const day = calendarDay(ms) === calendarDay(report.startMs) ? "" : `${calendarDay(ms)} `;
     return day + clockTime(ms, true);

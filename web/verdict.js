@@ -24,7 +24,7 @@ function verdictCard(verdict, index) {
         element("p", "says", index ? "Also " : "", causeTag(kind), verdict.text));
     if (verdict.detail && !verdict.text.includes(verdict.detail))
         words.append(element("p", "", verdict.detail));
-    if (verdict.advice) words.append(element("p", "advice", verdict.advice));
+    if (verdict.advice && !index) words.append(element("p", "advice", verdict.advice));
     const card = element("div", "verdict", words, verdict.stack.length ? stackList(verdict) : "");
     card.style.borderColor = lookOf(kind).colour;
     return card;

@@ -185,7 +185,7 @@ def test_a_log_of_100000_safepoints(browser, tmp_path, figure):
 
 def test_2000_threads(browser, tmp_path, figure):
     recording, page = tmp_path / "crowd.stw", tmp_path / "crowd.html"
-    with Jvm("Crowd", "21", threads=2000, request="dump", gated=True, count=8, pause=1) as jvm, \
+    with Jvm("Crowd", "21", threads=2000, request="dump", gated=True, count=50, pause=0) as jvm, \
             Tracer("record", "-p", jvm.pid, "-o", recording) as tracer:
         jvm.release()
         jvm.wait_until_done()
@@ -194,8 +194,8 @@ def test_2000_threads(browser, tmp_path, figure):
     figure(f"{page.stat().st_size / 1e6:.1f} MB in {seconds:.2f} s of CPU, "
            f"drawn {browser.open(page):.2f} s after opening")
     assert seconds < 2 and page.stat().st_size < 10e6
-    assert int(browser.text("#threads .table > button").split("(")[1].split()[0].replace(",", "")) \
-        >= 1990
+    browser.one("#thread-filter").send_keys("crowd-")
+    assert browser.text("#threads .table > button") == "Show more (1,990 left)"
     browser.assert_clean()
 
 

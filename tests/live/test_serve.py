@@ -4,6 +4,8 @@ import json
 import os
 import re
 import subprocess
+import time
+import timeit
 import urllib.error
 import urllib.parse
 
@@ -82,6 +84,17 @@ def test_prometheus_fires_for_the_first_slow_safepoint_of_a_later_jvm(tmp_path):
                 set(re.findall(r"# TYPE (\w+)", metrics))
 
 
+def test_hostile_names_stay_text():
+    name = '</script><img>"a\';b\\\nc'
+    flags = loop_flags("21", False)
+    with Jvm("Ledger", "21", flags, name=name) as jvm, Server("-p", jvm.pid) as server:
+        wait_until(lambda: server.stdout.count("ran") > 2, "three lines")
+        metrics = get(server.address, "/metrics")
+        promtool("check", "metrics", input=metrics)
+        assert all(line.startswith(("# ", "whystw_")) for line in metrics.splitlines())
+        assert name.replace("\n", "\\x0a") in server.stdout
+
+
 def test_the_rules_pass_their_tests():
     promtool("check", "rules", DEPLOY / "alerts.yml")
     promtool("test", "rules", DEPLOY / "alerts_test.yml")
@@ -134,19 +147,23 @@ def test_idle_clients_and_the_series_of_an_exited_jvm_go_away():
         wait_until(lambda: server.total("whystw_jvm_info") == 1, "the series to go", interval=1)
 
 
-def test_100_logs_with_hostile_names_and_a_taken_port(tmp_path, figure):
-    logs = [tmp_path / f'jvm "{i}";\\\n.log' for i in range(100)]
+def test_100_jvms_and_a_taken_port(tmp_path, figure):
+    logs = [tmp_path / f"{i}.log" for i in range(100)]
     for i, log in enumerate(logs):
         log.write_text("".join(
-            f'[{1 + j}.000s][{1000 + i}][info][safepoint] Safepoint "Op{j}<\\>;", Time since last: '
-            "900000000 ns, Reaching safepoint: 3000000 ns, At safepoint: 5 ns, Total: 3000005 ns\n"
-            for j in range(10)))
+            f'[{1 + j}.000s][{1000 + i}][{2000 + i}][info][safepoint] Safepoint "Operation{j}", '
+            "Time since last: 996999995 ns, Reaching safepoint: 3000000 ns, At safepoint: 5 ns, "
+            "Total: 3000005 ns\n" for j in range(10)))
     with FileServer(*logs) as server:
         assert server.total("whystw_safepoints_total") == 1000
         assert server.total("whystw_safepoint_reach_seconds_sum") == pytest.approx(3)
+        assert server.total("whystw_jvm_info") == 100
         metrics = get(server.address, "/metrics")
         promtool("check", "metrics", input=metrics)
-        figure(f"{len(metrics.splitlines())} lines, {len(metrics) / 1e6:.1f} MB")
+        time.sleep(0.3)  # The server reuses a page for a moment.
+        seconds = timeit.timeit(lambda: get(server.address, "/metrics"), number=1)
+        figure(f"{len(metrics.splitlines())} lines, {len(metrics) / 1e6:.1f} MB, "
+               f"scraped in {seconds * 1e3:.1f} ms")
 
         second = whystw("serve", "--listen", server.address, logs[0])
         assert second.returncode == 1
@@ -155,7 +172,7 @@ def test_100_logs_with_hostile_names_and_a_taken_port(tmp_path, figure):
 
 
 def test_the_capabilities_of_the_deployments_are_enough():
-    daemon_set = yaml.safe_load((DEPLOY / "daemonset.yaml").read_text())
+    _, daemon_set = yaml.safe_load_all((DEPLOY / "daemonset.yaml").read_text())
     (container,) = daemon_set["spec"]["template"]["spec"]["containers"]
     assert container["securityContext"]["capabilities"]["add"] == unit_capabilities()
     kept = ",".join("+" + name.lower() for name in unit_capabilities())

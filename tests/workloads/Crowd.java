@@ -1,14 +1,12 @@
 import java.util.concurrent.locks.LockSupport;
 
-/** threads=2000 threads that wake every nap=50 milliseconds, and so run into any long safepoint. */
+/** threads=2000 threads that wake every nap=100 milliseconds, and so run into safepoints. */
 public final class Crowd {
     public static void main(String[] args) throws Exception {
         Workload workload = new Workload(args);
-        long napNanos = workload.number("nap", 50) * 1_000_000L;
-        long wakeAt = System.nanoTime() + 1_000_000_000L;
+        long napNanos = workload.number("nap", 100) * 1_000_000L;
         for (int i = 0; i < workload.number("threads", 2000); i++) {
             Thread thread = new Thread(null, () -> {
-                LockSupport.parkNanos(wakeAt - System.nanoTime());
                 while (true) {
                     LockSupport.parkNanos(napNanos);
                 }

@@ -10,7 +10,7 @@
 
 /* Every safepoint has its slice. Its phases, path and threads have these budgets. */
 #define ORDINARY_DETAIL_BYTES (1 << 20)
-#define ABNORMAL_DETAIL_BYTES (256 << 20)
+#define NOTABLE_DETAIL_BYTES (64 << 20)
 #define FLUSH_BYTES 65536
 
 /* Tracks that are no thread take IDs above the kernel's largest, as do JVMs with no PID. */
@@ -42,7 +42,7 @@ struct trace_event_view {
 	struct text json;
 	struct arena arena;
 	struct table tracks;
-	size_t events, detail_bytes[2]; /* by `abnormal` */
+	size_t events, detail_bytes[2]; /* by is_notable() */
 	int64_t timed, untimed, without_detail;
 };
 
@@ -215,11 +215,18 @@ static void add_handshake(struct trace_event_view *view, const struct safepoint 
 	}
 }
 
+/* In a log nearly every collection is abnormal, and has no detail worth its bytes. */
+static bool is_notable(const struct safepoint *safepoint)
+{
+	return safepoint->abnormal && !(safepoint->jvm->from_log && safepoint->verdict_count &&
+					safepoint->verdicts->step.phase == PHASE_AT);
+}
+
 static void add_safepoint(struct trace_event_view *view, const struct safepoint *safepoint)
 {
-	size_t *spent = &view->detail_bytes[safepoint->abnormal], before = view->json.length;
-	bool detailed =
-		*spent < (safepoint->abnormal ? ABNORMAL_DETAIL_BYTES : ORDINARY_DETAIL_BYTES);
+	bool notable = is_notable(safepoint);
+	size_t *spent = &view->detail_bytes[notable], before = view->json.length;
+	bool detailed = *spent < (notable ? NOTABLE_DETAIL_BYTES : ORDINARY_DETAIL_BYTES);
 	/* A cut one is as long as what is known of it. */
 	int64_t ns = MAX(MAX(safepoint->total_ns, safepoint->open_ns), MAX(safepoint->reach_ns, 1));
 	int64_t end_ns = safepoint->begin_ns < 0 ? safepoint->begin_ns + ns
