@@ -118,6 +118,11 @@ def test_a_hog_on_another_cpu_is_innocent_and_the_victims_settings_are_told(figu
             assert re.search(rf"nice 15\b.*CPUs?\D+{crowded}\b", verdict["detail"]), verdict
 
 
+def test_reclaim_is_told_apart_from_first_touches():
+    with FAULTS["reclaim"]("17") as scene, trace_json(scene.jvm) as tracer:
+        tracer.collect(5, lambda safepoint: safepoint["verdict"]["cause"] == "reclaim", 20)
+
+
 def test_advice_never_names_a_flag_that_is_already_set():
     flags = ["-XX:+UseCountedLoopSafepoints", "-XX:LoopStripMiningIter=2000000000"]
     with FAULTS["loop"]("21", flags=flags) as scene, trace_json(scene.jvm) as tracer:

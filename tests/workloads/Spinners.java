@@ -1,6 +1,7 @@
 import java.io.FileInputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.util.Arrays;
 
 /**
  * A healthy JVM: nothing here holds up a safepoint unless the system holds it up.
@@ -25,8 +26,14 @@ public final class Spinners {
 
     static void startNativeReader() throws Exception {
         FileChannel random = new FileInputStream("/dev/urandom").getChannel();
-        ByteBuffer buffer = ByteBuffer.allocateDirect(16 << 20);
-        Workload.repeat("native-reader", () -> random.read(buffer.duplicate()));
+        ByteBuffer buffer = ByteBuffer.allocateDirect(2 << 20);
+        Workload.repeat("native-reader", () -> {
+            // Two gigabytes in one call: seconds pass before it is back in Java.
+            ByteBuffer[] parts = new ByteBuffer[1000];
+            Arrays.setAll(parts, i -> buffer.duplicate());
+            random.read(parts);
+        });
+        Thread.sleep(100);
     }
 
     public static void main(String[] args) throws Exception {

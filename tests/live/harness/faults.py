@@ -269,18 +269,24 @@ def log_pipe(stage, planted):
 @fault("reclaim")
 def reclaim(stage, planted):
     """An untouched heap grows in a full memory cgroup. The control is touched, and has room."""
+    free, crowded = two_cpus()
     memory = stage.enter_context(Cgroup("memory"))
     # A second worker would often be queued behind the first, which is another fault.
-    flags = ["-XX:+UseG1GC", "-XX:ParallelGCThreads=1", "-Xmx500m", "-Xmn32m",
+    flags = ["-XX:+UseG1GC", "-XX:ParallelGCThreads=1", "-Xmx200m", "-Xmn16m",
              "-XX:MaxTenuringThreshold=0", "-XX:-UseTransparentHugePages"]
     if planted:
-        memory.set_memory_limit(600)
-        stage.neighbour("backup", "fill_page_cache", stage.sparse_file("archive", 4 << 30),
-                        prefix=memory.prefix)
-    flags += ["-Xms40m"] if planted else ["-Xms500m", "-XX:+AlwaysPreTouch"]
-    jvm = stage.jvm("GrowingHeap", flags, memory.prefix, request="none", megabytes=300)
-    return Scene(jvm, {"reclaim", "page-fault"}, None, phase="at", hit=lambda safepoint:
-                 safepoint.get("operation") != "G1CollectFull" and slow("total_ns", 6)(safepoint))
+        memory.set_memory_limit(280)
+        stage.neighbour("backup", "fill_page_cache", stage.sparse_file("archive", 1 << 30),
+                        prefix=[*memory.prefix, *on_cpus(crowded)])
+    flags += ["-Xms24m"] if planted else ["-Xms200m", "-XX:+AlwaysPreTouch"]
+    jvm = stage.jvm("GrowingHeap", flags, memory.prefix, request="none", megabytes=140)
+    jvm.pin({free})
+
+    def hit(safepoint):
+        return safepoint.get("operation") != "G1CollectFull" and \
+            safepoint["total_ns"] > 10 * MS + safepoint.get("request_ns", 0)
+    return Scene(jvm, {"reclaim", "page-fault"}, None, hit, "at",
+                 rf"{re.escape(memory.name)}\b|page faults")
 
 
 @fault("threads-lock")

@@ -1,6 +1,8 @@
 """The other processes in an incident. Run as: neighbour.py NAME ACTION [ARGUMENT...]"""
 import ctypes
 import fcntl
+import itertools
+import mmap
 import os
 import pathlib
 import random
@@ -66,12 +68,14 @@ def drain(fifo, seconds_per_page):
 
 
 def fill_page_cache(file):
-    """Keeps the memory cgroup at its limit, with pages that can be reclaimed."""
-    with open(file, "rb", buffering=0) as sparse:
-        while True:
-            if not sparse.read(4 << 20):
-                sparse.seek(0)
-            time.sleep(0.004)
+    """Keeps the memory cgroup at its limit, with small mapped pages: those are dear to reclaim."""
+    with open(file, "rb") as sparse:
+        mappings = [mmap.mmap(sparse.fileno(), 0, prot=mmap.PROT_READ) for _ in range(4)]
+    for mapping in mappings:
+        mapping.madvise(mmap.MADV_RANDOM)
+    for start in itertools.cycle(range(0, len(mappings[0]), 1 << 20)):
+        for mapping in mappings:
+            mapping[start:start + (1 << 20):mmap.PAGESIZE]
 
 
 if __name__ == "__main__":
