@@ -185,6 +185,15 @@ TEST(a_copy_of_a_log_counts_once)
 	read_texts((const char *[]){shorter, longer, longer, shorter}, 4);
 	assert_int_equal(results.count, 2);
 	assert_non_null(strstr(text_str(&results.notes), "counted once"));
+
+	read_texts((const char *[]){longer, "[2020-03-01T00:00:01.000+0000] " PAUSE}, 2);
+	assert_int_equal(results.count, 2);
+	read_texts(
+		(const char *[]){
+			"1.250: Deoptimize   [   9  1  1 ]  [  0  0  1  0  3 ]  1\n",
+			"1.255: Total time for which application threads were stopped: 0.0047000 seconds\n"},
+		2);
+	assert_int_equal(results.total_ns, 4700000);
 }
 
 TEST(a_restart_is_a_new_jvm)
@@ -193,6 +202,8 @@ TEST(a_restart_is_a_new_jvm)
 		"[50.0s] " PAUSE "[0.4s] " PAUSE,
 		"[0.5s][7][8] " PAUSE "[0.6s][9][10] " PAUSE,
 		"[0.5s] " PAUSE "[0.1s][info][gc,init] Version: 21.0.2+13 (release)\n[0.6s] " PAUSE,
+		"[9.0s] " PAUSE
+		"OpenJDK 64-Bit Server VM (25.1-b1) for linux-amd64 JRE (1.8.0_1-b1)\n[8.0s] " PAUSE,
 		"[2020-03-01T00:00:01.000+0000][1.0s] " PAUSE
 		"[2020-03-01T00:00:09.000+0000][2.0s] " PAUSE,
 	};

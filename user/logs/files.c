@@ -173,15 +173,33 @@ static void add_note(struct log_files *files, char *text)
 		free(text);
 }
 
-static bool start_alike(const struct log_line *a, const struct log_line *b)
+static bool may_be_equal(int64_t a_ns, int64_t b_ns)
 {
-	bool distinctive = log_stamp_clocks(&a->stamp) || a->times.since_last_ns != NS_UNKNOWN;
+	return a_ns == NS_UNKNOWN || b_ns == NS_UNKNOWN || llabs(a_ns - b_ns) <= NS_PER_MS;
+}
+
+/* One safepoint, perhaps with other decorators. */
+static bool are_alike(const struct log_line *a, const struct log_line *b)
+{
+	bool distinctive = (log_stamp_clocks(&a->stamp) & log_stamp_clocks(&b->stamp)) ||
+			   a->times.since_last_ns != NS_UNKNOWN;
 
 	return line_ends_safepoint(a) && a->kind == b->kind && distinctive &&
-	       log_stamp_time(&a->stamp) == log_stamp_time(&b->stamp) &&
-	       a->stamp.wall_ns == b->stamp.wall_ns && a->stamp.id == b->stamp.id &&
 	       a->times.at_ns == b->times.at_ns && a->times.reach_ns == b->times.reach_ns &&
-	       a->times.since_last_ns == b->times.since_last_ns;
+	       a->times.since_last_ns == b->times.since_last_ns &&
+	       may_be_equal(a->stamp.wall_ns, b->stamp.wall_ns) &&
+	       may_be_equal(a->stamp.uptime_ns, b->stamp.uptime_ns) &&
+	       may_be_equal(a->stamp.nanos, b->stamp.nanos) &&
+	       (!a->stamp.id || !b->stamp.id || a->stamp.id == b->stamp.id);
+}
+
+/* JDK 8 writes its statistics to stdout, and the same safepoints' exact times to the GC log. */
+static bool is_row_of(const struct log_line *row, const struct log_line *summary)
+{
+	return row->kind == LINE_STATISTICS && summary->kind == LINE_SUMMARY &&
+	       row->stamp.uptime_ns != NS_UNKNOWN && summary->stamp.uptime_ns != NS_UNKNOWN &&
+	       llabs(summary->stamp.uptime_ns - summary->times.total_ns - row->stamp.uptime_ns) <
+		       2 * NS_PER_MS;
 }
 
 /* A glob often catches a log and an earlier copy of it, or its compressed twin. */
@@ -189,12 +207,18 @@ static void find_copy(struct log_files *files, const struct log_file *file)
 {
 	const struct log_file *original = NULL;
 
-	for (const struct log_file *other = file;
-	     other > files->files && start_alike(&other[-1].first, &file->first); other--) {
-		if (!original || other[-1].safepoints > original->safepoints)
-			original = other - 1;
+	files->copied = 0;
+	for (const struct log_file *other = files->files; other < files->files + files->count;
+	     other++) {
+		if (is_row_of(&file->first, &other->first))
+			files->copied = SIZE_MAX;
+		else if (other->safepoints > files->copied &&
+			 are_alike(&other->first, &file->first))
+			files->copied = other->safepoints;
+		else
+			continue;
+		original = other;
 	}
-	files->copied = original ? original->safepoints : 0;
 	if (original)
 		add_note(files, xasprintf("%s starts as %s does: what both hold is counted once",
 					  file->name, original->name));

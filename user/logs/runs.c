@@ -11,8 +11,9 @@
 #define OPEN_RUN_LIMIT 16
 /* Two stamps of one run agree on the date of its start to within this. */
 #define ORIGIN_SLACK_NS (2 * NS_PER_S)
-/* No line is written so long after a later one. */
+/* No line is written so long after a later one, or across a rotation. */
 #define SETBACK_LIMIT_NS (60 * NS_PER_S)
+#define ROTATION_SETBACK_LIMIT_NS (100 * NS_PER_MS)
 
 struct run {
 	struct record_sink sink;
@@ -256,7 +257,8 @@ static bool shows_restart(const struct run *run, const struct log_line *line, bo
 		return origin_ns > last->wall_ns || (moved && (new_file || next_ns < last_ns));
 	}
 	return next_ns != NS_UNKNOWN &&
-	       (next_ns < last_ns / 2 || next_ns < last_ns - SETBACK_LIMIT_NS);
+	       (next_ns < last_ns / 2 ||
+		next_ns < last_ns - (new_file ? ROTATION_SETBACK_LIMIT_NS : SETBACK_LIMIT_NS));
 }
 
 /* For a line that is written in order, and so shows which process it is from and its restarts. */
@@ -297,6 +299,8 @@ static void note_version(struct log_runs *runs, const struct log_line *line)
 {
 	if (line->kind == LINE_STARTED && find_run(runs, &line->stamp) && may_begin_run(runs))
 		end_run(runs, runs->open.count - 1);
+	/* A header starts a file, even where files have been joined into one. */
+	runs->new_file = true;
 	free(runs->next_version);
 	runs->next_version = line->kind != LINE_VERBOSE_GC
 				     ? xstrdup(line->name)

@@ -6,6 +6,7 @@
 #include "logs/scan.h"
 
 #include <assert.h>
+#include <endian.h>
 #include <string.h>
 
 #if defined(__x86_64__)
@@ -14,12 +15,12 @@
 #include <arm_neon.h>
 #endif
 
-static uint32_t load_key(const char *at)
+static uint8_t hash_key(const char *at)
 {
 	uint32_t key;
 
 	memcpy(&key, at, sizeof(key));
-	return key;
+	return key * 2654435761U >> 24;
 }
 
 static unsigned groups_at(const struct scanner *scanner, const char *at)
@@ -41,9 +42,12 @@ void scanner_add(struct scanner *scanner, const char *text, const char *key)
 	unsigned known = groups_at(scanner, key);
 	size_t group = known ? (size_t)__builtin_ctz(known) : scanner->distinct_keys++ % 8;
 
-	scanner->labels[number] = (struct scan_label){text, strlen(text), inside - text};
-	scanner->keys[number] = load_key(key);
-	scanner->members[group] |= 1U << number;
+	struct scan_label *label = &scanner->labels[number];
+
+	*label = (struct scan_label){.length = strlen(text), .key = inside - text};
+	assert(label->length < sizeof(label->text));
+	memcpy(label->text, text, label->length);
+	scanner->by_key[hash_key(key)] |= 1U << number;
 	for (size_t i = 0; i < SCAN_KEY_SIZE; i++) {
 		scanner->low[i][key[i] & 15] |= 1 << group;
 		scanner->high[i][(uint8_t)key[i] >> 4] |= 1 << group;
@@ -56,20 +60,33 @@ struct search {
 	size_t *which;
 };
 
-static inline const char *confirm(const struct search *search, const char *at, unsigned groups)
+/* A call to memcmp would spill the vector registers of the search. */
+static inline bool has_label(const char *text, const struct scan_label *label)
+{
+	uint64_t found, wanted;
+
+	for (size_t i = 0;; i += sizeof(found)) {
+		memcpy(&found, text + i, sizeof(found));
+		memcpy(&wanted, label->text + i, sizeof(wanted));
+		if (label->length - i <= sizeof(found))
+			return !(le64toh(found ^ wanted)
+				 << 8 * (sizeof(found) - (label->length - i)));
+		if (found != wanted)
+			return false;
+	}
+}
+
+static inline const char *confirm(const struct search *search, const char *at)
 {
 	const struct scanner *scanner = search->scanner;
-	uint32_t candidates = 0, key = load_key(at);
 
-	for (; groups; groups &= groups - 1)
-		candidates |= scanner->members[__builtin_ctz(groups)];
-	for (; candidates; candidates &= candidates - 1) {
-		size_t number = __builtin_ctz(candidates);
+	for (uint32_t labels = scanner->by_key[hash_key(at)]; labels; labels &= labels - 1) {
+		size_t number = __builtin_ctz(labels);
 		const struct scan_label *label = &scanner->labels[number];
 
-		if (scanner->keys[number] == key && (size_t)(at - search->from) >= label->key &&
+		if ((size_t)(at - search->from) >= label->key &&
 		    search->end - at >= (ptrdiff_t)(label->length - label->key) &&
-		    !memcmp(at - label->key, label->text, label->length)) {
+		    has_label(at - label->key, label)) {
 			*search->which = number;
 			return at - label->key;
 		}
@@ -98,8 +115,7 @@ static const char *find_neon(const struct search *search)
 			continue;
 		vst1q_u8(lanes, groups);
 		for (size_t lane = 0; lane < sizeof(lanes); lane++) {
-			const char *found =
-				lanes[lane] ? confirm(search, at + lane, lanes[lane]) : NULL;
+			const char *found = lanes[lane] ? confirm(search, at + lane) : NULL;
 
 			if (found)
 				return found;
@@ -113,8 +129,7 @@ static const char *find_neon(const struct search *search)
 static const char *find_bytewise(const struct search *search)
 {
 	for (const char *at = search->from; at < search->end; at++) {
-		unsigned groups = groups_at(search->scanner, at);
-		const char *found = groups ? confirm(search, at, groups) : NULL;
+		const char *found = confirm(search, at);
 
 		if (found)
 			return found;
@@ -139,7 +154,6 @@ __attribute__((target("avx2"))) static const char *find_avx2(const struct search
 
 	for (const char *at = search->from; at < search->end; at += 32) {
 		__m256i groups = _mm256_set1_epi8(-1);
-		uint8_t lanes[32];
 
 #pragma GCC unroll 4
 		for (size_t i = 0; i < SCAN_KEY_SIZE; i++) {
@@ -152,12 +166,8 @@ __attribute__((target("avx2"))) static const char *find_avx2(const struct search
 		uint32_t hits =
 			~_mm256_movemask_epi8(_mm256_cmpeq_epi8(groups, _mm256_setzero_si256()));
 
-		if (!hits)
-			continue;
-		_mm256_storeu_si256((__m256i *)lanes, groups);
 		for (; hits; hits &= hits - 1) {
-			size_t lane = __builtin_ctz(hits);
-			const char *found = confirm(search, at + lane, lanes[lane]);
+			const char *found = confirm(search, at + __builtin_ctz(hits));
 
 			if (found)
 				return found;

@@ -7,7 +7,7 @@
 #define SCAN_LABEL_LIMIT 32
 
 struct scan_label {
-	const char *text;
+	char text[48]; /* padded with zeros */
 	size_t length;
 	size_t key; /* where it has SCAN_KEY_SIZE bytes that are rare in other text */
 };
@@ -17,8 +17,7 @@ struct scanner {
 	/* For each byte of a key, by its low and its high half: the groups that allow that value.
 	 */
 	uint8_t low[SCAN_KEY_SIZE][16], high[SCAN_KEY_SIZE][16];
-	uint32_t members[8]; /* of each group, a bit for each label */
-	uint32_t keys[SCAN_LABEL_LIMIT];
+	uint32_t by_key[256]; /* for each hash of a key, a bit for each label */
 	struct scan_label labels[SCAN_LABEL_LIMIT];
 	size_t count, distinct_keys;
 };

@@ -126,6 +126,10 @@ static const char *read_decorator(const char *at, const char *message, struct da
 	}
 	if (*at == ']' || at >= message)
 		return at + 1;
+	/* Only the tags come after the level. */
+	if (log_stamp_clocks(stamp) && !stamp->relayed &&
+	    (take(&at, "info]") || take(&at, "info ") || take(&at, "trace]")))
+		return message;
 
 	const char *close = memchr(at, ']', message - at);
 
