@@ -11,7 +11,7 @@ from harness.faults import FAULTS
 from harness.jvm import feature
 from harness.matrix import cases
 
-IN_CI = ["loop", "neighbour", "parent-quota", "swap"]
+IN_CI = ["neighbour", "parent-quota", "swap"]
 INCIDENTS = [*IN_CI, "quota", "mapped-disk", "freezer-v2", "sigstop"]
 LOCKDOWN = pathlib.Path("/sys/kernel/security/lockdown")
 
@@ -34,17 +34,17 @@ def test_fault(fault, figure):
         check_verdicts(scene, tracer, report=figure)
 
 
-@pytest.mark.matrix
-@pytest.mark.parametrize("jdk", ["8-stripped", "11", "21", "26"])
-def test_the_loop_on_other_jdks(jdk, figure):
+@pytest.mark.parametrize("jdk", cases(["17"], ["8-stripped", "11", "21", "26"]))
+def test_the_loop_and_all_its_callers(jdk, figure):
     """On AArch64, 21 and later also sign the return addresses in their Java frames."""
     signing = platform.machine() == "aarch64" and feature(jdk) >= 21
     flags = ["-XX:UseBranchProtection=pac-ret"] if signing else []
     with FAULTS["loop"](jdk, flags=flags) as scene, trace_json(scene.jvm) as tracer:
+        scene.stack = r"Workload\.lambda\$repeat.*java\.lang\.Thread\.run"
         check_verdicts(scene, tracer, report=figure)
 
 
-@pytest.mark.parametrize("fault", cases([], INCIDENTS))
+@pytest.mark.parametrize("fault", cases([], ["loop", *INCIDENTS]))
 def test_control(fault, figure):
     with FAULTS[fault](planted=False, pause=5) as scene, trace_json(scene.jvm) as tracer:
         check_control(scene, tracer, report=figure)
