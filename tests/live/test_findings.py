@@ -192,7 +192,8 @@ def launch(tmp_path, tool, flags, *arguments):
                           ("initialized", "initializedClasses"), ("total_ns", "time"),
                           ("link_ns", "classLinkedTime.self"),
                           ("verify_ns", "classVerifyTime.self"),
-                          ("initialize_ns", "classInitTime.self")]:
+                          ("initialize_ns", "classInitTime.self"),
+                          ("boot_ns", "sysClassLoadTime"), ("archive_ns", "sharedClassLoadTime")]:
         assert finding[name] == own["sun.cls." + counter]
     return finding
 

@@ -33,6 +33,8 @@ static void read_loading(struct finding_jvm *probed, struct counter_source sourc
 	now.link_ns = counter(&source, "sun.cls.classLinkedTime.self");
 	now.verify_ns = counter(&source, "sun.cls.classVerifyTime.self");
 	now.initialize_ns = counter(&source, "sun.cls.classInitTime.self");
+	now.boot_ns = counter(&source, "sun.cls.sysClassLoadTime");
+	now.archive_ns = counter(&source, "sun.cls.sharedClassLoadTime");
 	now.has_own_archive = finding_option(probed, "-XX:SharedArchiveFile=") ||
 			      finding_option(probed, "-XX:ArchiveClassesAtExit=") ||
 			      finding_option(probed, "-XX:AOTCache");

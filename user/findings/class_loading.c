@@ -39,9 +39,9 @@ static struct event_loading difference(const struct event_loading *after,
 {
 #define GROWTH(counter) .counter = MAX(after->counter - before->counter, 0)
 	return (struct event_loading){
-		GROWTH(loaded),	  GROWTH(shared),      GROWTH(linked),
-		GROWTH(verified), GROWTH(initialized), GROWTH(total_ns),
-		GROWTH(link_ns),  GROWTH(verify_ns),   GROWTH(initialize_ns),
+		GROWTH(loaded),	       GROWTH(shared),	 GROWTH(linked),     GROWTH(verified),
+		GROWTH(initialized),   GROWTH(total_ns), GROWTH(link_ns),    GROWTH(verify_ns),
+		GROWTH(initialize_ns), GROWTH(boot_ns),	 GROWTH(archive_ns),
 	};
 #undef GROWTH
 }
@@ -104,6 +104,8 @@ static void write_finding(const struct loading *seen, const struct event_loading
 		  DURATION(load_ns), DURATION(cost->link_ns), cost->linked,
 		  DURATION(cost->verify_ns), cost->verified, DURATION(cost->initialize_ns),
 		  cost->initialized);
+	text_addf(&draft.text, " Partly within that, the boot loader took %s and the archive %s.",
+		  DURATION(cost->boot_ns), DURATION(cost->archive_ns));
 	draft_number(&draft, "classes", cost->loaded);
 	draft_number(&draft, "shared_classes", cost->shared);
 	draft_number(&draft, "shared_percent", shared_percent);
@@ -115,6 +117,8 @@ static void write_finding(const struct loading *seen, const struct event_loading
 	draft_number(&draft, "link_ns", cost->link_ns);
 	draft_number(&draft, "verify_ns", cost->verify_ns);
 	draft_number(&draft, "initialize_ns", cost->initialize_ns);
+	draft_number(&draft, "boot_ns", cost->boot_ns);
+	draft_number(&draft, "archive_ns", cost->archive_ns);
 	advise(&draft, cost, seen, subject->jvm);
 	draft_report(&draft, subject, "class-loading", NS_UNKNOWN);
 }

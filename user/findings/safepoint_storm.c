@@ -64,18 +64,20 @@ static void count_requests(struct operation *operation, int32_t tid, const char 
 			   int64_t count)
 {
 	struct requester *requester = operation->requesters;
+	size_t i = 0;
 
-	for (; requester < operation->requesters + operation->requester_count; requester++) {
-		if (requester->tid == tid) {
-			requester->count += count;
-			return;
-		}
-	}
-	if (operation->requester_count == REQUESTERS)
+	while (i < operation->requester_count && requester[i].tid != tid)
+		i++;
+	if (i == REQUESTERS)
 		return;
-	operation->requester_count++;
-	requester->tid = tid;
-	requester->count = count;
+	requester += i;
+	if (i == operation->requester_count) {
+		operation->requester_count++;
+		requester->tid = tid;
+		requester->count = 0;
+	}
+	requester->count += count;
+	/* A thread's full name may only be known later. */
 	copy_name(requester->name, sizeof(requester->name), name);
 }
 
@@ -170,6 +172,8 @@ static const char *advice_for(const char *operation, const struct jvm_info *jvm)
 		 "Each jstack or SIGQUIT stops every thread: send them less often."},
 		{"RedefineClasses",
 		 "Have the agent redefine its classes in one batch, or at start-up."},
+		{"Metadata",
+		 "Metaspace keeps filling: raise -XX:MetaspaceSize, or define fewer classes."},
 		{"ForAllocation",
 		 "The young generation fills too fast: give it more room (-Xmn, -Xmx), or allocate less."},
 		{"FailedAllocation",

@@ -30,6 +30,8 @@ struct event_loading {
 	int64_t loaded, shared; /* `loaded` includes those from the CDS archive */
 	int64_t linked, verified, initialized;
 	int64_t total_ns, link_ns, verify_ns, initialize_ns;
+	/* Reading the JDK's own classes, and archived ones. These may overlap the times above. */
+	int64_t boot_ns, archive_ns;
 };
 
 struct tier3_method {

@@ -37,6 +37,8 @@ static const struct field loading_fields[] = {
 	FIELD_AMOUNT(struct event_loading, link_ns),
 	FIELD_AMOUNT(struct event_loading, verify_ns),
 	FIELD_AMOUNT(struct event_loading, initialize_ns),
+	FIELD_AMOUNT(struct event_loading, boot_ns),
+	FIELD_AMOUNT(struct event_loading, archive_ns),
 };
 FIELD_TABLE(loading, struct event_loading);
 
