@@ -8,7 +8,7 @@
 
 static ssize_t read_some(struct memory memory, uint64_t address, void *buffer, size_t size)
 {
-	if (address < LOWEST_ADDRESS || address > INT64_MAX)
+	if (address < LOWEST_ADDRESS || address >= MEMORY_LIMIT)
 		return -1;
 	return pread(memory.fd, buffer, size, (off_t)address);
 }

@@ -3,6 +3,9 @@
 
 #include "base/util.h"
 
+/* No read at or past this succeeds. AArch64's kernel would ignore the top byte of the address. */
+#define MEMORY_LIMIT (UINT64_C(1) << 60)
+
 struct memory {
 	int fd; /* /proc/PID/mem, which stays with that address space whatever becomes of the PID */
 };

@@ -17,8 +17,9 @@ static void read_version(struct jvm *jvm)
 
 	const char *version = memrchr(before, '(', sizeof(before));
 
-	if (!version++)
+	if (!version)
 		return;
+	version++;
 
 	long major = strtol(version, &rest, 10);
 	long minor = *rest == '.' ? strtol(rest + 1, &rest, 10) : 0;

@@ -5,7 +5,7 @@
 #include "jvm/memory.h"
 
 /* What this JVM does not export. No address plus this can be read, so most uses need no test. */
-#define VM_ABSENT (UINT64_C(1) << 60)
+#define VM_ABSENT MEMORY_LIMIT
 
 /*
  * Each member is a field's offset, a static field's address, a type's size or a constant.

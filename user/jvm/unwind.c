@@ -114,7 +114,15 @@ static bool leave_native(struct walk *walk, const struct module *module, uint64_
 		.pc = walk->snapshot->lr, .fp = walk->at.fp, .activity = CALLING_LEAF};
 	struct eh_row row;
 
-	if (!module->library || !eh_frame_row_at(&module->library->elf, pc - module->bias, &row))
+	/* The vDSO, as in System.nanoTime(), is no file, and the kernel builds it with frame
+	 * pointers. */
+	if (!module->mapping.inode)
+		row = (struct eh_row){.base = EH_FP,
+				      .offset = 2 * WORD,
+				      .fp_slot = -2 * WORD,
+				      .return_slot = -WORD};
+	else if (!module->library ||
+		 !eh_frame_row_at(&module->library->elf, pc - module->bias, &row))
 		return false;
 	caller.sp = (row.base == EH_SP ? walk->at.sp : walk->at.fp) + row.offset;
 	if (row.return_slot ? !stack_read(walk, caller.sp + row.return_slot, &caller.pc)
@@ -194,7 +202,7 @@ static bool step_interpreted(struct walk *walk)
 	/* An adapter may have grown the caller's frame. */
 	walk->at.sp = stack_word(walk, fp - SENDER_SP_SLOT * WORD);
 	walk->callee = 0;
-	return walk->at.sp > fp;
+	return true;
 }
 
 static bool add_scopes(struct walk *walk, const struct blob *blob, uint32_t offset)
