@@ -43,10 +43,12 @@ spec:
             limits: {memory: 512Mi}
           securityContext:
             runAsUser: 0
+            allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
-              add: [SYS_ADMIN, SYS_PTRACE, DAC_READ_SEARCH]
+              # Before Linux 6.6, add SYS_ADMIN.
+              add: [BPF, PERFMON, SYS_PTRACE, DAC_READ_SEARCH, CHECKPOINT_RESTORE]
             seccompProfile:
               type: RuntimeDefault
             # The default profile forbids reading processes that run under any other.

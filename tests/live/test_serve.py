@@ -175,8 +175,10 @@ def test_the_capabilities_of_the_deployments_are_enough():
     _, daemon_set = yaml.safe_load_all((DEPLOY / "daemonset.yaml").read_text())
     (container,) = daemon_set["spec"]["template"]["spec"]["containers"]
     assert container["securityContext"]["capabilities"]["add"] == unit_capabilities()
-    kept = ",".join("+" + name.lower() for name in unit_capabilities())
-    prefix = ["setpriv", "--no-new-privs", f"--bounding-set=-all,{kept}"]
+    is_old = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 6)
+    kept = ",".join("+" + name.lower() for name in unit_capabilities() + ["SYS_ADMIN"] * is_old)
+    prefix = ["setpriv", "--reuid=61234", "--regid=61234", "--clear-groups", "--no-new-privs",
+              *(f"--{kind}=-all,{kept}" for kind in ("bounding-set", "inh-caps", "ambient-caps"))]
     with FAULTS["loop"](jdk="21") as scene, \
             Server("--json", "-p", scene.jvm.pid, prefix=prefix) as server:
         server.collect(1, lambda safepoint: safepoint["verdict"].get("method") == "Ledger.checksum")
