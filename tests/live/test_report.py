@@ -138,7 +138,8 @@ def test_trace_events_have_a_track_for_each_thread(loop, tmp_path):
     tracks = collections.defaultdict(list)
     for event in events:
         if event["ph"] == "X":
-            tracks[names[event["tid"]]].append((round(event["ts"] * 1e3), round(event["dur"] * 1e3)))
+            in_ns = round(event["ts"] * 1e3), round(event["dur"] * 1e3)
+            tracks[names[event["tid"]]].append(in_ns)
     assert names[loop.tid] == HOSTILE
     assert {"VM Thread", "Phases", "Critical path", HOSTILE} <= tracks.keys()
     assert {(s["begin_ns"], s["total_ns"]) for s in loop.safepoints} <= set(tracks["Safepoints"])
@@ -201,11 +202,13 @@ def test_2000_threads(browser, tmp_path, figure):
 
 
 def test_a_jvm_that_is_still_stuck(browser, tmp_path):
+    page = tmp_path / "x.html"
     with FAULTS["stall"](jdk="21", gated=True) as scene, \
-            Tracer("report", "-p", scene.jvm.pid, "-o", tmp_path / "x.html", "-d", "1500ms") as tracer:
+            Tracer("report", "-p", scene.jvm.pid, "-o", page) as tracer:
         scene.jvm.release()
-        assert tracer.wait() == 0
-    browser.open(tmp_path / "x.html")
+        tracer.wait_for(lambda: "STILL OPEN" in tracer.stderr, "a stuck safepoint")
+        tracer.stop()
+    browser.open(page)
     assert "still open" in browser.text("#headline")
     assert {int(lane.get_attribute("data-tid")) for lane in browser.all(".culprit")} == scene.tids
     browser.assert_clean()
@@ -213,7 +216,8 @@ def test_a_jvm_that_is_still_stuck(browser, tmp_path):
 
 def test_a_quiet_jvm_has_a_page_too(browser, tmp_path):
     with Jvm("Spinners", "21", workers=0, request="none") as jvm:
-        assert whystw("report", "-p", jvm.pid, "-d", "200ms", "-o", tmp_path / "x.html").returncode == 0
+        result = whystw("report", "-p", jvm.pid, "-d", "200ms", "-o", tmp_path / "x.html")
+    assert result.returncode == 0
     browser.open(tmp_path / "x.html")
     assert "no safepoint" in browser.text("h1").lower()
     assert not browser.one("#safepoint").is_displayed()

@@ -59,9 +59,9 @@ static struct jvm_series *series_for(struct metrics *metrics, const struct jvm_i
 	metrics_add_label(&labels, "main", jvm->main);
 	metrics_add_label(&labels, "container_id", jvm->container);
 	metrics_add_label(&labels, "pod_uid", jvm->pod);
-	vec_each(other, &metrics->jvms)
-		if (strcmp((*other)->labels, labels.data) == 0)
-			series = *other;
+	for (size_t i = 0; !series && i < metrics->jvms.count; i++)
+		if (strcmp(metrics->jvms.items[i]->labels, labels.data) == 0)
+			series = metrics->jvms.items[i];
 	if (!series) {
 		series = xcalloc(1, sizeof(*series));
 		*vec_push(&metrics->jvms) = series;
@@ -219,7 +219,9 @@ static void count_finding(struct jvm_series *series, const char *kind, int64_t n
 {
 	uint64_t key = table_key(kind, 0);
 
-	vec_each(finding, &series->findings) {
+	for (size_t i = 0; i < series->findings.count; i++) {
+		struct finding_series *finding = &series->findings.items[i];
+
 		if (finding->key == key) {
 			finding->count++;
 			finding->last_ns = now_ns;
