@@ -11,26 +11,27 @@
 #include "recording/format.h"
 #include "recording/recording.h"
 #include "recording/replay.h"
+#include "views/json.h"
+#include "views/text.h"
 
-/* Copying reads all that a view could. */
-static void copy_safepoint(struct sink *sink UNUSED, const struct safepoint *safepoint)
+static struct text output;
+
+static void show_safepoint(struct sink *sink UNUSED, const struct safepoint *safepoint)
 {
-	struct arena arena = {0};
-
-	safepoint_copy(&arena, safepoint);
-	arena_free(&arena);
+	text_clear(&output);
+	json_safepoint(&output, safepoint);
+	text_safepoint_block(&output, safepoint, true, false);
 }
 
-static void copy_finding(struct sink *sink UNUSED, const struct finding *finding)
+static void show_finding(struct sink *sink UNUSED, const struct finding *finding)
 {
-	struct arena arena = {0};
-
-	finding_copy(&arena, finding);
-	arena_free(&arena);
+	json_finding(&output, finding);
 }
 
-static int end(struct sink *sink UNUSED, const struct summary *summary UNUSED)
+static int end(struct sink *sink UNUSED, const struct summary *summary)
 {
+	json_summary(&output, summary);
+	text_clear(&output);
 	return 0;
 }
 
@@ -52,8 +53,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			   .threads = true,
 			   .slowest = 3,
 			   .endless = size % 4 == 0},
-		.safepoint = copy_safepoint,
-		.finding = copy_finding,
+		.safepoint = show_safepoint,
+		.finding = show_finding,
 		.end = end,
 	};
 	struct analysis *analysis = analysis_new(&view);
