@@ -105,13 +105,14 @@ int control(void *ctx)
 
 	if (!jvm)
 		return 1;
+	request.serial = jvm->serial;
 	if (request.kind == REQUEST_FORGET)
 		forget(jvm, tgid);
 	else if (request.kind == REQUEST_HOLD)
 		hold_window(jvm, bpf_ktime_get_ns());
 	else if (request.kind == REQUEST_RELEASE)
 		release_window(jvm);
-	else
+	else if (request.kind != REQUEST_SERIAL)
 		look_at_thread(jvm, tgid, request.kind == REQUEST_AWAITED);
 	return 0;
 }

@@ -141,6 +141,7 @@ struct record_switch_out {
 	struct identity who;
 	struct wait wait;
 	struct counters counters;
+	__u64 ran; /* since it last got a CPU, by the scheduler's own account; 0: not known */
 	__u64 stage;
 };
 
@@ -242,6 +243,7 @@ struct jvm_config {
 enum request_kind {
 	REQUEST_CALIBRATE,
 	REQUEST_WATCH, /* starts watching `pid`, or updates its configuration */
+	REQUEST_SERIAL,
 	REQUEST_FORGET,
 	REQUEST_HOLD, /* keeps its window open */
 	REQUEST_RELEASE,
@@ -254,5 +256,6 @@ struct request {
 	__u32 key;	    /* WATCH sets it, and the later kinds need it */
 	__u32 in_safepoint; /* WATCH: one may be open already */
 	__u64 java_thread;
+	__u64 serial; /* every kind that needs a key answers with that of the last safepoint */
 	struct jvm_config config;
 };

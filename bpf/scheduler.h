@@ -74,6 +74,9 @@ static __always_inline void switched_out(struct jvm *jvm, struct task_struct *ta
 		return;
 	record->wait = wait;
 	record->stage = stage;
+	record->ran = 0;
+	if (bpf_core_field_exists(task->sched_info.last_arrival))
+		record->ran = run_queue(task, true)->clock - task->sched_info.last_arrival;
 	read_identity(&record->who, jvm, task, true);
 	read_counters(&record->counters, task, true);
 	submit(record);

@@ -33,9 +33,14 @@ __noinline int record_state(u64 task_address, u32 tgid, u64 now, u64 quota_cgrou
 	u32 cpu = BPF_CORE_READ(rq, cpu);
 	struct wait wait = {.syscall = -1};
 
+	/* Here, the current task is the one that is looking, or in a context switch the next one.
+	 */
+	if (cpu == bpf_get_smp_processor_id())
+		running = NULL;
+
 	if (running != task) {
 		read_whole_wait(&wait, jvm, task, false);
-		if (!wait.flags)
+		if (!wait.flags && running)
 			record_cpu_use((u64)running, cpu, all_windows.held_since, now);
 	}
 

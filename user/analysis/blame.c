@@ -6,6 +6,7 @@
 #define DEAREST_SMALL_FAULT_NS (10 * NS_PER_US)
 #define DEAREST_HUGE_FAULT_NS (500 * NS_PER_US)
 #define SEVERAL_TICKS_US 20000
+#define TWO_TICKS_US 7000
 /* Less than this is not worth taking from what the thread was plainly doing. */
 #define SMALLEST_ESTIMATE_NS (100 * NS_PER_US)
 
@@ -106,8 +107,9 @@ static double fault_share(const struct run_counters *grown, int64_t counted_ns)
 {
 	double ticks_us = (double)grown->user_us + grown->system_us;
 	double by_ticks = ticks_us ? grown->system_us / ticks_us : 0;
-	double dearest = grown->system_us >= SEVERAL_TICKS_US ? DEAREST_HUGE_FAULT_NS
-							      : DEAREST_SMALL_FAULT_NS;
+	bool is_sure = grown->system_us >= SEVERAL_TICKS_US ||
+		       (grown->system_us >= TWO_TICKS_US && !grown->user_us);
+	double dearest = is_sure ? DEAREST_HUGE_FAULT_NS : DEAREST_SMALL_FAULT_NS;
 	double per_ns = (double)grown->faults / (double)counted_ns;
 
 	return MAX(MIN(by_ticks, per_ns * dearest), per_ns * CHEAPEST_FAULT_NS);
@@ -231,10 +233,11 @@ static void cover_sleep(struct walk *walk, const struct span *span, int64_t begi
 
 	if (cause == CAUSE_LOCK && follow_waker(walk, span, begin))
 		return;
-	if (cause == CAUSE_LOCK && span->end == ONGOING && !span->sleep.reason.subject && walk->phase == PHASE_AT)
+	if (cause == CAUSE_LOCK && span->end == ONGOING && !span->sleep.reason.subject &&
+	    walk->phase == PHASE_AT)
 		cover(walk, begin, CAUSE_UNEXPLAINED, span);
 	else if (walk->waiters.count && (span_is_sleep(span, SLEEP_TIMER) ||
-				    (cause == CAUSE_LOCK && !span->sleep.reason.subject)))
+					 (cause == CAUSE_LOCK && !span->sleep.reason.subject)))
 		cover_unknown_holder(walk, begin);
 	else
 		cover(walk, begin, cause, span);

@@ -6,7 +6,7 @@
 #include "analysis/samples.h"
 
 /* Fewer faults than this are no part of the story. */
-#define NOTABLE_FAULTS 100
+#define NOTABLE_FAULTS 10
 
 struct sleep_reason detail_sleep(const struct piece *piece)
 {
@@ -142,7 +142,7 @@ static void describe_reclaim(const struct piece *piece, struct text *detail)
 	if (piece->reclaim && piece->reclaim->compaction)
 		text_add(detail, "compaction, to find contiguous memory");
 	else if (piece->reclaim && piece->reclaim->cgroup)
-		text_addf(detail, "memory cgroup %s was at its limit or an ancestor's",
+		text_addf(detail, "memory cgroup %s, or one above it, was at its limit",
 			  piece->reclaim->cgroup);
 	else if (piece->reclaim)
 		text_add(detail, "the host was short of free memory");

@@ -378,6 +378,7 @@ void traced_jvm_event(struct traced_jvm *jvm, const struct event *event)
 	case EVENT_LOSS:
 		return lost_events(jvm, time);
 	case EVENT_JVM_GONE:
+		count_unseen(jvm, event->gone.serial + 1);
 		return gone(jvm, time, event->gone.exited);
 	default:
 		/* A CPU can be just past the test as the window closes. */

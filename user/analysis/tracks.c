@@ -11,6 +11,8 @@
 
 /* A thread that runs no longer than this between two sleeps was only checking a condition. */
 #define BRIEF_RUN_NS (200 * NS_PER_US)
+/* The scheduler's clock is not the trace's, and is not read at quite the same instant. */
+#define CLOCKS_AGREE_NS NS_PER_MS
 
 struct track *tracks_get(struct tracks *tracks, int32_t tid)
 {
@@ -163,11 +165,12 @@ static struct track *observe_running(struct tracks *tracks, int32_t tid)
 	struct track *track = observe(tracks, tid, SPAN_RUNNING);
 	struct span *last = vec_last(&track->spans);
 
-	if (last->state == SPAN_RUNNING)
-		return track;
-	if (track->spans.count > 1 && last[-1].inferred)
-		set_state(last - 1, SPAN_RUNNING);
-	set_state(last, SPAN_RUNNING);
+	if (last->state == SPAN_RUNNABLE && track->spans.count > 1 && last[-1].inferred &&
+	    last[-1].state == SPAN_ASLEEP) {
+		set_state(--last, SPAN_RUNNING);
+		last->end = ONGOING;
+		track->spans.count--;
+	}
 	return track;
 }
 
@@ -210,10 +213,37 @@ static void set_reason(struct tracks *tracks, struct span *span, const struct sl
 	span->sleep.reason.subject = intern(tracks, reason->subject);
 }
 
+/*
+ * The kernel can skip a program, and tells nobody which event that was. So each run is checked
+ * against the scheduler's own account of when it began, and what does not agree is not believed.
+ */
+static void reconcile(struct track *track, int64_t time, int64_t ran_ns)
+{
+	int64_t began = ran_ns == NS_UNKNOWN ? vec_last(&track->spans)->begin : time - ran_ns;
+	struct span *last = vec_last(&track->spans);
+
+	if (last->state != SPAN_RUNNING) {
+		change_state(track, began, SPAN_RUNNING);
+		return;
+	}
+
+	struct span *first = last;
+
+	while (first > track->spans.items && first[-1].state == SPAN_RUNNING)
+		first--;
+	if (began - first->begin < CLOCKS_AGREE_NS + ran_ns / 1000)
+		return;
+	track->spans.count -= last - first;
+	set_state(first, SPAN_ASLEEP);
+	first->sleep.reason.kind = SLEEP_OTHER;
+	change_state(track, began, SPAN_RUNNING);
+}
+
 static void switched_out(struct tracks *tracks, int64_t time, const struct event_switch_out *out)
 {
 	struct track *track = observe_running(tracks, out->tid);
 
+	reconcile(track, time, out->ran_ns);
 	finish_run(vec_last(&track->spans), out->cpu, &out->counters);
 	if (out->sleep.kind == SLEEP_NONE)
 		change_state(track, time, SPAN_RUNNABLE)->wait.queued_on = out->cpu;
@@ -226,6 +256,12 @@ static void switched_in(struct tracks *tracks, int64_t time, const struct event_
 	struct track *track = observe(tracks, in->tid, SPAN_RUNNABLE);
 	struct span *last = vec_last(&track->spans);
 
+	/* A look found it on its CPU in the instant before this event. */
+	if (last->state == SPAN_RUNNING && track->spans.count > 1 && last[-1].inferred &&
+	    last[-1].state == SPAN_RUNNING) {
+		track->spans.count--;
+		last--;
+	}
 	/* With no wake-up in between, it was woken before it had left. */
 	if (last->state != SPAN_RUNNABLE)
 		set_state(last, SPAN_RUNNABLE);
@@ -291,7 +327,7 @@ static void looked_at(struct tracks *tracks, int64_t time, const struct event_st
 		return;
 	if (state == SPAN_RUNNING) {
 		finish_run(last, status->place.cpu, &status->place.counters);
-		last->inferred = false;
+
 		start_run(track, time, &status->place);
 	} else if (state == SPAN_RUNNABLE) {
 		last->wait.place = status->place;

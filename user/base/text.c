@@ -103,6 +103,15 @@ struct duration_text format_duration(int64_t ns)
 	size_t unit = 0;
 	int decimals = 0;
 
+	if (ns >= 1000 * NS_PER_S) {
+		int minutes = (int)(ns / NS_PER_S / 60);
+
+		if (minutes < 120)
+			snprintf(result.text, sizeof(result.text), "%d min", minutes);
+		else
+			snprintf(result.text, sizeof(result.text), "%.1f h", minutes / 60.0);
+		return result;
+	}
 	for (; value >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
 		value /= 1000;
 	if (unit)

@@ -201,6 +201,7 @@ static void retire_exited(struct capture *capture, uint32_t id)
 	if (!target)
 		return;
 	target_announce(target, true);
+	target_mark_end(target);
 	roster_retire(&capture->roster, target, drain_backlog(capture), true);
 }
 
@@ -330,8 +331,10 @@ static int attach(struct capture *capture)
 
 static int finish(struct capture *capture)
 {
-	table_each(slot, &capture->roster.targets)
+	table_each(slot, &capture->roster.targets) {
 		target_announce(slot->value, true);
+		target_mark_end(slot->value);
+	}
 
 	int error = check_probes(capture);
 	int64_t now = report_stuck(capture, drain_backlog(capture), true);
@@ -356,6 +359,7 @@ int capture_run(const struct capture_plan *plan, struct event_sink *out, struct 
 	capture->roster =
 		(struct roster){.programs = &capture->programs, .out = out, .log = plan->log};
 	capture->launch.found_jvm = on_launched_jvm;
+	getrlimit(RLIMIT_MEMLOCK, &capture->launch.locked_memory);
 
 	int error = attach(capture);
 

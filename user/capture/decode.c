@@ -166,7 +166,8 @@ static void switched_out(struct target *target, const struct record_switch_out *
 
 	thread_names_see(target, head, &record->who, 0);
 	EMIT(target, head, EVENT_SWITCH_OUT, switch_out, tid, head->cpu, record->stage,
-	     sleeps_explain(target, tid, &record->wait), to_counters(&record->counters));
+	     sleeps_explain(target, tid, &record->wait), to_counters(&record->counters),
+	     (int64_t)record->ran > 0 ? (int64_t)record->ran : NS_UNKNOWN);
 	if (record->wait.flags & WAIT_DEAD)
 		thread_names_exited(target, tid, (int64_t)head->time);
 }

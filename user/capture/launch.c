@@ -70,6 +70,7 @@ int launch_start(struct launch *launch, char **program)
 		return diag_fail(errno, "cannot start %s: %s", program[0], strerror(errno));
 	if (!launch->child) {
 		close(gate[1]);
+		setrlimit(RLIMIT_MEMLOCK, &launch->locked_memory);
 		run_program(program, gate[0], result[1]);
 	}
 	launch->name = program[0];

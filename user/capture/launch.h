@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "base/util.h"
@@ -17,6 +18,7 @@ struct launch {
 	bool exited, has_descendants;
 	int status; /* as a shell reports it */
 	const char *name;
+	struct rlimit locked_memory; /* as it was before libbpf raised it */
 	/* Called while the process is held. */
 	void (*found_jvm)(struct launch *launch, pid_t pid);
 };

@@ -1,8 +1,10 @@
 #include "capture/privileges.h"
 
+#include <bpf/btf.h>
 #include <errno.h>
 #include <linux/capability.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -58,11 +60,31 @@ int privileges_check(void)
 	return 0;
 }
 
+/*
+ * Until 5.11, "bpf: Eliminate rlimit-based memory accounting infra for bpf maps", going over
+ * RLIMIT_MEMLOCK gave EPERM. libbpf lifts that limit if it may.
+ */
+static bool is_short_of_locked_memory(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_MEMLOCK, &limit) || limit.rlim_cur == RLIM_INFINITY)
+		return false;
+
+	struct btf *kernel = btf__load_vmlinux_btf();
+	bool counts_it = kernel && btf__find_by_name(kernel, "bpf_map_memory") > 0;
+
+	btf__free(kernel);
+	return counts_it;
+}
+
 int privileges_explain(int error, const char *action)
 {
 	const char *cure = "run with -v for the kernel's reasons; whystw needs Linux 5.10 or later";
 
-	if (error == -EPERM || error == -EACCES)
+	if (error == -EPERM && is_short_of_locked_memory())
+		cure = "this kernel counts BPF maps as locked memory: grant CAP_SYS_RESOURCE, or set `ulimit -l unlimited`";
+	else if (error == -EPERM || error == -EACCES)
 		cure = has_capability(CAP_SYS_ADMIN)
 			       ? "run it in the host's user namespace, with no seccomp or security policy against bpf(); -v tells more"
 			       : "this kernel wants CAP_SYS_ADMIN for that: grant it, or run as root";

@@ -131,7 +131,7 @@ int programs_request(struct programs *programs, struct request *request)
 	int error =
 		bpf_prog_test_run_opts(bpf_program__fd(programs->skeleton->progs.control), &run);
 
-	request->key = programs->skeleton->bss->request.key;
+	*request = programs->skeleton->bss->request;
 	return error ?: run.retval ? -ESRCH : 0;
 }
 

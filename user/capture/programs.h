@@ -18,7 +18,7 @@ struct programs {
 /* Set `on_record` and `context` first. A `buffer_bytes` of 0 sizes the ring by the number of CPUs.
  */
 int programs_load(struct programs *programs, size_t buffer_bytes, bool find_new_jvms);
-/* Returns 0 or a negative errno, quietly. WATCH fills in the request's key. */
+/* Returns 0 or a negative errno, quietly. The answer is in the request. */
 int programs_request(struct programs *programs, struct request *request);
 /* Edge-triggered, it fires when the programs want to be drained before the regular time. */
 int programs_wakeup_fd(const struct programs *programs);

@@ -59,14 +59,16 @@ static int probe_handshakes(struct target *target)
 			      jvm_probe_offset(jvm, HANDSHAKE_ALL), jvm_probe_offset(jvm, one)};
 	uint64_t exits[2 * MAX_EXITS];
 
-	if (!jvm_layout(jvm)->end_stamp || !entries[0] || !entries[1] || !entries[2])
+	if (jvm_describe(jvm)->stops_by_lock)
 		return 0;
+	if (!entries[0] || !entries[1] || !entries[2])
+		return -ENOENT;
 
 	size_t of_all = jvm_exit_offsets(jvm, HANDSHAKE_ALL, exits, MAX_EXITS);
 	size_t of_one = jvm_exit_offsets(jvm, one, exits + of_all, MAX_EXITS);
 
 	if (!of_all || !of_one)
-		return 0;
+		return -ENOENT;
 	return probe(target, "handshake_end", exits, of_all + of_one) ?:
 	       probe(target, "handshake_poll", &entries[0], 1)	      ?:
 	       probe(target, "handshake_all", &entries[1], 1)	      ?:
@@ -139,7 +141,13 @@ int target_attach(struct target *target, const char *log_path, bool early)
 		if (log_path && !target->follower)
 			return -EINVAL;
 	}
-	error = probe_handshakes(target) ?: probe_safepoints(target);
+	error = probe_handshakes(target);
+	if (error) {
+		diag_debug("pid %d: no probes on handshakes: %s", target->pid, strerror(-error));
+		links_detach(&target->links);
+		target->lacks_handshakes = true;
+	}
+	error = probe_safepoints(target);
 	if (error)
 		return error == -ESRCH ? error
 				       : privileges_explain(error, "put probes on libjvm.so");
@@ -171,6 +179,12 @@ void target_announce(struct target *target, bool now_or_never)
 		diag_warn("pid %d: no timer on its VM thread, so methods may go unnamed",
 			  target->pid);
 	target_emit(target, &event, EVENT_JVM, target->attached_ns);
+	if (target->lacks_handshakes)
+		target_emit(
+			target,
+			&(struct event){
+				.note = {"Handshakes are not traced in this build of the JVM."}},
+			EVENT_NOTE, target->attached_ns);
 	if (target->follower)
 		log_follower_poll(target->follower, target->out);
 	if (!target->is_early)
@@ -192,10 +206,18 @@ int target_check_probes(const struct target *target, int64_t jvm_count)
 		target->pid, missed);
 }
 
+void target_mark_end(struct target *target)
+{
+	struct request request = {.kind = REQUEST_SERIAL, .key = target->key};
+
+	if (!programs_request(target->programs, &request))
+		target->serial_at_end = request.serial;
+}
+
 void target_leave(struct target *target, int64_t now, bool exited)
 {
 	int64_t throttled = quota_throttled_ns(jvm_describe(target->jvm)->cgroup);
-	struct event event = {.gone = {exited, NS_UNKNOWN}};
+	struct event event = {.gone = {exited, target->serial_at_end, NS_UNKNOWN}};
 
 	if (throttled != NS_UNKNOWN)
 		event.gone.throttled_ns = MAX(throttled - MAX(target->throttled_at_attach, 0), 0);

@@ -26,12 +26,13 @@ struct target {
 	struct log_follower *follower;
 
 	const char *log_path;
-	bool is_early;	/* attached before its VM was up */
+	bool is_early; /* attached before its VM was up */
+	bool lacks_handshakes;
 	bool announced; /* its EVENT_JVM is out */
 	bool holding;	/* user space holds its window open */
 	pid_t vm_thread;
 	int64_t attached_ns, count_at_attach, throttled_at_attach;
-	uint64_t begins;
+	uint64_t begins, serial_at_end;
 
 	/* What records have said so far. */
 	struct underway safepoint; /* `begun` is 0 between safepoints */
@@ -52,6 +53,8 @@ int target_request(struct target *target, enum request_kind kind, pid_t tid);
 /* An error if the JVM's own count shows safepoints that the probes did not. Read it before a drain.
  */
 int target_check_probes(const struct target *target, int64_t jvm_count);
+/* Before the last drain: every safepoint so far that it does not show was lost. */
+void target_mark_end(struct target *target);
 /* Emits its EVENT_JVM_GONE. */
 void target_leave(struct target *target, int64_t now, bool exited);
 void target_free(struct target *target);

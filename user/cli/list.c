@@ -32,6 +32,8 @@ static bool add_jvm(struct text *out, pid_t pid, bool json)
 		.pid = pid, .limits = (const char *const *)&why, .limit_count = 1};
 	bool is_jvm = error != -ESRCH && error != -ENOEXEC;
 
+	if (!error)
+		jvm_add_warnings(jvm);
 	if (is_jvm)
 		(json ? json_jvm : add_row)(out, error ? &closed : jvm_describe(jvm));
 	if (!error)

@@ -26,6 +26,8 @@ static void on_event(struct event_sink *input, const struct event *event)
 
 	if (event->type == EVENT_START)
 		output_begin(&session->output);
+	if (event->type == EVENT_NOTE)
+		diag_warn("%s", event->note.text);
 	if (session->recording) {
 		struct event_sink *recording = recording_sink(session->recording);
 
@@ -138,12 +140,14 @@ int session_run(const struct options *options, struct sink *view, FILE **out)
 		catch_interrupts(SA_RESTART);
 		error = capture_run(&plan, &session.input, &capture);
 	}
-	if (!error)
+	bool failed = recording_close(session.recording) != 0;
+
+	/* A diagnosis is worth having even if its recording broke off; a closing count would
+	 * mislead. */
+	if (!error && !(failed && view->wishes.endless))
 		error = analysis_finish(analysis);
 
-	bool failed = output_close(&session.output) || error;
-
-	failed |= recording_close(session.recording) != 0;
+	failed |= output_close(&session.output) || error;
 	if (capture)
 		program_status = capture_close(capture);
 	analysis_free(analysis);

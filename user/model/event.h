@@ -36,6 +36,7 @@ struct event_start {
 
 struct event_jvm_gone {
 	bool exited;
+	uint64_t serial;      /* of its last safepoint, which may have been lost */
 	int64_t throttled_ns; /* of its cgroup since EVENT_JVM; NS_UNKNOWN without a quota */
 };
 

@@ -109,6 +109,8 @@ struct event_switch_out {
 	uint8_t stage; /* for the thread that runs the safepoint */
 	struct sleep_reason sleep;
 	struct run_counters counters;
+	int64_t ran_ns; /* since it last got a CPU, by the scheduler's own account; may be
+			   NS_UNKNOWN */
 };
 
 struct event_switch_in {

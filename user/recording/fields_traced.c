@@ -80,6 +80,7 @@ FIELD_TABLE(jvm, struct jvm_info);
 
 static const struct field jvm_gone_fields[] = {
 	FIELD_BOOL(struct event_jvm_gone, exited),
+	FIELD_UNSIGNED(struct event_jvm_gone, serial),
 	FIELD_AMOUNT(struct event_jvm_gone, throttled_ns),
 };
 FIELD_TABLE(jvm_gone, struct event_jvm_gone);
@@ -124,7 +125,7 @@ FIELD_TABLE(begin, struct event_begin);
 
 static const struct field end_fields[] = {
 	FIELD_UNSIGNED(struct event_end, serial),
-FIELD_SIGNED(struct event_end, handshake_tid),
+	FIELD_SIGNED(struct event_end, handshake_tid),
 	FIELD_TEXT_OR_NULL(struct event_end, operation),
 	FIELD_INSTANT(struct event_end, begin_ns),
 	FIELD_INSTANT(struct event_end, sync_ns),
@@ -142,13 +143,13 @@ FIELD_TABLE(still_open, struct event_still_open);
 static const struct field block_fields[] = {
 	FIELD_SIGNED(struct event_block, tid),
 	FIELD_BOOL(struct event_block, awaited),
-FIELD_BOOL(struct event_block, handshake),
+	FIELD_BOOL(struct event_block, handshake),
 };
 FIELD_TABLE(block, struct event_block);
 
 static const struct field check_fields[] = {
 	FIELD_SIGNED(struct event_check, tid),
-FIELD_ARRAY(struct event_check, tids, count, tid_item_table),
+	FIELD_ARRAY(struct event_check, tids, count, tid_item_table),
 };
 FIELD_TABLE(check, struct event_check);
 
@@ -158,6 +159,7 @@ static const struct field switch_out_fields[] = {
 	FIELD_ENUM(struct event_switch_out, stage, STAGE_RELEASED),
 	FIELD_STRUCT(struct event_switch_out, sleep, sleep_table),
 	FIELD_STRUCT(struct event_switch_out, counters, counters_table),
+	FIELD_AMOUNT(struct event_switch_out, ran_ns),
 };
 FIELD_TABLE(switch_out, struct event_switch_out);
 

@@ -125,7 +125,11 @@ static void add_detail(struct text *out, const char *joint, const struct verdict
 /* A log gives the phase and at most the thread, never the reason. */
 static void logged_verdict(struct text *out, const struct verdict *verdict)
 {
-	text_addf(out, "%s took %s", phase_names[verdict->step.phase], DURATION(verdict->step.ns));
+	static const char *const subjects[PHASE_COUNT] = {"The request",  "Stopping the threads",
+							  "The clean-up", "The operation",
+							  "Leaving",	  "Resuming"};
+
+	text_addf(out, "%s took %s", subjects[verdict->step.phase], DURATION(verdict->thread_ns));
 	if (verdict->step.tid || verdict->step.thread) {
 		text_add(out, ", waiting for ");
 		words_thread(out, verdict->step.thread, verdict->step.tid);
@@ -155,6 +159,9 @@ void words_verdict(struct text *out, const struct safepoint *safepoint,
 	add_detail(out, phrase->joint, verdict);
 	if (others_ns > step->ns / NOTABLE_SHARE)
 		text_addf(out, " (other threads on the path: %s more)", DURATION(others_ns));
+	if (safepoint->has_begin && safepoint->begin_ns < -NS_PER_MS)
+		text_addf(out, " (the first %s were before the trace)",
+			  DURATION(-safepoint->begin_ns));
 }
 
 static void describe_repeat(struct text *out, const struct repeat *repeat)
