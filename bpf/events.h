@@ -240,6 +240,19 @@ struct jvm_config {
 	__u32 anchor[3], os_thread_id, state_in_native, state_blocked;
 };
 
+struct all_windows {
+	__s64 holds; /* of all JVMs together */
+	__u64 held_since;
+};
+
+#define NEVER_WAKE (1ULL << 40)
+
+/* User space sets these before it sleeps. They are bytes waiting in the ring. */
+struct reader {
+	__u64 wake_at;
+	__u64 patience; /* how much more, where the window stays open */
+};
+
 enum request_kind {
 	REQUEST_CALIBRATE,
 	REQUEST_WATCH, /* starts watching `pid`, or updates its configuration */

@@ -110,7 +110,7 @@ int handshake_end(struct pt_regs *ctx)
 					tid_of(current_task(), false), bpf_ktime_get_ns());
 
 	if (release_window_for(record, jvm, true))
-		submit_between_pauses(record);
+		submit_closing(record);
 	return 0;
 }
 

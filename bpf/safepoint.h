@@ -40,7 +40,7 @@ static __always_inline void collect_end(struct jvm *jvm, u64 now)
 	record->stamps.leave = read_stamp(jvm, at->leave);
 	record->stamps.end = end;
 	record->operation = READ_USER(u32, jvm->config.operation);
-	submit(record);
+	submit_end(record);
 }
 
 static __always_inline u32 stage_without_stamps(struct jvm *jvm, bool is_backing_off)
@@ -118,7 +118,7 @@ int safepoint_begin(struct pt_regs *ctx)
 	if (jvm->config.operation_is_object)
 		record->operation = READ_USER(u64, READ_USER(u64, jvm->config.operation));
 	read_identity(&record->who, jvm, task, false);
-	submit_between_pauses(record);
+	submit(record);
 	return 0;
 }
 
@@ -165,7 +165,7 @@ int safepoint_end(struct pt_regs *ctx)
 	record->stamps =
 		(struct stamps){.begin = jvm->begun, .sync = jvm->synchronized, .end = now};
 	record->operation = 0;
-	submit(record);
+	submit_end(record);
 	return 0;
 }
 

@@ -79,7 +79,7 @@ static __always_inline void switched_out(struct jvm *jvm, struct task_struct *ta
 		record->ran = run_queue(task, true)->clock - task->sched_info.last_arrival;
 	read_identity(&record->who, jvm, task, true);
 	read_counters(&record->counters, task, true);
-	submit(record);
+	submit_closing(record);
 }
 
 static __always_inline void switched_in(struct jvm *jvm, struct task_struct *task,
@@ -96,11 +96,10 @@ static __always_inline void switched_in(struct jvm *jvm, struct task_struct *tas
 	read_counters(&record->counters, task, true);
 	read_place(&record->place, task, record->head.cpu, true);
 	record->place.quota_cgroup = quota_cgroup;
-	submit(record);
+	submit_closing(record);
 }
 
-/* Apart from the programs, so that their quick return has no frame to set up or registers to save.
- */
+/* Apart from the program, so that its quick return has no frame to set up. */
 static __noinline int switched_in_window(bool preempted, struct task_struct *prev,
 					 struct task_struct *next)
 {

@@ -56,15 +56,13 @@ struct {
 } records SEC(".maps");
 
 /* What every context switch and wake-up reads, on a cache line that seldom changes. */
-static struct {
-	s64 holds; /* of all JVMs together */
-	u64 held_since;
-} all_windows __attribute__((aligned(64)));
+struct all_windows all_windows __attribute__((aligned(64)));
 
 /* By ID modulo the size: whether it is worth a look in `jvms`. */
 static u8 vm_thread_filter[FILTER_SIZE] __attribute__((aligned(64)));
 static u16 process_filter[FILTER_SIZE];
 
+struct reader reader __attribute__((aligned(64)));
 __u64 lost_records;
 
 static __always_inline struct jvm *find_jvm(u32 tgid)
@@ -150,13 +148,29 @@ static __always_inline void submit(void *record)
 	bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
 }
 
-/* For a moment when no thread is stopped: wakes the reader if its timer would be too late. */
-static __always_inline void submit_between_pauses(void *record)
+/* Wakes the reader, once, if that much is waiting for it. Only for when no thread is stopped. */
+static __always_inline void submit_and_wake_at(void *record, u64 backlog)
 {
-	bool filling = bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) >
-		       bpf_ringbuf_query(&records, BPF_RB_RING_SIZE) / 8;
+	bool wake = bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) >= backlog;
 
-	bpf_ringbuf_submit(record, filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+	if (wake)
+		reader.wake_at = NEVER_WAKE;
+	bpf_ringbuf_submit(record, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+}
+
+/* For a record that may close its window. */
+static __always_inline void submit_closing(void *record)
+{
+	if (((struct record *)record)->flags & CLOSES_WINDOW)
+		submit_and_wake_at(record, reader.wake_at);
+	else
+		submit(record);
+}
+
+/* For a safepoint's end, which is the best moment there is in a window that never closes. */
+static __always_inline void submit_end(void *record)
+{
+	submit_and_wake_at(record, reader.wake_at + reader.patience);
 }
 
 /* A word of the current process's memory, or 0. */

@@ -127,14 +127,14 @@ const char *advice_for(const struct inquiry *inquiry)
 {
 	enum cause cause = inquiry->verdict->step.cause;
 
-	if (same_text(inquiry->held_lock ?: inquiry->verdict->subject, "Threads_lock") &&
+	if (same_text(inquiry->verdict->subject, "Threads_lock") &&
 	    (cause == CAUSE_RUNNING || cause == CAUSE_RUNQUEUE || cause == CAUSE_LOCK))
 		return "Threads that start and exit hold Threads_lock (JDK-8340547): keep them in a pool.";
 	switch (cause) {
 	case CAUSE_RUNNING:
-		return inquiry->held_lock ? NULL : for_running(inquiry);
+		return inquiry->verdict->held_lock ? NULL : for_running(inquiry);
 	case CAUSE_RUNQUEUE:
-		return inquiry->held_lock ? NULL : for_runqueue(inquiry);
+		return inquiry->verdict->held_lock ? NULL : for_runqueue(inquiry);
 	case CAUSE_THROTTLED:
 		return for_quota(inquiry);
 	case CAUSE_PAGE_FAULT:
@@ -150,7 +150,7 @@ const char *advice_for(const struct inquiry *inquiry)
 	case CAUSE_LOCK:
 		return "The holder was not seen. If this repeats, `whystw report` shows what the other threads did.";
 	case CAUSE_BACKOFF:
-		return "Every thread had stopped, and the VM thread slept until its next check. Look at its timer slack.";
+		return "The VM thread checks every millisecond. If it slept longer, its timer was late: look at the hypervisor's load, and at its timer slack.";
 	default:
 		return NULL;
 	}

@@ -157,12 +157,12 @@ static void describe_sleep(const struct piece *piece, struct text *detail)
 	};
 	struct sleep_reason sleep = detail_sleep(piece);
 
-	if (sleep_is_stop(sleep.kind))
+	if (sleep_is_stop(sleep.kind) && !(sleep.kind == SLEEP_SIGNAL && sleep.subject))
 		text_addf(detail, "%s%s", leads[sleep.kind], sleep.subject ? ": " : "");
 	else if (sleep.role == ROLE_LOG)
 		text_add(detail, "the JVM's own log, ");
 	else if (sleep.kind == SLEEP_KERNEL_LOCK && !sleep.subject)
-		text_add(detail, "a lock in the kernel, probably mmap_lock");
+		text_add(detail, "one in the kernel, such as mmap_lock");
 	text_add(detail, sleep.subject ?: "");
 }
 
@@ -181,7 +181,7 @@ static void describe_lock(struct inquiry *inquiry, struct text *detail)
 	}
 	if (!holding || held < inquiry->verdict->step.ns / 2)
 		return;
-	inquiry->held_lock = holding->lock;
+	inquiry->verdict->held_lock = true;
 	inquiry->verdict->subject = holding->lock;
 	text_addf(detail, "%swhile it held %s, which \"%s\" waited for", detail->length ? "; " : "",
 		  holding->lock, tracks_name(inquiry->evidence->tracks, holding->waiter) ?: "?");

@@ -25,7 +25,7 @@ static const struct safepoint *keep(const struct safepoint *safepoint, int64_t r
 	struct safepoint shallow = *safepoint;
 
 	if (safepoint->open_ns == NS_UNKNOWN)
-shallow.timeline = NULL;
+		shallow.timeline = NULL;
 	kept->safepoint = *safepoint_copy(&kept->arena, &shallow);
 	kept->rank_ns = rank_ns;
 	return &kept->safepoint;
@@ -144,8 +144,9 @@ static void add_threads(struct summarizer *summarizer, const struct safepoint *s
 static void add_repeat(struct summarizer *summarizer, const struct safepoint *safepoint)
 {
 	const struct verdict *verdict = &safepoint->verdicts[0];
-	uint64_t kind =
-		(uint64_t)safepoint->jvm->id << 16 | verdict->step.cause << 8 | verdict->work;
+	/* Whatever kept a lock's holders from releasing it, the lock is the story. */
+	enum cause cause = verdict->held_lock ? CAUSE_LOCK : verdict->step.cause;
+	uint64_t kind = (uint64_t)safepoint->jvm->id << 16 | cause << 8 | verdict->work;
 	/* Without a subject, the thread and the phase tell one story from another. */
 	uint64_t key = verdict->subject
 			       ? table_key(verdict->subject, kind)

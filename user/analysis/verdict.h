@@ -17,7 +17,6 @@ struct inquiry {
 	/* What the details turned up, for the advice. */
 	bool behind_own_threads, behind_nobody, is_pinned;
 	int nice;
-	const char *held_lock;
 };
 
 /* How much of a piece counts towards this verdict's cause, whichever thread it belongs to. */

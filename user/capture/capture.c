@@ -1,6 +1,7 @@
 #include "capture/capture.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -21,6 +22,8 @@
 
 #define ROUND_MS 50
 #define HURRIED_ROUND_MS 4
+#define MOST_ROUNDS_PUT_OFF 3
+#define BUSY_RECORD_WAIT_US 200
 #define DISCOVERY_PAUSE_NS (5 * NS_PER_S)
 #define NOT_A_TARGET 0
 #define MAX_READY 64
@@ -34,7 +37,7 @@ struct capture {
 
 	int64_t start_ns, wall_ns, drained_ns, discovered_ns;
 	uint32_t lost;
-	bool behind;	      /* the ring still holds records */
+	bool behind;	      /* the last drain stopped short */
 	bool hurried;	      /* somebody wants the next round soon */
 	bool needs_discovery; /* the record of a new JVM may have been lost */
 	bool launched_any;
@@ -77,8 +80,9 @@ static void count_lost(struct capture *capture, uint32_t lost, int64_t time)
 	capture->needs_discovery = capture->plan->all;
 }
 
-static void on_record(void *context, const struct record *record)
+static void on_record(void *context, const void *data)
 {
+	const struct record *record = data;
 	struct capture *capture = context;
 	struct target *target = table_get(&capture->roster.targets, record->jvm);
 
@@ -88,7 +92,7 @@ static void on_record(void *context, const struct record *record)
 		target_announce(target, true);
 		decode_record(target, record);
 	} else if (record->type == RECORD_CPU_USE) {
-		decode_cpu_use(capture->out, (const void *)record);
+		decode_cpu_use(capture->out, data);
 	} else if (record->type == RECORD_NEW_JVM) {
 		roster_consider(&capture->roster, (pid_t)record->tid, capture->drained_ns);
 	}
@@ -100,24 +104,23 @@ static int64_t drain(struct capture *capture)
 	int64_t now = trace_now();
 	uint32_t lost = programs_lost(&capture->programs);
 
-	if (!programs_drain(&capture->programs)) {
-		capture->behind = true;
+	capture->behind = !ring_drain(&capture->programs.ring, on_record, capture);
+	if (capture->behind)
 		return capture->drained_ns;
-	}
-	capture->behind = false;
 	now = MAX(now, capture->drained_ns);
 	count_lost(capture, lost, now);
 	return now;
 }
 
-/* Everything that is in the ring now, however much more follows it. */
+/* The same, but it waits for a program that was preempted in the middle of a record. */
 static int64_t drain_backlog(struct capture *capture)
 {
-	int64_t until = trace_now(), now;
+	int64_t until = trace_now(), now = drain(capture);
 
-	do
+	while (now < until && trace_now() - until < NS_PER_S) {
+		usleep(BUSY_RECORD_WAIT_US);
 		now = drain(capture);
-	while (now < until);
+	}
 	return now;
 }
 
@@ -205,9 +208,9 @@ static void retire_exited(struct capture *capture, uint32_t id)
 	roster_retire(&capture->roster, target, drain_backlog(capture), true);
 }
 
-static void wait_for_round(struct capture *capture)
+/* Returns whether anything but the time ended the wait. */
+static bool wait_once(struct capture *capture, int64_t timeout_ms)
 {
-	int64_t timeout_ms = capture->behind ? 0 : capture->hurried ? HURRIED_ROUND_MS : ROUND_MS;
 	int64_t left_ns = capture->start_ns + capture->plan->duration_ns - trace_now();
 	struct epoll_event ready[MAX_READY];
 	eventfd_t rings;
@@ -222,6 +225,34 @@ static void wait_for_round(struct capture *capture)
 		launch_service(&capture->launch, false);
 	for (int i = 0; i < count; i++)
 		retire_exited(capture, ready[i].data.u32);
+	return count;
+}
+
+/* A round's work can take a millisecond of a CPU that a pause needs, so it waits for the pause to
+ * end. */
+static void wait_for_round(struct capture *capture)
+{
+	struct programs *programs = &capture->programs;
+	bool hurried = capture->behind || capture->hurried;
+
+	programs_expect_wakeup(programs, false);
+	if (wait_once(capture, hurried ? HURRIED_ROUND_MS : ROUND_MS) || hurried)
+		return;
+	table_each(slot, &capture->roster.targets)
+		if (((const struct target *)slot->value)->holding)
+			return;
+	for (int i = 0; i < MOST_ROUNDS_PUT_OFF && programs_should_wait(programs); i++) {
+		programs_expect_wakeup(programs, true);
+		if (wait_once(capture, ROUND_MS))
+			return;
+	}
+}
+
+/* A batch task does not preempt the one that is running when it wakes. */
+static void keep_out_of_the_way(void)
+{
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
 }
 
 static bool is_over(const struct capture *capture)
@@ -355,7 +386,7 @@ int capture_run(const struct capture_plan *plan, struct event_sink *out, struct 
 
 	capture->plan = plan;
 	capture->out = out;
-	capture->programs = (struct programs){.on_record = on_record, .context = capture};
+
 	capture->roster =
 		(struct roster){.programs = &capture->programs, .out = out, .log = plan->log};
 	capture->launch.found_jvm = on_launched_jvm;
@@ -377,6 +408,7 @@ int capture_run(const struct capture_plan *plan, struct event_sink *out, struct 
 				     "This kernel has no tracepoints for reclaim: it shows as running or page-fault."}});
 	if (!plan->program)
 		say_tracing(capture);
+	keep_out_of_the_way();
 	while (!(error = do_round(capture)) && !is_over(capture))
 		wait_for_round(capture);
 	return error ?: finish(capture);

@@ -12,11 +12,11 @@
 #include <tracer.skel.h>
 
 #define MIB ((size_t)1 << 20)
-/* The ring is mapped twice, and counts twice towards resident memory. */
+
 #define SMALLEST_RING (4 * MIB)
 #define LARGEST_RING (16 * MIB)
 #define RING_PER_CPU (MIB / 8)
-#define RECORDS_PER_DRAIN 100000
+#define FILLING_SHARE 8
 
 struct raw_hook {
 	const char *program, *tracepoint;
@@ -84,14 +84,6 @@ static int hook_all(struct programs *programs, bool find_new_jvms)
 	return 0;
 }
 
-static int deliver(void *context, void *record, size_t size UNUSED)
-{
-	struct programs *programs = context;
-
-	programs->on_record(programs->context, record);
-	return --programs->budget ? 0 : -EAGAIN;
-}
-
 int programs_load(struct programs *programs, size_t buffer_bytes, bool find_new_jvms)
 {
 	struct bpf_program *program;
@@ -115,10 +107,11 @@ int programs_load(struct programs *programs, size_t buffer_bytes, bool find_new_
 		return diag_fail(
 			EOPNOTSUPP,
 			"this kernel keeps tasks in a way that whystw does not know; it needs Linux 5.10 or later");
-	programs->ring = ring_buffer__new(bpf_map__fd(programs->skeleton->maps.records), deliver,
-					  programs, NULL);
-	if (!programs->ring)
-		return privileges_explain(-errno, "map the ring buffer");
+	error = ring_open(&programs->ring, programs_wakeup_fd(programs), ring_bytes(buffer_bytes),
+			  sizeof(struct record_sample));
+	if (error)
+		return privileges_explain(error, "map the ring buffer");
+	programs_expect_wakeup(programs, false);
 	return hook_all(programs, find_new_jvms);
 }
 
@@ -140,10 +133,18 @@ int programs_wakeup_fd(const struct programs *programs)
 	return bpf_map__fd(programs->skeleton->maps.records);
 }
 
-bool programs_drain(struct programs *programs)
+bool programs_should_wait(const struct programs *programs)
 {
-	programs->budget = RECORDS_PER_DRAIN;
-	return ring_buffer__consume(programs->ring) >= 0;
+	return __atomic_load_n(&programs->skeleton->bss->all_windows.holds, __ATOMIC_RELAXED) &&
+	       ring_backlog(&programs->ring) < programs->ring.size / FILLING_SHARE;
+}
+
+void programs_expect_wakeup(struct programs *programs, bool at_next_close)
+{
+	struct reader *reader = &programs->skeleton->bss->reader;
+
+	reader->patience = programs->ring.size / FILLING_SHARE;
+	__atomic_store_n(&reader->wake_at, at_next_close ? 0 : reader->patience, __ATOMIC_RELAXED);
 }
 
 uint32_t programs_lost(const struct programs *programs)
@@ -154,6 +155,6 @@ uint32_t programs_lost(const struct programs *programs)
 void programs_unload(struct programs *programs)
 {
 	links_detach(&programs->links);
-	ring_buffer__free(programs->ring);
+	ring_close(&programs->ring);
 	tracer_bpf__destroy(programs->skeleton);
 }

@@ -2,28 +2,27 @@
 #pragma once
 
 #include "bpf/events.h"
+#include "capture/ring.h"
 #include "capture/uprobe.h"
 
 struct programs {
 	struct tracer_bpf *skeleton;
-	struct ring_buffer *ring;
+	struct ring ring;
 	link_list links;
 	bool sees_reclaim;
-
-	void (*on_record)(void *context, const struct record *record);
-	void *context;
-	size_t budget;
 };
 
-/* Set `on_record` and `context` first. A `buffer_bytes` of 0 sizes the ring by the number of CPUs.
+/* A `buffer_bytes` of 0 sizes the ring by the number of CPUs.
  */
 int programs_load(struct programs *programs, size_t buffer_bytes, bool find_new_jvms);
 /* Returns 0 or a negative errno, quietly. The answer is in the request. */
 int programs_request(struct programs *programs, struct request *request);
 /* Edge-triggered, it fires when the programs want to be drained before the regular time. */
 int programs_wakeup_fd(const struct programs *programs);
-/* Returns false if it stopped early, to let the caller do its other work. */
-bool programs_drain(struct programs *programs);
+/* Whether a JVM is in a pause, and the ring has room to wait for its end. */
+bool programs_should_wait(const struct programs *programs);
+/* Asks for that wake-up when the ring is filling, or else as soon as a window closes. */
+void programs_expect_wakeup(struct programs *programs, bool at_next_close);
 uint32_t programs_lost(const struct programs *programs);
 struct bpf_program *programs_find(const struct programs *programs, const char *name);
 void programs_unload(struct programs *programs);

@@ -30,6 +30,7 @@ struct verdict {
 	struct step step;  /* the cause's whole time, under the thread that holds most of it */
 	int64_t thread_ns; /* that thread's share */
 	bool work;	   /* the operation's own work, not a delay */
+	bool held_lock;	   /* others waited for it meanwhile, and `subject` is that lock */
 	/* What repeats are grouped by: the method, process, cgroup, file or lock. */
 	const char *subject;
 	const char *detail, *method, *advice;

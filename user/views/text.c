@@ -6,6 +6,7 @@
 
 #define OPERATION_WIDTH 26
 #define SHOWN_FRAMES 5
+#define SHOWN_NATIVE_FRAMES 2 /* before the Java method that called them */
 #define SHOWN_THREADS 10
 
 void text_style(struct text *out, enum style style, bool colour)
@@ -75,6 +76,8 @@ static void add_stack(struct text *out, const struct verdict *verdict)
 
 		/* Java's own stack traces hide these generated classes too. */
 		if (i && strstr(frame->name, "$$Lambda"))
+			continue;
+		if (shown >= SHOWN_NATIVE_FRAMES && !frame_is_java(frame) && verdict->method)
 			continue;
 		text_add(out, shown++ ? "      called from " : "    in ");
 		words_frame(out, frame);

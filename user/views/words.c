@@ -190,7 +190,9 @@ static void describe_repeat(struct text *out, const struct repeat *repeat)
 		text_add(out, verdict->subject ? "the operation's own work, "
 					       : "the operation's own work");
 	} else {
-		text_add(out, summaries[verdict->step.cause][verdict->subject != NULL]);
+		text_add(out, verdict->held_lock
+				      ? "waiting for the holders of "
+				      : summaries[verdict->step.cause][verdict->subject != NULL]);
 	}
 	text_add_printable(out, verdict->subject ?: "");
 	if (verdict->step.cause == CAUSE_RUNNING && verdict->method &&
