@@ -39,6 +39,8 @@ static struct mapped map_library(const char *path)
 					  .path = absolute,
 					  .name = "sample.so"};
 	assert_int_equal(library_open(self, &mapped.mapping, &mapped.library, &bias), 0);
+	if (!mapped.library)
+		abort(); /* for the static analyser, to which a failed assertion returns */
 	free(absolute);
 	close(self);
 	close(fd);
@@ -88,6 +90,26 @@ TEST(the_search_of_stripped_code_finds_what_the_symbols_say)
 	}
 }
 
+/* The seed is tests/workloads/sample_library.c, built for AArch64. */
+TEST(the_search_follows_aarch64_code_too)
+{
+	static const char *const names[][2] = {
+		{RECORD_BEGIN, "record_begin"},	  {RECORD_SYNC, "record_sync"},
+		{RECORD_END, "record_end"},	  {SAFEPOINT_STATE, "state"},
+		{CURRENT_OPERATION, "operation"}, {OPERATION_NAMES, "names"},
+	};
+	struct mapped sample = map_library("tests/fuzz/seeds/probe_sites/aarch64");
+
+	library_recover_symbols(sample.library);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		uint64_t address = library_symbol(sample.library, names[i][1], NULL);
+
+		assert_int_not_equal(address, 0);
+		assert_int_equal(library_symbol(sample.library, names[i][0], NULL), address);
+	}
+	unmap_library(&sample);
+}
+
 TEST(static_probes_lie_in_the_recording_functions)
 {
 	struct mapped libjvm = map_libjvm("17");
@@ -128,6 +150,9 @@ TEST(a_probe_skips_what_is_costly_or_harmful)
 	assert_int_equal(arch_x86_64.probe_point(CODE(0xcc)), -1);
 	assert_int_equal(arch_aarch64.probe_point(WORDS(0xd503233f)), 0);
 	assert_int_equal(arch_aarch64.probe_point(WORDS(0xd4200000)), -1);
+	/* The kernel refuses autiasp and retaa. */
+	assert_int_equal(arch_aarch64.exit_point(WORDS(0xd50323bf, 0xd65f03c0)), 4);
+	assert_int_equal(arch_aarch64.exit_point(WORDS(0xd65f0bff)), -1);
 }
 
 static void shell(const char *command)
@@ -240,6 +265,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_search_of_stripped_code_finds_what_the_symbols_say),
+		cmocka_unit_test(the_search_follows_aarch64_code_too),
 		cmocka_unit_test(static_probes_lie_in_the_recording_functions),
 		cmocka_unit_test(a_probe_goes_only_on_the_start_of_a_function),
 		cmocka_unit_test(a_probe_skips_what_is_costly_or_harmful),

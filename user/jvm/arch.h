@@ -53,6 +53,8 @@ struct arch {
 	 * passes once with its arguments intact, or -1.
 	 */
 	int (*probe_point)(const uint8_t code[ARCH_ENTRY_BYTES]);
+	/* The same for an exit, from just after the release of the frame. */
+	int (*exit_point)(const uint8_t code[ARCH_ENTRY_BYTES]);
 	/* The kind that marks a static probe. */
 	bool (*is_nop)(const uint8_t code[ARCH_ENTRY_BYTES]);
 	/* A function whose frame has begun by this distance has had no room for an early return. */

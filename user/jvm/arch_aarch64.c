@@ -6,6 +6,8 @@
 #define BLR 0xd63f0000
 #define NOP 0xd503201f
 #define RET 0xd65f03c0
+#define RETAA 0xd65f0bff
+#define KEY_B_BIT (1U << 10)
 #define STP_FP_LR 0xa8007bfd
 #define PAIR_MASK 0xfc407fff /* all but the offset and how it applies */
 #define LOAD_BIT (1 << 22)
@@ -34,6 +36,14 @@ static int probe_point(const uint8_t code[ARCH_ENTRY_BYTES])
 static bool is_hint(uint32_t instruction)
 {
 	return (instruction & 0xfffff01f) == 0xd503201f;
+}
+
+/* The kernel refuses to probe autiasp or retaa: stepping over a check that fails would trap. */
+static int exit_point(const uint8_t code[ARCH_ENTRY_BYTES])
+{
+	int at = is_hint(instruction_at(code)) ? 4 : 0;
+
+	return (instruction_at(code + at) & ~KEY_B_BIT) == RETAA ? -1 : at;
 }
 
 static bool is_nop(const uint8_t code[ARCH_ENTRY_BYTES])
@@ -318,6 +328,7 @@ static uint64_t z_address(uint64_t reference)
 
 const struct arch arch_aarch64 = {
 	.probe_point = probe_point,
+	.exit_point = exit_point,
 	.is_nop = is_nop,
 	.first_push_end = first_push_end,
 	.scan = scan,

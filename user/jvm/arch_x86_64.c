@@ -41,6 +41,11 @@ static int probe_point(const uint8_t code[ARCH_ENTRY_BYTES])
 	return code[at] == INT3 || STARTS_WITH(code + at, nop5) ? -1 : at;
 }
 
+static int exit_point(const uint8_t code[ARCH_ENTRY_BYTES])
+{
+	return code[0] == INT3 ? -1 : 0;
+}
+
 static bool is_nop(const uint8_t code[ARCH_ENTRY_BYTES])
 {
 	return code[0] == NOP;
@@ -181,6 +186,7 @@ static uint64_t z_address(uint64_t reference)
 
 const struct arch arch_x86_64 = {
 	.probe_point = probe_point,
+	.exit_point = exit_point,
 	.is_nop = is_nop,
 	.first_push_end = first_push_end,
 	.scan = scan,

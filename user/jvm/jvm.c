@@ -5,6 +5,8 @@
 #include "jvm/container.h"
 #include "jvm/internal.h"
 
+#define PROC_PID_INIT_INO 0xeffffffc /* fixed since Linux 3.8 */
+
 static int refuse(char **why, int code, char *reason)
 {
 	if (why)
@@ -14,14 +16,25 @@ static int refuse(char **why, int code, char *reason)
 	return -code;
 }
 
+static bool is_in_host_pid_namespace(void)
+{
+	struct stat namespace;
+
+	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == PROC_PID_INIT_INO;
+}
+
 static int check_process(struct jvm *jvm, char **why)
 {
 	struct process_status status;
 
 	if (jvm->process < 0 || process_status(jvm->process, &status) || status.has_exited)
-		return refuse(why, ESRCH,
-			      xasprintf("no process has PID %d: `whystw list` shows the JVMs here",
-					jvm->pid));
+		return refuse(
+			why, ESRCH,
+			xasprintf(
+				"no process has PID %d%s", jvm->pid,
+				is_in_host_pid_namespace()
+					? ": `whystw list` shows the JVMs here"
+					: " in this PID namespace: `whystw list` shows the JVMs here, and with the host's namespace (--pid=host, hostPID: true) it sees them all"));
 	if (status.group != jvm->pid)
 		return refuse(why, ENOEXEC,
 			      xasprintf("%d is a thread of process %d: give that PID instead",

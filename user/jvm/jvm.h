@@ -30,7 +30,7 @@ bool jvm_is_mapped_in(pid_t pid);
  * With `early`, a VM that is not up yet opens too: its layout and probe sites are good, its
  * description is partial until jvm_refresh() returns 0.
  */
-int jvm_open(pid_t pid, bool early, struct jvm **jvm, char **why);
+int jvm_open(pid_t pid, bool early, struct jvm **opened, char **why);
 int jvm_refresh(struct jvm *jvm);
 void jvm_close(struct jvm *jvm);
 

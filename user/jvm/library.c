@@ -161,10 +161,24 @@ struct exit_search {
 	const struct elf_file *elf;
 	struct eh_row entry;
 	uint64_t frame_start; /* the first address at which the function has a frame */
-	bool has_frame;
+	bool has_frame, is_partial;
 	uint64_t *offsets;
 	size_t count, capacity;
 };
+
+static void add_exit(struct exit_search *search, uint64_t address)
+{
+	uint8_t code[ARCH_ENTRY_BYTES];
+	int distance = -1;
+
+	if (elf_file_read(search->elf, address, code, sizeof(code)) == sizeof(code))
+		distance = arch_of(search->elf->machine)->exit_point(code);
+	if (distance < 0 || search->count == search->capacity)
+		search->is_partial = true;
+	else
+		search->offsets[search->count++] =
+			elf_file_code_offset(search->elf, address + distance);
+}
 
 static bool note_exit(const struct eh_row *row, void *context)
 {
@@ -176,8 +190,8 @@ static bool note_exit(const struct eh_row *row, void *context)
 	search->has_frame = row->base != EH_SP || row->offset != search->entry.offset;
 	if (search->has_frame && !search->frame_start)
 		search->frame_start = row->start;
-	if (had_frame && !search->has_frame && search->count++ < search->capacity)
-		search->offsets[search->count - 1] = elf_file_code_offset(search->elf, row->start);
+	if (had_frame && !search->has_frame)
+		add_exit(search, row->start);
 	return false;
 }
 
@@ -190,7 +204,7 @@ size_t library_exit_offsets(const struct library *library, uint64_t address, uin
 
 	search.offsets = offsets;
 	if (!eh_frame_rows(&library->elf, address, note_exit, &search) ||
-	    search.entry.start != address || search.count > capacity ||
+	    search.entry.start != address || search.is_partial ||
 	    elf_file_read(&library->elf, address, code, sizeof(code)) != sizeof(code))
 		return 0;
 	/* A return from before the frame is made would not show in the tables. */

@@ -22,7 +22,7 @@ struct library {
 };
 
 /* `bias` gets what must be added to the library's addresses in this process. */
-int library_open(int process, const struct mapping *mapping, struct library **library,
+int library_open(int process, const struct mapping *mapping, struct library **opened,
 		 uint64_t *bias);
 void library_close(struct library *library);
 

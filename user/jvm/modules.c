@@ -1,6 +1,5 @@
 #include "jvm/modules.h"
 
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 
 #include "base/clock.h"
@@ -10,6 +9,10 @@
 /* Listing the mappings holds the JVM's mmap_lock for reading. */
 #define RELIST_NS NS_PER_S
 #define MAX_DEMANGLED 65536
+
+/* From libiberty, whose header also declares its own xcalloc() and the like. */
+int cplus_demangle_v3_callback(const char *mangled, int options,
+			       void (*add)(const char *, size_t, void *), void *context);
 
 void modules_free(struct modules *modules)
 {
@@ -91,8 +94,7 @@ static bool demangle(const char *symbol, struct short_name *name)
 {
 	if (setjmp(name->give_up))
 		return false;
-	return cplus_demangle_v3_callback(symbol, DMGL_NO_OPTS, add_demangled, name) &&
-	       !name->depth;
+	return cplus_demangle_v3_callback(symbol, 0, add_demangled, name) && !name->depth;
 }
 
 const char *module_name_at(struct module *module, uint64_t pc, struct arena *arena)

@@ -108,21 +108,39 @@ static bool go_to_anchor(struct walk *walk)
 	return code_cache_holds(walk->jvm, walk->at.pc);
 }
 
+static bool find_unwind_row(const struct walk *walk, const struct module *module, uint64_t pc,
+			    struct eh_row *row)
+{
+	/* The vDSO, as in System.nanoTime(), is no file. The kernel builds it with frame pointers.
+	 */
+	if (!module->mapping.inode) {
+		*row = (struct eh_row){.base = EH_FP,
+				       .offset = 2 * WORD,
+				       .fp_slot = -2 * WORD,
+				       .return_slot = -WORD};
+		return true;
+	}
+	if (!module->library)
+		return false;
+
+	const Elf64_Shdr *plt = elf_file_section(&module->library->elf, ".plt");
+
+	/* AArch64's linker writes no tables for its stubs, which leave sp and lr as they are. */
+	if (walk->jvm->arch->has_link_register && plt &&
+	    pc - module->bias - plt->sh_addr < plt->sh_size) {
+		*row = (struct eh_row){.base = EH_SP};
+		return true;
+	}
+	return eh_frame_row_at(&module->library->elf, pc - module->bias, row);
+}
+
 static bool leave_native(struct walk *walk, const struct module *module, uint64_t pc)
 {
 	struct place caller = {
 		.pc = walk->snapshot->lr, .fp = walk->at.fp, .activity = CALLING_LEAF};
 	struct eh_row row;
 
-	/* The vDSO, as in System.nanoTime(), is no file, and the kernel builds it with frame
-	 * pointers. */
-	if (!module->mapping.inode)
-		row = (struct eh_row){.base = EH_FP,
-				      .offset = 2 * WORD,
-				      .fp_slot = -2 * WORD,
-				      .return_slot = -WORD};
-	else if (!module->library ||
-		 !eh_frame_row_at(&module->library->elf, pc - module->bias, &row))
+	if (!find_unwind_row(walk, module, pc, &row))
 		return false;
 	caller.sp = (row.base == EH_SP ? walk->at.sp : walk->at.fp) + row.offset;
 	if (row.return_slot ? !stack_read(walk, caller.sp + row.return_slot, &caller.pc)
@@ -199,10 +217,14 @@ static bool step_interpreted(struct walk *walk)
 	if (!add_method(walk, &method, bci, FRAME_INTERPRETED, 0))
 		return false;
 	walk->at = caller_below(walk, fp + 2 * WORD, CALLING_JAVA);
-	/* An adapter may have grown the caller's frame. */
-	walk->at.sp = stack_word(walk, fp - SENDER_SP_SLOT * WORD);
+	/*
+	 * An adapter may have grown a compiled caller's frame. An interpreted one is found by fp:
+	 * on AArch64 its sp lies below its whole expression stack, and so may lie below this frame.
+	 */
+	if (!code_cache_interprets(walk->jvm, walk->at.pc))
+		walk->at.sp = stack_word(walk, fp - SENDER_SP_SLOT * WORD);
 	walk->callee = 0;
-	return true;
+	return walk->at.sp > fp;
 }
 
 static bool add_scopes(struct walk *walk, const struct blob *blob, uint32_t offset)
