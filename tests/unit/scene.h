@@ -1,0 +1,54 @@
+/* Builds the events of a traced JVM by hand, and runs them through the analysis. Times are in us.
+ */
+#pragma once
+
+#include "analysis/analysis.h"
+
+#define US(us) ((int64_t)(us)*NS_PER_US)
+
+enum {
+	JVM_PID = 100,
+	VM = 101,
+	REQUESTER,
+	WORKER,
+	OTHER,
+	GC_WORKER,
+	HOG_PID = 900,
+};
+
+struct scene {
+	struct sink sink;
+	struct analysis *analysis;
+	struct arena arena;
+	VEC(const struct safepoint *) seen;
+	int64_t safepoints, incomplete;
+	uint64_t serial;
+	int64_t begin_us;
+};
+
+/* A JDK 25 with the serial collector's flags, unless `info` says otherwise. */
+void scene_start(struct scene *scene, const struct jvm_info *info);
+void scene_event(struct scene *scene, int64_t us, struct event event);
+/* Ends the trace, and returns the first safepoint that came out. */
+const struct safepoint *scene_finish(struct scene *scene, int64_t us);
+void scene_free(struct scene *scene);
+
+/* The requester wakes the VM thread at `woken`, which is on CPU 0 from `begin`, and begins. */
+void request(struct scene *scene, int64_t woken, int64_t begin);
+/* The VM thread sleeps on its timer, having checked; `changes` ends with a 0. */
+void back_off(struct scene *scene, int64_t from, int64_t until, const int32_t *changes);
+/* Its stamps. It then goes back to sleep, which closes the window. */
+void conclude(struct scene *scene, int64_t sync, int64_t leave, int64_t end);
+void stamp_end(struct scene *scene, int64_t sync, int64_t leave, int64_t end);
+
+void run(struct scene *scene, int64_t us, int32_t tid, int32_t cpu);
+void preempt(struct scene *scene, int64_t us, int32_t tid, int32_t cpu);
+void fall_asleep(struct scene *scene, int64_t us, int32_t tid, enum sleep_kind kind,
+		 const char *subject);
+void wake(struct scene *scene, int64_t us, int32_t tid, int32_t waker, enum sleep_kind kind,
+	  const char *subject);
+/* Reaches the barrier, and sleeps there. */
+void block(struct scene *scene, int64_t us, int32_t tid, bool awaited);
+void use_cpu(struct scene *scene, int64_t from, int64_t until, int32_t cpu, int32_t pid,
+	     const char *name);
+void sample(struct scene *scene, int64_t us, int32_t tid, const char *name, enum frame_kind kind);
