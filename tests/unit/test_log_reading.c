@@ -194,6 +194,10 @@ TEST(a_copy_of_a_log_counts_once)
 			"1.255: Total time for which application threads were stopped: 0.0047000 seconds\n"},
 		2);
 	assert_int_equal(results.total_ns, 4700000);
+	read_texts((const char *[]){"9.000: Deoptimize   [   9  1  1 ]  [  0  0  1  0  3 ]  1\n",
+				    shorter, "[20.0s] " PAUSE},
+		   3);
+	assert_int_equal(results.count, 3);
 }
 
 TEST(a_restart_is_a_new_jvm)

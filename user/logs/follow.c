@@ -18,6 +18,8 @@
 #define POLL_STEP_LIMIT 64
 /* A JVM that is traced from its start may have written its first lines already. */
 #define BACKLOG_BYTES 16384
+/* After a rotation, the next may come soon enough for the JVM to go round all its files. */
+#define HURRY_NS NS_PER_S
 #define ASYNC_GRACE_US 5000
 #define DESCRIPTOR_LIMIT 4096
 
@@ -41,6 +43,7 @@ struct log_follower {
 	struct event_sink *out; /* during a poll */
 	bool announced, noted_gap;
 	int64_t read_ns; /* when the last block had been read */
+	int64_t hurry_until_ns;
 };
 
 static int open_log(struct log_tail *tail, const char *suffix)
@@ -320,7 +323,9 @@ bool log_follower_poll(struct log_follower *follower, struct event_sink *out)
 		follower->log.damaged = follower->log.dropped = 0;
 	follower->announced = true;
 	traced_log_report(&follower->log, follower->jvm_id, follower->read_ns, out);
-	return steps == POLL_STEP_LIMIT || follower->tail.finished_count != rotations;
+	if (follower->tail.finished_count != rotations)
+		follower->hurry_until_ns = follower->read_ns + HURRY_NS;
+	return steps == POLL_STEP_LIMIT || follower->read_ns < follower->hurry_until_ns;
 }
 
 void log_follower_finish(struct log_follower *follower, struct event_sink *out)

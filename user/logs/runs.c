@@ -22,7 +22,7 @@ struct run {
 	struct run_clock clock;
 	uint32_t jvm; /* 0 until it is announced */
 	char *version;
-	bool openj9, has_summaries;
+	bool openj9, has_summaries, has_rows;
 
 	/* As the lines of its VM thread have them. */
 	int32_t pid, id;
@@ -261,16 +261,25 @@ static bool shows_restart(const struct run *run, const struct log_line *line, bo
 		next_ns < last_ns - (new_file ? ROTATION_SETBACK_LIMIT_NS : SETBACK_LIMIT_NS));
 }
 
+/* Rows of statistics would not count beside another log's summaries. */
+static bool changes_kind(const struct run *run, const struct log_line *line)
+{
+	if (line->kind == LINE_STATISTICS)
+		return run->has_summaries && !run->has_rows;
+	return line->kind == LINE_SUMMARY && run->has_rows && !run->has_summaries;
+}
+
 /* For a line that is written in order, and so shows which process it is from and its restarts. */
 static void follow_process(struct log_runs *runs, const struct log_line *line)
 {
 	const struct log_stamp *stamp = &line->stamp;
 	struct run *run = find_run(runs, stamp);
 	/* Beside summaries, rows come in batches, long after their stamps. */
-	bool dated = log_stamp_clocks(stamp) &&
-		     !(line->kind == LINE_STATISTICS && run && run->has_summaries);
+	bool spare_row = line->kind == LINE_STATISTICS && run && run->has_summaries;
+	bool dated = log_stamp_clocks(stamp) && !spare_row;
 
-	if (run && dated && shows_restart(run, line, runs->new_file)) {
+	if (run && ((runs->new_file && changes_kind(run, line)) ||
+		    (dated && shows_restart(run, line, runs->new_file)))) {
 		if (may_begin_run(runs)) {
 			end_run(runs, runs->open.count - 1);
 			run = begin_run(runs);
@@ -285,14 +294,14 @@ static void follow_process(struct log_runs *runs, const struct log_line *line)
 		run->pid = stamp->pid;
 	if (stamp->id)
 		run->id = stamp->id;
-	if (dated) {
+	if (dated)
 		run->last = *stamp;
-		runs->new_file = false;
-	}
+	runs->new_file &= !dated && line->kind != LINE_SUMMARY;
 	if (line->kind == LINE_EXCLUSIVE)
 		run->serial = line->times.serial;
 	run->openj9 = line_is_openj9(line);
 	run->has_summaries |= line->kind == LINE_SUMMARY;
+	run->has_rows |= line->kind == LINE_STATISTICS;
 }
 
 static void note_version(struct log_runs *runs, const struct log_line *line)
