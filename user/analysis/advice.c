@@ -32,7 +32,7 @@ static const char *for_running(const struct inquiry *inquiry)
 	if (!verdict->depth)
 		return NULL;
 	if (verdict->stack[0].kind == FRAME_STUB)
-		return "One bulk copy or fill cannot be interrupted: do it in pieces of a few megabytes.";
+		return "One call of an intrinsic, such as a bulk copy or fill, cannot be interrupted: do it in pieces of a few megabytes.";
 	if (verdict->stack[0].kind == FRAME_NATIVE)
 		return verdict->method
 			       ? "The VM cannot stop a thread inside this call. If it copies, clears or allocates a large block, use smaller ones."
