@@ -9,7 +9,7 @@ import { showOperations, showRepeats, showSource } from "./summary.js";
 import { Table, numberColumn, textColumn } from "./table.js";
 import { TimelineChart } from "./timeline.js";
 import { Flag, beginTime, jvmName, linkTo, operationName } from "./trace.js";
-import { isFromLog, pauses, pausesByNumber, report, worstOf } from "./trace.js";
+import { isFromLog, pauses, pausesByNumber, report, severity, standsOut, worstOf } from "./trace.js";
 import { explain } from "./verdict.js";
 
 /** @param {Pause} pause */
@@ -34,14 +34,24 @@ function pauseColumns() {
         textColumn("Operation", operationName, ""),
         {
             title: "Cause",
-            key: pause => pause.flags & Flag.ABNORMAL ? pause.kind : "",
-            cell: pause => pause.flags & Flag.ABNORMAL ? causeTag(pause.kind) : "",
+            key: pause => standsOut(pause) ? pause.kind : "",
+            cell: pause => standsOut(pause) ? causeTag(pause.kind) : "",
         },
         { title: "Verdict", style: "prose", cell: verdictCell },
     ];
     if (report.jvms.count > 1)
         columns.splice(4, 0, { title: "JVM", key: p => p.jvm, cell: p => jvmName(p.jvm) });
     return columns.filter(column => !(isFromLog && column.title === "Delay"));
+}
+
+/** One that is still open; else the worst of the costliest verdict, unless another dwarfs it. */
+function mostTelling() {
+    const abnormal = pauses.filter(pause => pause.flags & Flag.ABNORMAL);
+    const worst = (abnormal.length ? abnormal : pauses)
+        .reduce((a, b) => severity(b) > severity(a) ? b : a);
+    const typical = report.repeats.items.length ? worstOf(report.repeats.items[0]) : undefined;
+    return pauses.find(pause => pause.flags & Flag.OPEN) ||
+        (typical && 3 * severity(typical) > severity(worst) ? typical : worst);
 }
 
 class Explorer {
@@ -59,8 +69,7 @@ class Explorer {
         this.showCauses();
         this.listen();
 
-        const first = pauses.find(pause => pause.flags & Flag.OPEN) ||
-            (report.repeats.items.length && worstOf(report.repeats.items[0])) || this.list.rows[0];
+        const first = mostTelling();
         byId("safepoint").hidden = false;
         if (first.flags & Flag.ABNORMAL)
             byId("diagnosis").style.borderLeftColor = lookOf(first.kind).colour;
@@ -82,7 +91,7 @@ class Explorer {
     /** The legend, which also narrows the chart and the list to one cause. */
     showCauses() {
         const times = new Map(report.causeNames.map((name, i) => [name, report.delays[i]]));
-        const abnormal = pauses.filter(pause => pause.flags & Flag.ABNORMAL);
+        const abnormal = pauses.filter(standsOut);
         const kinds = [...new Set(abnormal.map(pause => pause.kind))];
         times.set("work", report.work);
         kinds.sort((a, b) => (times.get(b) || 0) - (times.get(a) || 0));
@@ -99,6 +108,8 @@ class Explorer {
         fill(byId("causes"), buttons);
         if (abnormal.length < pauses.length)
             byId("causes").append(element("span", "ordinary", "ordinary"));
+        if (abnormal.some(pause => pause.flags & Flag.HANDSHAKE))
+            byId("causes").append(element("span", "handshake", "handshake"));
     }
 
     /** @param {number} by */

@@ -2,7 +2,8 @@
 import { addTooltip, byId, freshContext, themeColour } from "./dom.js";
 import { calendarDay, clockTime, duration, grouped, instant } from "./format.js";
 import { causeTag, drawMarker } from "./palette.js";
-import { Flag, beginTime, isTimed, jvmName, linkTo, operationName, report } from "./trace.js";
+import { Flag, beginTime, isTimed, jvmName, linkTo, operationName } from "./trace.js";
+import { report, severity, standsOut } from "./trace.js";
 import { Viewport, addZoomControls } from "./zoom.js";
 
 const MARGIN = { left: 56, top: 8, bottom: 22 };
@@ -29,9 +30,10 @@ function overviewTick(value, step) {
 function describePause(pause) {
     const verdict = pause.detail && pause.detail.verdicts[0];
     return [
-        `${duration(pause.length)} ${operationName(pause)}`,
+        `${duration(pause.length)} ${operationName(pause)}` +
+            (pause.delay > 1.05 * pause.length ? `, ${duration(pause.delay)} of delay` : ""),
         `${beginTime(pause)}${report.jvms.count > 1 ? `, ${jvmName(pause.jvm)}` : ""}`,
-        pause.flags & Flag.ABNORMAL ? causeTag(pause.kind) : "",
+        standsOut(pause) ? causeTag(pause.kind) : "",
         verdict ? verdict.text : "",
     ];
 }
@@ -75,7 +77,7 @@ export class Overview {
         let [least, most, first, last] = [Infinity, 1000, Infinity, -Infinity];
         for (const pause of this.shown) {
             if (pause.length > 0) least = Math.min(least, pause.length);
-            most = Math.max(most, pause.length);
+            most = Math.max(most, severity(pause));
             first = Math.min(first, positionOf(pause));
             last = Math.max(last, positionOf(pause));
         }
@@ -129,7 +131,7 @@ export class Overview {
         context.strokeStyle = themeColour("ink");
         context.lineWidth = 1.5;
         context.beginPath();
-        context.arc(xOf(positionOf(this.chosen)), yOf(this.chosen.length), 8, 0, 2 * Math.PI);
+        context.arc(xOf(positionOf(this.chosen)), yOf(severity(this.chosen)), 8, 0, 2 * Math.PI);
         context.stroke();
     }
 
@@ -164,25 +166,26 @@ export class Overview {
      * @param {CanvasRenderingContext2D} context
      * @param {(value: number) => number} xOf
      * @param {(ns: number) => number} yOf
-     * @param {boolean} abnormal
+     * @param {boolean} marked
      */
-    drawPoints(context, xOf, yOf, abnormal) {
+    drawPoints(context, xOf, yOf, marked) {
         const { from, to } = this.viewport;
         /** @type {Map<number, string>} */
         const cells = new Map();
         context.fillStyle = themeColour("faint");
         for (const pause of this.shown) {
             const position = positionOf(pause);
-            if (Boolean(pause.flags & Flag.ABNORMAL) !== abnormal) continue;
+            if (standsOut(pause) !== marked) continue;
             if (position < from || position > to) continue;
-            const x = xOf(position), y = yOf(pause.length);
+            const x = xOf(position), y = yOf(severity(pause));
             const cell = (x >> 1) * 1024 + (y >> 1);
             const covered = cells.get(cell) === pause.kind;
             if (!covered || pause.detail) this.drawn.push({ x, y, pause });
             if (covered) continue;
             cells.set(cell, pause.kind);
-            if (abnormal) drawMarker(context, pause.kind, x, y);
+            if (marked) drawMarker(context, pause.kind, x, y);
             else context.fillRect(x - 1.5, y - 1.5, 3, 3);
+            if (marked && pause.flags & Flag.HANDSHAKE) context.fillRect(x - 6, y + 6, 12, 2);
         }
     }
 }

@@ -70,10 +70,11 @@ export class Painter {
     /**
      * @param {Span[]} phases
      * @param {string} blamed The phase that the verdict is about.
+     * @param {{colour: string, ink: string}} [blamedLook]
      */
-    phases(phases, blamed) {
+    phases(phases, blamed, blamedLook) {
         const plain = { colour: themeColour("line"), ink: themeColour("ink") };
-        const strong = { colour: themeColour("ink"), ink: themeColour("card") };
+        const strong = blamedLook || { colour: themeColour("ink"), ink: themeColour("card") };
         for (const { span, x, width } of this.place(phases)) {
             const look = span.state === blamed ? strong : plain;
             this.context.fillStyle = look.colour;

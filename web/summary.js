@@ -22,7 +22,8 @@ export function showSource() {
 }
 
 export function showDiagnosis() {
-    const [first, ...rest] = report.diagnosis.split("\n").filter(line => line.trim());
+    const [first, ...rest] = report.diagnosis.replace(/(\d) ([num]?s)\b/g, "$1\u00a0$2")
+        .split("\n").filter(line => line.trim());
     const { total, delay } = report.histograms;
     const figures = [];
     fill(byId("sentences"),

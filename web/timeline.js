@@ -130,14 +130,17 @@ export class TimelineChart {
 
     /**
      * @param {ReturnType<typeof layOut>} layout
-     * @param {string} blamed
+     * @param {Pause} pause
      */
-    addPinned({ phases, critical, rows }, blamed) {
+    addPinned({ phases, critical, rows }, pause) {
+        const verdict = pause.flags & Flag.ABNORMAL && pause.detail && pause.detail.verdicts[0];
+        const blamed = verdict ? report.phaseNames[verdict.phase] : "";
         const names = new Map(rows.map(row => [row.lane.tid, `${row.name}: `]));
         names.delete(0);
         const lines = [this.addRow("Phase", phases,
             ({ state, begin, end }) => [`${state} ${duration(end - begin)}`, PHASE_MEANINGS[state]],
-            painter => painter.phases(phases, blamed))];
+            painter => painter.phases(phases, blamed,
+                critical.length ? undefined : lookOf(pause.kind)))];
         if (critical.length) lines.push(this.addRow("Critical path", critical,
             span => [...describeSpan(span), `${names.get(span.tid) || ""}on the critical path`],
             painter => {
@@ -152,11 +155,10 @@ export class TimelineChart {
     open(pause) {
         const layout = layOut(pause);
         const { phases, critical, rows } = layout;
-        const verdict = pause.flags & Flag.ABNORMAL && pause.detail && pause.detail.verdicts[0];
         const states = new Set([...critical, ...rows.flatMap(row => row.spans)].map(s => s.state));
         this.painted = [];
         fill(byId("lanes"), [
-            this.addPinned(layout, verdict ? report.phaseNames[verdict.phase] : ""),
+            this.addPinned(layout, pause),
             ...rows.map(row => this.addLane(row, phases)),
         ]);
         fill(byId("states"), [...states].map(state => causeTag(state, "hatching")));

@@ -54,6 +54,22 @@ export const pauses = [...pausesByNumber.values()];
 export const isTimed = pauses.some(pause => !(pause.flags & Flag.UNTIMED));
 export const isFromLog = report.jvms.count > 0 && report.jvms.items.every(jvm => jvm.fromLog);
 
+/**
+ * Abnormal, or not known to be ordinary.
+ * @param {Pause} pause
+ */
+export function standsOut({ flags, kind }) {
+    return Boolean(flags & Flag.ABNORMAL) || kind === "no verdict";
+}
+
+/**
+ * A slow request lies outside the total, but is felt all the same.
+ * @param {Pause} pause
+ */
+export function severity(pause) {
+    return Math.max(pause.length, pause.delay);
+}
+
 /** @param {Pause} pause */
 export function isLogged(pause) {
     return report.jvms.items.some(jvm => jvm.id === pause.jvm && jvm.fromLog);

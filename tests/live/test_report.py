@@ -10,7 +10,8 @@ from selenium.webdriver.common.keys import Keys
 
 from browser import Browser
 from harness import MS, Jvm, Tracer, java, of_type, scratch, whystw
-from harness.faults import FAULTS
+from harness.faults import FAULTS, loop_flags
+from harness.server import FileServer
 
 HOSTILE = '</script><img src=x onerror=alert(1)>"a\';b\\\nc'
 SHOWN = HOSTILE.replace("\n", "\\x0a")
@@ -212,6 +213,35 @@ def test_a_jvm_that_is_still_stuck(browser, tmp_path):
     assert "still open" in browser.text("#headline")
     assert {int(lane.get_attribute("data-tid")) for lane in browser.all(".culprit")} == scene.tids
     browser.assert_clean()
+
+
+def test_findings_and_handshakes_show_in_the_page_and_the_metrics(browser, tmp_path):
+    recording = tmp_path / "watchdog.stw"
+    with Jvm("Watchdog", "21", loop_flags("21", False)) as jvm, \
+            Tracer("record", "-p", jvm.pid, "-o", recording) as tracer:
+        jvm.release()
+        jvm.wait_until_done()
+        tracer.stop()
+    records = whystw("trace", "--json", recording).stdout
+    slow = max(of_type(records, "handshake"), key=lambda handshake: handshake["total_ns"])
+
+    browser.open(report(recording, tmp_path / "x.html"))
+    assert "safepoint-storm" in browser.text("#findings")
+    (first, *_) = [row for row in browser.all("#slowest tbody tr") if "handshake" in row.text]
+    first.click()
+    assert nanoseconds(browser.text("#headline")) == pytest.approx(slow["total_ns"], rel=0.01)
+    assert int(browser.one(".culprit").get_attribute("data-tid")) == slow["verdict"]["tid"]
+    browser.assert_clean()
+
+    events = json.loads(report(recording, tmp_path / "x.json").read_text())["traceEvents"]
+    assert {("i", "safepoint-storm"), ("b", slow["operation"])} <= \
+        {(event["ph"], event["name"]) for event in events}
+
+    with FileServer(recording) as server:
+        assert server.total("whystw_findings_total") == len(of_type(records, "finding"))
+        assert server.total("whystw_handshake_duration_seconds_count") == \
+            sum(handshake["complete"] for handshake in of_type(records, "handshake"))
+        assert "safepoint-storm" in server.stdout
 
 
 def test_a_quiet_jvm_has_a_page_too(browser, tmp_path):
