@@ -96,7 +96,7 @@ def replay(rounds):
             columns.append(race(commands, rounds))
             (summary,) = of_type(whystw("stat", "--json", recording).stdout, "summary")
             heading.append(f"{summary['safepoints']:,} safepoints, "
-                           f"{recording.stat().st_size / 1e6:.1f} MB")
+                           f"{recording.stat().st_size / 1e3:,.0f} kB")
     rows = [[name, *(f"{column[name]:.1f}" for column in columns)] for name in columns[0]]
     if "perf sched latency" in columns[0]:
         rows.append(["**stat ÷ perf sched latency**",
@@ -104,12 +104,23 @@ def replay(rounds):
     return table(heading, rows)
 
 
+def logs_of_many_jvms(directory, count):
+    """One busy JVM's log, under that many PIDs."""
+    flags = ["-Xmx128m", f"-Xlog:safepoint:file={directory}/log:uptime,pid,level,tags"]
+    with Jvm("Mixed", "25", flags, gated=True, count=1000, pause=1) as jvm:
+        jvm.make_requests()
+    text = (directory / "log").read_text()
+    for pid in range(1000, 1000 + count):
+        path = directory / f"jvm-{pid}.log"
+        path.write_text(text.replace(f"[{jvm.pid}]", f"[{pid}]"))
+        yield path
+
+
 def scrape(rounds):
     with scratch() as directory, contextlib.ExitStack() as stack:
-        with Jvm("Mixed", "25", ["-Xmx128m"], gated=True, count=1000, pause=1) as jvm:
-            jvm.make_requests()
-            logs = [shutil.copy(jvm.log_path, directory / f"jvm-{i}.log") for i in range(100)]
-        ours = stack.enter_context(FileServer(*logs)).address
+        server = stack.enter_context(FileServer(*logs_of_many_jvms(directory, 100)))
+        assert server.total("whystw_jvm_info") == 100
+        ours = server.address
         size = (directory / "metrics").write_text(get(ours, "/metrics"))
         port = free_port()
         static = stack.enter_context(Process(
@@ -118,6 +129,6 @@ def scrape(rounds):
         results = interleaved({address: functools.partial(milliseconds, get, address, "/metrics")
                                for address in (ours, f"127.0.0.1:{port}")}, 10 * rounds)
     scraped, floor = map(Figure, results.values())
-    return table([f"100 JVMs' series, {size / 1e6:.1f} MB", "ms"],
+    return table([f"100 JVMs' series, {size / 1e3:,.0f} kB", "ms"],
                  [["a scrape", f"{scraped:.1f}"], ["the same bytes from a file", f"{floor:.1f}"],
                   ["**scrape ÷ file**", scraped.over(floor)]])

@@ -13,7 +13,8 @@ from tables import Figure, interleaved, table
 
 JDK = "25"
 MILLISECONDS = 200
-MEASURED_CPU, TRACER_CPU = on_cpus(CPUS[-1]), on_cpus(CPUS[0])
+MEASURED_CPU = ["nice", "-n", "-20", *on_cpus(CPUS[-1])]
+TRACER_CPU = on_cpus(CPUS[0])
 UNTRACED = "untraced"
 
 

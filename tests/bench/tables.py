@@ -15,8 +15,9 @@ class Figure:
         return f"{self.value:{spec}} ± {self.noise:{spec.lstrip('+')}}"
 
     def over(self, other):
-        """The ratio, unless the divisor is lost in its noise."""
-        return f"{self.value / other.value:.2f}" if other.value > 2 * other.noise else "(noise)"
+        """The ratio, unless the divisor is lost in its noise or nothing was added."""
+        is_sound = other.value > 2 * other.noise and self.value > 0
+        return f"{self.value / other.value:.2f}" if is_sound else "(noise)"
 
 
 def interleaved(measures, rounds):

@@ -21,8 +21,8 @@ def tomcat():
     with scratch() as directory:
         base = shutil.copytree(HERE / "tomcat", directory / "base")
         with Process([*on_cpus(CPUS[-1]), java("25"), "-XX:+UseG1GC", "-Xms256m", "-Xmx256m",
-                      "-XX:+AlwaysPreTouch", f"-Dport={port}", f"-Dcatalina.home={HOME}",
-                      f"-Dcatalina.base={base}", "-cp",
+                      "-Xmn32m", "-XX:+AlwaysPreTouch", f"-Dport={port}",
+                      f"-Dcatalina.home={HOME}", f"-Dcatalina.base={base}", "-cp",
                       f"{HOME}/bin/bootstrap.jar:{HOME}/bin/tomcat-juli.jar",
                       "org.apache.catalina.startup.Bootstrap"]) as server:
             server.wait_for(lambda: "Server startup" in server.stderr, "Tomcat's start")
