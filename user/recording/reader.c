@@ -2,7 +2,6 @@
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -16,11 +15,13 @@
 
 #define NAME_SIZE (sizeof(RECORDING_NAME) - 1)
 
+#define SMALLEST_BUFFER 8
+
 #define CUT "was cut short (whystw was killed, the disk was full, or the copy is incomplete)"
 #define DAMAGED "is damaged"
 
 struct reader {
-	FILE *file;
+	gzFile file; /* which also undoes a gzip on top */
 	z_stream inflater;
 	uint32_t checksum;
 	/* Of RECORDING_BLOCK_MAX bytes, of which only the pages in use take memory. */
@@ -56,6 +57,16 @@ static bool starts_like_recording(int fd, mode_t mode)
 	return count > 0 && !memcmp(bytes, RECORDING_NAME, (size_t)count);
 }
 
+static bool file_is_recording(const char *path)
+{
+	gzFile file = gzopen(path, "rbe");
+	char bytes[NAME_SIZE];
+	int count = gzread(file, bytes, sizeof(bytes));
+
+	gzclose(file);
+	return count > 0 && !memcmp(bytes, RECORDING_NAME, (size_t)count);
+}
+
 bool recording_is(const char *path)
 {
 	struct stat status;
@@ -67,8 +78,10 @@ bool recording_is(const char *path)
 		       starts_like_recording(STDIN_FILENO, status.st_mode);
 	if (stat(path, &status))
 		return false;
+	if (S_ISREG(status.st_mode))
+		return file_is_recording(path);
 	/* Closing a named pipe would lose its bytes. One that a shell passes in stays open. */
-	if (!S_ISREG(status.st_mode) && !(S_ISFIFO(status.st_mode) && !strncmp(path, "/dev/", 5)))
+	if (!S_ISFIFO(status.st_mode) || strncmp(path, "/dev/", 5) != 0)
 		return false;
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
@@ -82,9 +95,11 @@ bool recording_is(const char *path)
 
 static const char *read_exactly(struct reader *reader, void *bytes, size_t size)
 {
-	if (fread(bytes, 1, size, reader->file) == size)
-		return NULL;
-	return ferror(reader->file) ? "could not be read to its end" : CUT;
+	int count = gzread(reader->file, bytes, (unsigned int)size);
+
+	if (count < 0)
+		return "could not be read to its end";
+	return (size_t)count == size ? NULL : CUT;
 }
 
 static const char *read_header(struct reader *reader)
@@ -147,18 +162,25 @@ static const char *read_blocks(struct reader *reader, struct replay *replay)
 		return problem;
 	if (status == REPLAY_DAMAGED || !replay->started)
 		return DAMAGED;
-	return getc(reader->file) == EOF ? NULL : "is followed by other data, which was not read";
+	return gzread(reader->file, reader->block, 1) <= 0
+		       ? NULL
+		       : "is followed by other data, which was not read";
 }
 
 int recording_read(const char *path, struct event_sink *out)
 {
-	struct reader reader = {.file = strcmp(path, "-") != 0 ? fopen(path, "rbe") : stdin};
+	bool is_stdin = !strcmp(path, "-");
+	struct reader reader = {.file = is_stdin ? gzdopen(dup(STDIN_FILENO), "rb")
+						 : gzopen(path, "rbe")};
 	struct replay replay = {.out = out};
 	const char *problem = "does not fit in memory";
 	int error = errno;
 
 	if (!reader.file)
 		return diag_fail(error, "cannot open %s: %s", path, strerror(error));
+	/* A recorder may be writing to the pipe right now: wait for no more than a block needs. */
+	if (is_stdin)
+		gzbuffer(reader.file, SMALLEST_BUFFER);
 	reader.packed = xreallocarray(NULL, RECORDING_BLOCK_MAX, 1);
 	reader.block = xreallocarray(NULL, RECORDING_BLOCK_MAX, 1);
 	if (inflateInit2(&reader.inflater, -MAX_WBITS) == Z_OK)
@@ -168,7 +190,6 @@ int recording_read(const char *path, struct event_sink *out)
 	inflateEnd(&reader.inflater);
 	free(reader.packed);
 	free(reader.block);
-	if (reader.file != stdin)
-		fclose(reader.file);
+	gzclose(reader.file);
 	return error;
 }
