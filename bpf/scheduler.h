@@ -136,11 +136,12 @@ static __noinline int woke_in_window(struct task_struct *task)
 	u64 now = bpf_ktime_get_ns();
 	u32 stage = PROBED_NONE;
 	u8 flags = 0;
-	struct wait wait;
+	struct wait wait = {.syscall = -1};
 
 	if ((u32)task->pid == jvm->vm_thread)
 		flags = mark_vm_thread_awake(jvm, now);
-	read_whole_wait(&wait, jvm, task, true);
+	if (run_queue(task, true)->curr != task)
+		read_whole_wait(&wait, jvm, task, true);
 
 	struct wait waker_call = {.syscall = -1};
 

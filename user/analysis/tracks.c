@@ -159,27 +159,13 @@ static struct span *change_state(struct track *track, int64_t time, enum span_st
 	return next;
 }
 
-/* A task can be woken on its way to sleep, and then never leaves its CPU. */
-static struct track *observe_running(struct tracks *tracks, int32_t tid)
-{
-	struct track *track = observe(tracks, tid, SPAN_RUNNING);
-	struct span *last = vec_last(&track->spans);
-
-	if (last->state == SPAN_RUNNABLE && track->spans.count > 1 && last[-1].inferred &&
-	    last[-1].state == SPAN_ASLEEP) {
-		set_state(--last, SPAN_RUNNING);
-		last->end = ONGOING;
-		track->spans.count--;
-	}
-	return track;
-}
-
 void tracks_saw_running(struct tracks *tracks, int32_t tid, int64_t time)
 {
-	const struct track *known = tracks_find(tracks, tid);
+	struct track *track = observe(tracks, tid, SPAN_RUNNING);
+	const struct span *last = vec_last(&track->spans);
 
-	if (!known || vec_last(&known->spans)->begin <= time)
-		observe_running(tracks, tid);
+	if (last->state != SPAN_RUNNING && last->begin <= time)
+		change_state(track, time, SPAN_RUNNING);
 }
 
 static void start_run(struct track *track, int64_t time, const struct event_switch_in *place)
@@ -219,29 +205,31 @@ static void set_reason(struct tracks *tracks, struct span *span, const struct sl
  */
 static void reconcile(struct track *track, int64_t time, int64_t ran_ns)
 {
-	int64_t began = ran_ns == NS_UNKNOWN ? vec_last(&track->spans)->begin : time - ran_ns;
-	struct span *last = vec_last(&track->spans);
+	struct span *last = vec_last(&track->spans), *first = last;
+	int64_t began = ran_ns == NS_UNKNOWN ? last->begin : time - ran_ns;
+	int64_t tolerance = CLOCKS_AGREE_NS + ran_ns / 1000;
 
-	if (last->state != SPAN_RUNNING) {
-		change_state(track, began, SPAN_RUNNING);
-		return;
-	}
-
-	struct span *first = last;
-
-	while (first > track->spans.items && first[-1].state == SPAN_RUNNING)
+	while (first > track->spans.items && first[-1].state == SPAN_RUNNING &&
+	       last->state == SPAN_RUNNING)
 		first--;
-	if (began - first->begin < CLOCKS_AGREE_NS + ran_ns / 1000)
+	if (last->state == SPAN_RUNNING && began < first->begin + tolerance &&
+	    (began > first->begin - (first->run.cpu < 0 ? 0 : tolerance) ||
+	     first == track->spans.items || ran_ns == NS_UNKNOWN))
 		return;
-	track->spans.count -= last - first;
-	set_state(first, SPAN_ASLEEP);
-	first->sleep.reason.kind = SLEEP_OTHER;
+	if (last->state == SPAN_RUNNING && began > first->begin) {
+		last = first;
+		set_state(last, SPAN_ASLEEP);
+		last->sleep.reason.kind = SLEEP_OTHER;
+	}
+	while (last > track->spans.items && last->begin >= began)
+		last--;
+	track->spans.count = last - track->spans.items + 1;
 	change_state(track, began, SPAN_RUNNING);
 }
 
 static void switched_out(struct tracks *tracks, int64_t time, const struct event_switch_out *out)
 {
-	struct track *track = observe_running(tracks, out->tid);
+	struct track *track = observe(tracks, out->tid, SPAN_RUNNING);
 
 	reconcile(track, time, out->ran_ns);
 	finish_run(vec_last(&track->spans), out->cpu, &out->counters);
@@ -292,7 +280,9 @@ static void woken(struct tracks *tracks, int64_t time, const struct event_wake *
 	if (wake->waker_tid)
 		tracks_saw_running(tracks, wake->waker_tid, time);
 
-	struct track *track = observe(tracks, wake->tid, SPAN_ASLEEP);
+	/* A task can be woken on its way to sleep, and then never leaves its CPU. */
+	struct track *track = observe(tracks, wake->tid,
+				      wake->sleep.kind == SLEEP_NONE ? SPAN_RUNNING : SPAN_ASLEEP);
 	struct span *last = vec_last(&track->spans);
 
 	if (last->state != SPAN_ASLEEP)
@@ -340,7 +330,7 @@ static void looked_at(struct tracks *tracks, int64_t time, const struct event_st
 
 static void reclaimed(struct tracks *tracks, int64_t time, const struct event_reclaim *event)
 {
-	struct track *track = observe_running(tracks, event->tid);
+	struct track *track = observe(tracks, event->tid, SPAN_RUNNING);
 	struct reclaim reclaim = {MIN(event->begin_ns, time), time, event->compaction,
 				  intern(tracks, event->cgroup)};
 

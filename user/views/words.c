@@ -148,7 +148,11 @@ void words_verdict(struct text *out, const struct safepoint *safepoint,
 		return logged_verdict(out, verdict);
 	if (verdict->work)
 		return text_addf(out, "The operation's own work took %s", DURATION(step->ns));
-	text_add(out, phase_clauses[step->phase]);
+	/* The time may come from several phases. */
+	if (step->phase == PHASE_REQUEST
+		    ? verdict->thread_ns <= safepoint->request_ns
+		    : verdict->thread_ns <= MAX(safepoint->total_ns, safepoint->open_ns))
+		text_add(out, phase_clauses[step->phase]);
 	words_thread(out, step->thread, step->tid);
 	text_addf(out, " %s %s%s%s", phrase->before, step->estimated ? "about " : "",
 		  DURATION(verdict->thread_ns), phrase->after);
@@ -159,7 +163,8 @@ void words_verdict(struct text *out, const struct safepoint *safepoint,
 	add_detail(out, phrase->joint, verdict);
 	if (others_ns > step->ns / NOTABLE_SHARE)
 		text_addf(out, " (other threads on the path: %s more)", DURATION(others_ns));
-	if (safepoint->has_begin && safepoint->begin_ns < -NS_PER_MS)
+	if (verdict == safepoint->verdicts && safepoint->has_begin &&
+	    safepoint->begin_ns < -NS_PER_MS)
 		text_addf(out, " (the first %s were before the trace)",
 			  DURATION(-safepoint->begin_ns));
 }
@@ -167,7 +172,7 @@ void words_verdict(struct text *out, const struct safepoint *safepoint,
 static void describe_repeat(struct text *out, const struct repeat *repeat)
 {
 	static const char *const summaries[CAUSE_COUNT][2] = {
-		[CAUSE_STOPPED] = {"stopped from outside", "stopped: "},
+		[CAUSE_STOPPED] = {"stopped from outside", "stopped from outside: "},
 		[CAUSE_THROTTLED] = {"a CPU quota", "the CPU quota of cgroup "},
 		[CAUSE_RUNQUEUE] = {"waiting for a CPU", "waiting for a CPU, because of "},
 		[CAUSE_RECLAIM] = {"memory reclaim", "memory reclaim in cgroup "},
