@@ -8,8 +8,8 @@ import { linkLine, showDiagnosis, showFindings, showNotes } from "./summary.js";
 import { showOperations, showRepeats, showSource } from "./summary.js";
 import { Table, numberColumn, textColumn } from "./table.js";
 import { TimelineChart } from "./timeline.js";
-import { Flag, beginTime, jvmName, linkTo, operationName } from "./trace.js";
-import { isFromLog, pauses, pausesByNumber, report, severity, standsOut, worstOf } from "./trace.js";
+import { Flag, beginTime, jvmName, linkTo, operationName, pauses } from "./trace.js";
+import { isFromLog, pausesByNumber, report, severity, standsOut, worstOf } from "./trace.js";
 import { explain } from "./verdict.js";
 
 /** @param {Pause} pause */

@@ -110,6 +110,8 @@ function inReadingOrder(rows, release) {
  */
 export function layOut(pause) {
     const timeline = pause.detail && pause.detail.timeline;
+    if (isLogged(pause) && pause.reach < 0)
+        return { phases: [plainSpan(0, pause.length, "total")], critical: [], rows: [] };
     if (!pause.detail || !timeline)
         return { phases: phasesFromLengths(pause), critical: [], rows: [] };
     const { starts, labels } = timeline;

@@ -52,7 +52,7 @@ function whatIsLeftOut(pause) {
     if (!detail) return "To keep the report small, this safepoint kept only the figures above.";
     const { timeline } = detail;
     const notes = [];
-    if (isLogged(pause))
+    if (isLogged(pause) && pause.reach >= 0)
         notes.push("A log has the phases, but not what the threads were doing in them.");
     if (timeline && timeline.laneCount > timeline.lanes.length)
         notes.push(`${counted(timeline.laneCount - timeline.lanes.length, "more thread")} with ` +
