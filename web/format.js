@@ -14,9 +14,8 @@ function unitOf(ns) {
  */
 export function duration(ns) {
     if (ns === undefined || ns < 0) return "–";
-    const minutes = Math.round(ns / 6e10);
-    if (minutes >= 60) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
-    if (ns >= 1e12) return `${minutes} min`;
+    const minutes = Math.floor(ns / 6e10);
+    if (ns >= 1e12) return minutes < 120 ? `${minutes} min` : `${(minutes / 60).toFixed(1)} h`;
     const [size, unit] = unitOf(ns);
     const value = ns / size;
     const decimals = size === 1 ? 0 : Number(value < 99.95) + Number(value < 9.995);
