@@ -15,6 +15,7 @@ $(BUILD)/bpf/%.o: bpf/%.bpf.c
 	$(CLANG) $(BPF_CFLAGS) -MD -MP -MF $(@:.o=.d) -MT $@ -c -o $@.full $<
 	$(BPFTOOL) gen object $@ $@.full
 
+# clang-tidy takes what a skeleton hands to libbpf for a leak.
 $(BUILD)/generated/%.skel.h: $(BUILD)/bpf/%.o
 	@mkdir -p $(@D)
-	$(BPFTOOL) gen skeleton $< name $*_bpf > $@
+	{ echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $< name $*_bpf && echo '// NOLINTEND'; } > $@

@@ -63,7 +63,7 @@ def test_counts_and_times_agree_with_the_log(jdk, figure):
         logged = [(name, int(ns)) for name, ns in
                   re.findall(r'Handshake "(.*?)".*completion time: (\d+) ns', log.read_text())]
     # The log began earlier and went on for longer: the trace is the stretch of it that fits best.
-    stretches = [logged[first:first + len(traced)] for first in range(len(logged) - len(traced) + 1)]
+    stretches = [logged[first:][:len(traced)] for first in range(len(logged) - len(traced) + 1)]
     errors = min(([abs(each["total_ns"] - ns) / ns for each, (_, ns) in zip(traced, stretch)]
                   for stretch in stretches
                   if [name for name, _ in stretch] == [each["operation"] for each in traced]),

@@ -141,7 +141,8 @@ void request(struct scene *scene, int64_t woken, int64_t begin)
 	wake(scene, woken, VM, REQUESTER, SLEEP_FUTEX, "VMOperation_lock");
 	fall_asleep(scene, woken, REQUESTER, SLEEP_FUTEX, "VMOperation_lock");
 	run(scene, begin, VM, 0);
-	scene_event(scene, begin, (struct event){EVENT_BEGIN, .begin = {++scene->serial, VM}});
+	scene_event(scene, begin,
+		    (struct event){EVENT_BEGIN, .begin = {.serial = ++scene->serial, .tid = VM}});
 	scene->begin_us = begin;
 }
 

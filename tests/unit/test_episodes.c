@@ -22,7 +22,9 @@ TEST(fields_follow_the_jvms_own_log_and_the_path_the_true_phases)
 		scene_start(&scene, &cases[i].info);
 		request(&scene, 0, 0);
 		scene_event(&scene, 900,
-			    (struct event){EVENT_WAKE, .wake = {WORKER, VM, STAGE_RELEASED}});
+			    (struct event){EVENT_WAKE, .wake = {.tid = WORKER,
+								.waker_tid = VM,
+								.stage = STAGE_RELEASED}});
 		scene_event(
 			&scene, 1000,
 			(struct event){EVENT_END, .end = {1, 0, "Op", origin, origin + US(10),
@@ -71,7 +73,8 @@ TEST(one_that_is_open_at_attach_is_judged_by_what_was_seen)
 
 	scene_start(&scene, NULL);
 	scene_event(&scene, 0, (struct event){EVENT_WINDOW, .window = {true}});
-	scene_event(&scene, -1500000, (struct event){EVENT_BEGIN, .begin = {0, VM, true}});
+	scene_event(&scene, -1500000,
+		    (struct event){EVENT_BEGIN, .begin = {.tid = VM, .before_trace = true}});
 	scene_event(
 		&scene, 500,
 		(struct event){EVENT_STATUS,

@@ -52,8 +52,9 @@ static void worker_arrives(void)
 
 static void show_running(int32_t tid)
 {
-	scene_event(&scene, 10,
-		    (struct event){EVENT_STATUS, .status = {{.tid = tid, .cpu = 1}, true}});
+	scene_event(
+		&scene, 10,
+		(struct event){EVENT_STATUS, .status = {{.tid = tid, .cpu = 1}, .on_cpu = true}});
 }
 
 TEST(a_loop_is_named_by_most_of_its_samples)
@@ -198,7 +199,8 @@ TEST(a_skipped_switch_in_does_not_turn_waiting_into_running)
 {
 	await_worker();
 	scene_event(&scene, 10,
-		    (struct event){EVENT_STATUS, .status = {{.tid = WORKER, .cpu = 1}, false}});
+		    (struct event){EVENT_STATUS,
+				   .status = {{.tid = WORKER, .cpu = 1}, .on_cpu = false}});
 	scene_event(&scene, 50010, (struct event){EVENT_BLOCK, .block = {WORKER, true, false}});
 	scene_event(&scene, 50012,
 		    (struct event){EVENT_SWITCH_OUT,

@@ -24,7 +24,7 @@ static void add_use(struct host *host, int64_t time, const struct event_cpu_use 
 		last->end = use.end;
 		return;
 	}
-	if (cpu->uses.count >= MAX_USES_PER_CPU)
+	if (last && cpu->uses.count >= MAX_USES_PER_CPU)
 		vec_drop_first(&cpu->uses, MAX_USES_PER_CPU / 2);
 	snprintf(use.name, sizeof(use.name), "%s", event->name ? event->name : "");
 	*vec_push(&cpu->uses) = use;

@@ -38,7 +38,7 @@ const struct sample *samples_typical(const struct track *track, int64_t begin, i
 			votes++;
 			exact += same_text((*candidate)->frames[0].name, (*other)->frames[0].name);
 		}
-		if (votes > best_votes ||
+		if (!best || votes > best_votes ||
 		    (votes == best_votes &&
 		     (exact > best_exact ||
 		      (exact == best_exact && (*candidate)->depth > best->depth)))) {

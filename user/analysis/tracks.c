@@ -78,6 +78,12 @@ static void set_state(struct span *span, enum span_state state)
 	}
 }
 
+static void mark_unknown(struct span *span)
+{
+	set_state(span, SPAN_ASLEEP);
+	span->sleep.reason.kind = SLEEP_OTHER;
+}
+
 /* The thread's track, taken to have been in `state` since the window opened if nothing else is
  * known. */
 static struct track *observe(struct tracks *tracks, int32_t tid, enum span_state state)
@@ -218,8 +224,7 @@ static void reconcile(struct track *track, int64_t time, int64_t ran_ns)
 		return;
 	if (last->state == SPAN_RUNNING && began > first->begin) {
 		last = first;
-		set_state(last, SPAN_ASLEEP);
-		last->sleep.reason.kind = SLEEP_OTHER;
+		mark_unknown(last);
 	}
 	while (last > track->spans.items && last->begin >= began)
 		last--;
@@ -285,6 +290,12 @@ static void woken(struct tracks *tracks, int64_t time, const struct event_wake *
 				      wake->sleep.kind == SLEEP_NONE ? SPAN_RUNNING : SPAN_ASLEEP);
 	struct span *last = vec_last(&track->spans);
 
+	/* Its switch-out was skipped, or is yet to come and will put this right. */
+	if (last->state == SPAN_RUNNING && wake->sleep.kind != SLEEP_NONE) {
+		mark_unknown(last);
+		change_state(track, time, SPAN_RUNNABLE);
+		return;
+	}
 	if (last->state != SPAN_ASLEEP)
 		return;
 	/* The freezer takes a sleeping task as it lies. */

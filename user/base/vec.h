@@ -14,7 +14,7 @@
 
 static inline void *vec_room(void *items, size_t count, size_t *capacity, size_t item_size)
 {
-	if (count < *capacity)
+	if (items && count < *capacity)
 		return items;
 	*capacity = MAX(2 * count, 8);
 	return xreallocarray(items, *capacity, item_size);
@@ -28,7 +28,7 @@ static inline void *vec_room(void *items, size_t count, size_t *capacity, size_t
 
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
-#define vec_each(item, vec)                                \
+#define vec_each(item, vec)                                    \
 	for (__typeof__((vec)->items[0]) *item = (vec)->items; \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
@@ -49,17 +49,17 @@ static inline void *vec_room(void *items, size_t count, size_t *capacity, size_t
 
 /* Sets `index` to the number of leading items for which `holds` is true. No later one may satisfy
  * it. */
-#define vec_partition(index, vec, item, holds)                                  \
-	do {                                                                    \
-		size_t limit_ = (vec)->count;                                   \
-		for ((index) = 0; (index) < limit_;) {                          \
-			size_t middle_ = ((index) + limit_) / 2;                \
+#define vec_partition(index, vec, item, holds)                                      \
+	do {                                                                        \
+		size_t limit_ = (vec)->count;                                       \
+		for ((index) = 0; (index) < limit_;) {                              \
+			size_t middle_ = ((index) + limit_) / 2;                    \
 			__typeof__((vec)->items[0]) *item = &(vec)->items[middle_]; \
-			if (holds)                                              \
-				(index) = middle_ + 1;                          \
-			else                                                    \
-				limit_ = middle_;                               \
-		}                                                               \
+			if (holds)                                                  \
+				(index) = middle_ + 1;                              \
+			else                                                        \
+				limit_ = middle_;                                   \
+		}                                                                   \
 	} while (0)
 
 #define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)

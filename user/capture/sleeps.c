@@ -75,26 +75,27 @@ static const struct known_file *name_file(struct target *target, const struct re
 	struct table *files = &target->sleeps->files;
 	uint64_t key = table_key(file->name, file->inode) ^ (file->use ? file->start : descriptor);
 	struct known_file *known = table_get(files, key);
-	char link[96], path[PATH_MAX];
+	char proc_path[96], name[PATH_MAX];
 
 	if (known)
 		return known;
 	if (file->use == FILE_DESCRIPTOR)
-		snprintf(link, sizeof(link), "/proc/%d/fd/%d", target->pid, (int)descriptor);
+		snprintf(proc_path, sizeof(proc_path), "/proc/%d/fd/%d", target->pid,
+			 (int)descriptor);
 	else
-		snprintf(link, sizeof(link), "/proc/%d/map_files/%llx-%llx", target->pid,
+		snprintf(proc_path, sizeof(proc_path), "/proc/%d/map_files/%llx-%llx", target->pid,
 			 file->start, file->end);
 
-	ssize_t length = readlink(link, path, sizeof(path) - 1);
+	ssize_t length = readlink(proc_path, name, sizeof(name) - 1);
 
-	path[MAX(length, 0)] = '\0';
-	if (length <= 0 || !is_same_file(path, file))
-		snprintf(path, sizeof(path), "%s", file->name[0] ? file->name : "a pipe or socket");
-	known = xcalloc(1, sizeof(*known) + strlen(path) + 1);
-	memcpy(known->path, path, strlen(path) + 1);
-	if (file->use == FILE_MAPPED && strstr(path, "/hsperfdata_"))
+	name[MAX(length, 0)] = '\0';
+	if (length <= 0 || !is_same_file(name, file))
+		snprintf(name, sizeof(name), "%s", file->name[0] ? file->name : "a pipe or socket");
+	known = xcalloc(1, sizeof(*known) + strlen(name) + 1);
+	memcpy(known->path, name, strlen(name) + 1);
+	if (file->use == FILE_MAPPED && strstr(name, "/hsperfdata_"))
 		known->role = ROLE_PERF_DATA;
-	else if (file->use == FILE_DESCRIPTOR && log_follower_owns(target->jvm, path))
+	else if (file->use == FILE_DESCRIPTOR && log_follower_owns(target->jvm, name))
 		known->role = ROLE_LOG;
 	if (files->count >= MAX_KNOWN_FILES)
 		table_free(files, free);

@@ -51,4 +51,4 @@ extern const struct command commands[];
 extern const struct option_spec option_specs[];
 
 /* Of one command, or with NULL of them all. */
-void print_help(const struct command *command);
+void print_help(const struct command *only);

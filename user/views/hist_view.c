@@ -10,6 +10,7 @@
 
 #define BAR_WIDTH 40
 #define DOUBLINGS 64
+#define LAST_DOUBLING 53 /* of a microsecond that an int64_t of nanoseconds holds */
 
 /* Row i holds 2^(i-1) to 2^i - 1 microseconds, as in the libbpf tools. */
 static int row_of(int64_t ns)
@@ -34,7 +35,7 @@ static void add_bars(struct text *out, const struct histogram *histogram)
 	}
 	for (int row = first; row <= last; row++) {
 		int stars = (int)((rows[row] * BAR_WIDTH + tallest - 1) / tallest);
-		int64_t low = row ? NS_PER_US << (row - 1) : 0;
+		int64_t low = row ? NS_PER_US << MIN(row - 1, LAST_DOUBLING) : 0;
 
 		text_addf(out, "%10s -> %-8s : %-8" PRIu64 " |%.*s%*s|\n", DURATION(low),
 			  DURATION(MAX(add_saturating(low, low), NS_PER_US)), rows[row], stars,
