@@ -9,8 +9,8 @@ from harness.jvm import classes
 from harness.safepoint_log import read_safepoint_log
 
 
-def logging_jvm(jdk, flags, count=300, pause=1):
-    return Jvm("Spinners", jdk, flags, log=None, workers=1, gated=True, count=count, pause=pause)
+def logging_jvm(jdk, flags, count=300, workers=0):
+    return Jvm("Spinners", jdk, flags, log=None, workers=workers, gated=True, count=count, pause=1)
 
 
 def trace(jvm, *options):
@@ -38,7 +38,7 @@ def test_an_async_log_is_joined_across_rotation(jdk, figure):
     with scratch() as directory:
         flags = ["-Xlog:async", f"-Xlog:safepoint:file={directory}/gc.log::filesize=100K",
                  f"-Xlog:safepoint:file={directory}/whole.log::filecount=0"]
-        with logging_jvm(jdk, flags, count=4000, pause=0) as jvm:
+        with logging_jvm(jdk, flags, count=3500) as jvm:
             records = trace(jvm)
         assert len(list(directory.glob("gc.log.*"))) == 5
         logged = set(map(figures, read_safepoint_log(directory / "whole.log")))
@@ -58,7 +58,7 @@ def test_an_async_log_is_joined_across_rotation(jdk, figure):
           "-XX:NumberOfGCLogFiles=9 -XX:GCLogFileSize=16K"),
 ])
 def test_the_log_is_found_from_the_options(jdk, option):
-    with logging_jvm(jdk, option.split(), count=400, pause=3) as jvm:
+    with logging_jvm(jdk, option.split(), count=600) as jvm:
         records = trace(jvm)
     assert joined_share(records) >= 0.9
     # Before 17 the probes take their own stamps, and a busy host can come between the two.
@@ -66,7 +66,8 @@ def test_the_log_is_found_from_the_options(jdk, option):
 
 
 def test_a_trace_level_log_adds_each_threads_delay_and_poll():
-    with logging_jvm("26", ["-Xlog:safepoint=trace:file=gc.log:uptimenanos"], count=100) as jvm:
+    flags = ["-Xlog:safepoint=trace:file=gc.log:uptimenanos"]
+    with logging_jvm("26", flags, count=100, workers=1) as jvm:
         records = trace(jvm)
     threads = [(safepoint, thread) for safepoint in of_type(records, "safepoint")
                for thread in safepoint.get("threads", []) if "poll_kind" in thread]
@@ -100,7 +101,8 @@ def test_a_recording_is_joined_afterwards(decorators):
 
 
 def test_a_replay_joins_as_the_live_run_did():
-    with scratch() as directory, logging_jvm("21", ["-Xlog:safepoint=trace:gc.log"]) as jvm:
+    flags = ["-Xlog:safepoint=trace:gc.log:uptimenanos,tid"]
+    with scratch() as directory, logging_jvm("21", flags, count=100, workers=1) as jvm:
         live = trace(jvm, "--record", directory / "recording")
         replayed = whystw("trace", "--json", directory / "recording").stdout
     assert joined_share(live) >= 0.99
@@ -110,7 +112,7 @@ def test_a_replay_joins_as_the_live_run_did():
 def test_a_launched_jvm_is_joined_from_its_first_safepoint():
     with scratch() as directory:
         command = [java("17"), f"-Xlog:safepoint:file={directory}/gc.log", "-cp", classes(),
-                   "Spinners", "workers=1", "pause=5", "seconds=1"]
+                   "Spinners", "workers=0", "pause=5", "seconds=1"]
         whystw("trace", "--json", "-o", directory / "out", "--", *command)
         records = (directory / "out").read_text()
     assert joined_share(records) == 1
