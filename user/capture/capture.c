@@ -330,15 +330,16 @@ static int attach(struct capture *capture)
 {
 	const struct capture_plan *plan = capture->plan;
 	struct jvm **jvms = xcalloc(plan->pid_count, sizeof(*jvms));
+	struct program_needs needs = {plan->buffer_bytes, plan->all, !plan->pid_count};
 	int error = privileges_check();
 
 	if (!plan->program)
 		raise_file_limit();
 	for (size_t i = 0; i < plan->pid_count && !error; i++)
-		error = roster_open(plan->pids[i], &jvms[i]);
+		if (!(error = roster_open(plan->pids[i], &jvms[i])))
+			needs.has_spinning_vm_threads |= jvm_describe(jvms[i])->stops_by_lock;
 	if (!error)
-		error = programs_load(&capture->programs, plan->buffer_bytes, plan->all)
-				?: open_doors(capture);
+		error = programs_load(&capture->programs, &needs) ?: open_doors(capture);
 	if (!error)
 		capture->roster.finding_probes = finding_probes_new(plan->sample_tiers);
 	capture->start_ns = trace_now();

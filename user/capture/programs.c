@@ -84,15 +84,19 @@ static int hook_all(struct programs *programs, bool find_new_jvms)
 	return 0;
 }
 
-int programs_load(struct programs *programs, size_t buffer_bytes, bool find_new_jvms)
+int programs_load(struct programs *programs, const struct program_needs *needs)
 {
+	size_t ring_size = ring_bytes(needs->buffer_bytes);
 	struct bpf_program *program;
 	int error;
 	libbpf_set_print(print_if_verbose);
 	programs->skeleton = tracer_bpf__open();
 	if (!programs->skeleton)
 		return diag_fail(EINVAL, "cannot open the BPF programs: %s", strerror(errno));
-	bpf_map__set_max_entries(programs->skeleton->maps.records, ring_bytes(buffer_bytes));
+	bpf_map__set_max_entries(programs->skeleton->maps.records, ring_size);
+	/* It takes a fifth of the verifier's time. */
+	bpf_program__set_autoload(programs->skeleton->progs.vm_thread_timer,
+				  needs->has_spinning_vm_threads);
 	bpf_object__for_each_program(
 		program, programs->skeleton->obj) if (bpf_program__type(program) ==
 						      BPF_PROG_TYPE_KPROBE) uprobe_prepare(program);
@@ -107,12 +111,12 @@ int programs_load(struct programs *programs, size_t buffer_bytes, bool find_new_
 		return diag_fail(
 			EOPNOTSUPP,
 			"this kernel keeps tasks in a way that whystw does not know; it needs Linux 5.10 or later");
-	error = ring_open(&programs->ring, programs_wakeup_fd(programs), ring_bytes(buffer_bytes),
+	error = ring_open(&programs->ring, programs_wakeup_fd(programs), ring_size,
 			  sizeof(struct record_sample));
 	if (error)
 		return privileges_explain(error, "map the ring buffer");
 	programs_expect_wakeup(programs, false);
-	return hook_all(programs, find_new_jvms);
+	return hook_all(programs, needs->finds_new_jvms);
 }
 
 int programs_request(struct programs *programs, struct request *request)

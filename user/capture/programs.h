@@ -12,9 +12,13 @@ struct programs {
 	bool sees_reclaim;
 };
 
-/* A `buffer_bytes` of 0 sizes the ring by the number of CPUs.
- */
-int programs_load(struct programs *programs, size_t buffer_bytes, bool find_new_jvms);
+struct program_needs {
+	size_t buffer_bytes; /* 0: by the number of CPUs */
+	bool finds_new_jvms;
+	bool has_spinning_vm_threads; /* JDK 8 or 11 may be among the JVMs */
+};
+
+int programs_load(struct programs *programs, const struct program_needs *needs);
 /* Returns 0 or a negative errno, quietly. The answer is in the request. */
 int programs_request(struct programs *programs, struct request *request);
 /* Edge-triggered, it fires when the programs want to be drained before the regular time. */

@@ -147,6 +147,8 @@ static void add_jvms(struct printer *view, const struct summary *summary)
 		const struct jvm_info *jvm = summary->jvms.items[i].info;
 
 		text_jvm(&view->pending, jvm);
+		if (summary->jvms.items[i].exited && !jvm->from_log)
+			text_add(&view->pending, "  It exited during the trace.\n");
 		for (size_t limit = 0; limit < jvm->limit_count; limit++) {
 			text_add(&view->pending, "  ");
 			text_add_printable(&view->pending, jvm->limits[limit]);
