@@ -260,6 +260,22 @@ TEST(other_jvms_are_told_what_works_for_them)
 	check_impostor("libjvm.so", "not a 64-bit ELF library");
 }
 
+TEST(a_native_image_is_recognised_by_its_heap_section)
+{
+	struct real_jvm real = real_jvm_spawn(
+		"sh -c 'objcopy --add-section .svm_heap=Makefile /bin/cat build/unit/image && exec build/unit/image'",
+		"");
+	char reply[8];
+
+	fputs("echo\n", real.commands);
+	fflush(real.commands);
+	assert_non_null(fgets(reply, sizeof(reply), real.replies));
+	assert_int_equal(jvm_open(real.pid, false, &real.jvm, NULL), 0);
+	assert_false(jvm_describe(real.jvm)->traceable);
+	assert_true(has_limit(real.jvm, "native image"));
+	real_jvm_stop(&real);
+}
+
 TEST(only_regular_files_are_opened_for_a_process)
 {
 	int self = process_open(getpid());
@@ -314,6 +330,7 @@ int main(void)
 		cmocka_unit_test(an_early_jvm_has_its_sites_and_learns_the_rest),
 		cmocka_unit_test(what_is_no_jvm_is_refused_with_the_cause),
 		cmocka_unit_test(other_jvms_are_told_what_works_for_them),
+		cmocka_unit_test(a_native_image_is_recognised_by_its_heap_section),
 		cmocka_unit_test(only_regular_files_are_opened_for_a_process),
 		cmocka_unit_test(cgroups_tell_the_container_and_the_pod),
 	};
