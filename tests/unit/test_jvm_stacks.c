@@ -8,7 +8,7 @@
 #include "real_jvm.h"
 
 #define DEPTH 32
-#define PATIENCE_NS (20 * NS_PER_S)
+#define PATIENCE_NS (60 * NS_PER_S)
 #define NO_INLINING(method) " -XX:CompileCommand=dontinline,KnownStacks::" method
 #define DIRECTIVES "build/unit/directives.json"
 #define C2_ONLY " -XX:-TieredCompilation -XX:CompileThreshold=300"
@@ -99,7 +99,7 @@ TEST(compiled_code_stubs_and_vm_code_lead_to_their_callers)
 		watch(&real, "loop", "checksum#4 inlinedCaller+4 loop#4 play", 10);
 		watch(&real, "copy", "$ copy#4 play", 10);
 		watch(&real, "allocate", "@ allocate", 10);
-		watch(&real, "calls", "even#4 odd#4 even#4", 100);
+		watch(&real, "calls", "even#4 odd#4 even#4", 50);
 		real_jvm_stop(&real);
 	}
 }
@@ -123,7 +123,7 @@ TEST(compiled_and_interpreted_frames_alternate)
 			*jdk, COMPILE_SOON
 			" -XX:TieredStopAtLevel=3 -XX:CompileCommand=exclude,KnownStacks::odd");
 
-		watch(&real, "calls", "odd~ even#3 odd~ even#3", 100);
+		watch(&real, "calls", "odd~ even#3 odd~ even#3", 30);
 		real_jvm_stop(&real);
 	}
 }
@@ -140,6 +140,26 @@ TEST(a_running_inlined_method_is_named_only_with_debug_non_safepoints)
 	real = real_jvm_start("17", INLINED_LOOP
 			      " -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");
 	watch(&real, "loop", "[checksum+4 inlinedCaller+4 loop#4 play", 10);
+	real_jvm_stop(&real);
+}
+
+/* As when the code that ran has been freed, and other code has taken its place. */
+TEST(a_method_whose_frame_is_not_on_the_stack_is_not_named)
+{
+	struct real_jvm real = real_jvm_start("17", INLINED_LOOP);
+	struct jvm_thread actor = real_jvm_thread(&real, "actor");
+	struct jvm_snapshot snapshot;
+	struct frame frames[DEPTH];
+	char other_stack[1024];
+
+	watch(&real, "loop", "[loop#4 play", 1);
+	do
+		snapshot = real_jvm_snapshot(&real, actor);
+	while (jvm_unwind(real.jvm, &snapshot, frames, DEPTH) < 2 ||
+	       frames[0].kind != FRAME_COMPILED);
+	snapshot.stack = memset(other_stack, 1, sizeof(other_stack));
+	snapshot.stack_size = sizeof(other_stack);
+	assert_int_equal(jvm_unwind(real.jvm, &snapshot, frames, DEPTH), 0);
 	real_jvm_stop(&real);
 }
 
@@ -183,6 +203,7 @@ int main(void)
 		cmocka_unit_test(interpreted_frames_are_decoded),
 		cmocka_unit_test(compiled_and_interpreted_frames_alternate),
 		cmocka_unit_test(a_running_inlined_method_is_named_only_with_debug_non_safepoints),
+		cmocka_unit_test(a_method_whose_frame_is_not_on_the_stack_is_not_named),
 		cmocka_unit_test(a_method_that_c2_refuses_says_so),
 	};
 

@@ -288,18 +288,31 @@ static bool leave_compiled(struct walk *walk, const struct blob *blob)
 	return blob->frame_bytes;
 }
 
+/* Other code may have taken the place of what ran. Its frame is then likely of another size. */
+static bool frame_fits_stack(struct walk *walk)
+{
+	uint64_t return_address;
+
+	return !stack_read(walk, walk->at.sp - WORD, &return_address) ||
+	       code_cache_holds(walk->jvm, walk->at.pc);
+}
+
 static bool step_compiled(struct walk *walk, const struct blob *blob)
 {
+	bool is_running = walk->at.activity == RUNNING;
 	uint32_t scope = scope_here(walk, blob);
 	size_t depth = walk->depth;
 
 	if (walk->at.activity == CALLING_JAVA && (!scope || calls_another_method(walk, blob)))
 		return false;
-	if (!add_scopes(walk, blob, scope)) {
-		walk->depth = depth;
-		return false;
+	if (add_scopes(walk, blob, scope)) {
+		if (!leave_compiled(walk, blob))
+			return false;
+		if (!is_running || frame_fits_stack(walk))
+			return true;
 	}
-	return leave_compiled(walk, blob);
+	walk->depth = depth;
+	return false;
 }
 
 /* Stubs of one blob jump into each other, so any call into the blob will do. */
