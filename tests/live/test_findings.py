@@ -95,6 +95,13 @@ def test_starting_jfr_on_jdk_25_is_quiet():
     assert not found
 
 
+@WITH_MATRIX
+def test_jfr_from_the_start_is_quiet():
+    done = whystw("stat", "--", java("21"), "-XX:StartFlightRecording", "-cp", classes(),
+                  "WarmService", "seconds=0")
+    assert "RedefineClasses" in done.stdout and "mass-deoptimization" not in done.stdout
+
+
 def test_an_agent_on_jdk_25_discards_only_dependents():
     with warm_service("25") as jvm:
         agent = jvm.directory / "agent.jar"
@@ -219,9 +226,9 @@ def test_a_running_jvm_is_reported_only_when_it_loads_much(loaders):
     assert [finding["classes"] // 1000 for finding in found] == ([20] if loaders > 10 else [])
 
 
-def tier3_findings(jdk, flags, workers=2):
+def tier3_findings(jdk, flags, **arguments):
     with Cgroup("cpu") as cgroup, \
-            Jvm("SharedMethod", jdk, flags, cgroup.prefix, request="none", workers=workers) as jvm:
+            Jvm("SharedMethod", jdk, flags, cgroup.prefix, request="none", **arguments) as jvm:
         cgroup.set_weight(50)  # the workers must run at the same time on a busy host too
         for cpu, tid in zip(sorted(os.sched_getaffinity(0)), jvm.tids("worker-.*")):
             jvm.pin({cpu}, [tid])
@@ -238,9 +245,20 @@ def test_threads_that_share_a_tier3_method(jdk, figure):
     figure(f"{finding['cpu_percent']}% of {finding['samples']} samples")
 
 
+@WITH_MATRIX
+def test_a_full_code_cache_keeps_a_method_in_tier_3():
+    late_c2 = [f"-XX:Tier4{name}Threshold=2000000000"
+               for name in ("Invocation", "MinInvocation", "BackEdge", "Compile")]
+    flags = ["-Xbatch", "-XX:ReservedCodeCacheSize=2m", "-XX:-UseCodeCacheFlushing",
+             "-XX:IncreaseFirstTierCompileThresholdAt=99", "-XX:Tier3InvocationThreshold=10",
+             "-XX:Tier0InvokeNotifyFreqLog=3", *late_c2]
+    (finding,) = tier3_findings("17", flags, fill=True)
+    assert finding["reason"] == "code-cache-full"
+
+
 @pytest.mark.parametrize("flags, workers", [([], 2), (["-XX:TieredStopAtLevel=3"], 1)])
 def test_full_tiering_or_a_single_thread_is_quiet(flags, workers):
-    assert not tier3_findings("21", flags, workers)
+    assert not tier3_findings("21", flags, workers=workers)
 
 
 def stack_dumps(jdk, count, pause):

@@ -1,4 +1,7 @@
-/** workers=2 threads run one method that is full of branches, and share no data. */
+/**
+ * workers=2 threads run one method that is full of branches, and share no data.
+ * With fill=true, other code then fills a small code cache.
+ */
 final class SharedMethod {
     private static long score(long seed) {
         long score = 0;
@@ -21,6 +24,9 @@ final class SharedMethod {
                     Workload.sink++;
                 }
             });
+        }
+        for (int i = 0; workload.flag("fill") && i < 200; i++) {
+            WarmService.serve();
         }
         workload.run();
     }

@@ -16,7 +16,7 @@ public final class WarmService {
                 .toArray(Class<?>[]::new));
     }
 
-    private static void serve() {
+    static void serve() {
         Map<String, BigDecimal> prices = new TreeMap<>();
         for (int i = 0; i < 100; i++) {
             String[] order = SEPARATOR.split(String.format("item-%x; %d.%02d", i % 7, i, i));

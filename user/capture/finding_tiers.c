@@ -4,6 +4,7 @@
  */
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -16,10 +17,11 @@
 
 struct sampled_method {
 	struct tier3_method counts;
-	/* Each CPU is sampled once a round. */
+	/* Each CPU is sampled once a round, or twice if its timer was late the round before. */
 	uint64_t round;
+	cpu_set_t cpus;
 	int32_t in_round;
-	uint32_t last_tid, last_cpu;
+	uint32_t last_tid;
 };
 
 int finding_tiers_start(struct bpf_program *program, link_list *links)
@@ -55,12 +57,13 @@ static void count_sample(struct sampled_method *method, const struct finding_sam
 	if (round != method->round) {
 		method->round = round;
 		method->in_round = 1;
-	} else if (sample->tid != method->last_tid && sample->cpu != method->last_cpu) {
+		CPU_ZERO(&method->cpus);
+	} else if (sample->tid != method->last_tid && !CPU_ISSET(sample->cpu, &method->cpus)) {
 		method->counts.contended += method->in_round == 1 ? 2 : 1;
 		method->in_round++;
 	}
 	method->last_tid = sample->tid;
-	method->last_cpu = sample->cpu;
+	CPU_SET(sample->cpu, &method->cpus);
 	method->counts.samples++;
 	method->counts.cpus = MAX(method->counts.cpus, method->in_round);
 }
