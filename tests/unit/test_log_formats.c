@@ -299,6 +299,14 @@ TEST(openj9_pauses_hold_the_response_time)
 	assert_int_equal(figure_value(results.findings.items[0], "loaders"), 4);
 }
 
+TEST(a_release_without_a_response_is_incomplete)
+{
+	log_results_of(&results,
+		       "Entering safepoint region: Op\n<exclusive-end durationms=\"1.000\" />\n");
+	assert_int_equal(results.count, 0);
+	assert_int_equal(results.incomplete, 1);
+}
+
 static void read_public_log(const char *name)
 {
 	char *path = xasprintf(PUBLIC_LOGS "%s", name);
@@ -375,6 +383,7 @@ int main(void)
 		cmocka_unit_test(handshakes_are_not_safepoints),
 		cmocka_unit_test(the_last_linking_block_is_a_finding),
 		cmocka_unit_test(openj9_pauses_hold_the_response_time),
+		cmocka_unit_test(a_release_without_a_response_is_incomplete),
 		cmocka_unit_test(public_logs_give_their_expected_figures),
 		cmocka_unit_test(public_logs_give_their_threads_and_findings),
 	};

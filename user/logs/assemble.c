@@ -236,7 +236,7 @@ static void add_release(struct assembler *assembler, const struct log_line *line
 	struct draft *draft = open_draft(assembler, line);
 
 	draft->times.at_ns = line->times.at_ns;
-	if (draft->reached) {
+	if (draft->times.reach_ns != NS_UNKNOWN) {
 		draft->times.total_ns = draft->times.reach_ns + draft->times.at_ns;
 		draft->last = line->stamp;
 	}
