@@ -3,7 +3,7 @@
 
 # run_guest [OPTION...] KERNEL ARCH -- COMMAND...
 run_guest() {
-	local files=() out='' cpus=2 limit=300 append='' all_jdks=false archives kernel arch
+	local files=() out='' cpus=2 limit=300 append='' all_jdks=false jdk_disk=() kernel arch
 
 	while (($# > 1)) && [[ $1 == --* ]]; do
 		case $1 in
@@ -26,10 +26,11 @@ run_guest() {
 	shift 3
 
 	setup_guest "$kernel" "$arch"
-	archives=("$WHYSTW_CACHE/guests/root-$arch/root.cpio")
 	if $all_jdks; then
 		setup_guest_jdks "$arch"
-		archives+=("$WHYSTW_CACHE/guests/jdks-$arch/root.cpio")
+		jdk_disk=(-drive "id=jdks,file=$WHYSTW_CACHE/guests/opt-$arch/disk,format=raw,if=none,readonly=on"
+			-device "nvme,drive=jdks,serial=jdks")
+		append+=' JDK_DISK=jdks'
 	fi
 	scratch=$(mktemp -d)
 	trap 'rm -rf "$scratch"' EXIT
@@ -37,9 +38,11 @@ run_guest() {
 
 	mkdir -p "$scratch/root/work" "$out"
 	install -m 755 tests/guests/init.sh "$scratch/root/init"
+	cp -r "$WHYSTW_CACHE/guests/$kernel-$arch/modules" "$scratch/root"
 	echo "${*@Q}" >"$scratch/root/command"
 	((${#files[@]} == 0)) || cp -rL "${files[@]}" "$scratch/root/work"
-	pack_initramfs "$scratch/root" | cat "${archives[@]}" - >"$scratch/initramfs"
+	pack_initramfs "$scratch/root" | cat "$WHYSTW_CACHE/guests/root-$arch/root.cpio" - \
+		>"$scratch/initramfs"
 
 	boot || die "QEMU failed, or the guest was still running after $limit s"
 	rm -f "$out/status"
@@ -61,12 +64,12 @@ boot() {
 	aarch64) machine=(-M virt -cpu "max,pauth-impdef=on,sve=off") console=ttyAMA0 ;;
 	esac
 	truncate -s 512M "$scratch/results" "$scratch/slow"
-	timeout --foreground "$limit" "qemu-system-$arch" "${machine[@]}" -accel tcg -smp "$cpus" -m 3584 \
+	timeout --foreground "$limit" "qemu-system-$arch" "${machine[@]}" -accel tcg -smp "$cpus" -m 1536 \
 		-nodefaults -nic none -display none -serial stdio -no-reboot \
 		-drive "id=results,file=$scratch/results,format=raw,if=none,cache=unsafe" \
 		-device nvme,drive=results,serial=results \
 		-drive "id=slow,file=$scratch/slow,format=raw,if=none,cache=unsafe,throttling.iops-read=20" \
-		-device nvme,drive=slow,serial=slow \
+		-device nvme,drive=slow,serial=slow "${jdk_disk[@]}" \
 		-kernel "$WHYSTW_CACHE/guests/$kernel-$arch/vmlinuz" -initrd "$scratch/initramfs" \
 		-append "console=$console loglevel=3 panic=-1 cryptomgr.notests $append" </dev/null
 }

@@ -20,16 +20,18 @@ setup_sysroot() {
 		"${LIBRARIES[@]}" gcc-12-base
 }
 
-# fetch_kernel KERNEL ARCH DIRECTORY. Debian's cloud kernels boot without modules.
+# fetch_kernel KERNEL ARCH MODULE DIRECTORY. Debian's cloud kernels boot without modules.
 fetch_kernel() {
 	local suite=${KERNEL_SUITES[$1]} image
 
 	open_suite "$suite" "$2"
 	image=$(suite_apt "$suite" "$2" apt-cache depends "linux-image-cloud-$(debian_arch "$2")" |
 		grep -o "linux-image-$1\.[^ >]*" | sed -n 1p)
-	unpack_packages "$suite" "$2" "$image" "$3/package"
-	mv "$3"/package/boot/vmlinuz-* "$3/vmlinuz"
-	rm -r "$3/package"
+	unpack_packages "$suite" "$2" "$image" "$4/package"
+	mv "$4"/package/boot/vmlinuz-* "$4/vmlinuz"
+	mkdir "$4/modules"
+	find "$4/package" -name "$3.ko*" -exec mv -t "$4/modules" {} +
+	rm -r "$4/package"
 }
 
 GUEST_PACKAGES=(
@@ -57,7 +59,7 @@ fetch_guest_root() {
 	rm -r "$root"
 }
 
-# fetch_guest_jdks ARCH NAME=VERSION... DIRECTORY: a further initramfs, with Debian sid's JDKs.
+# fetch_guest_jdks ARCH NAME=VERSION... DIRECTORY: a disk for /opt, with Debian sid's JDKs.
 fetch_guest_jdks() {
 	local dir=${*: -1} jdk
 	local root=$dir/root
@@ -68,14 +70,14 @@ fetch_guest_jdks() {
 		ln -s "../sid-${jdk#*=}/home" "$root/opt/jdk/${jdk%=*}"
 	done
 	rm -r "${root:?}"/opt/sid-*/usr/share
-	pack_initramfs "$root" >"$dir/root.cpio"
+	mke2fs -q -t ext4 -O ^has_journal -d "$root/opt" "$dir/disk" 2G >/dev/null
 	rm -r "$root"
 }
 
 # setup_guest_jdks ARCH
 setup_guest_jdks() {
-	install_packages patchelf
-	cached "guests/jdks-$1" fetch_guest_jdks "$1" 8-stripped=8 11=11 21=21 26=recent
+	install_packages patchelf e2fsprogs
+	cached "guests/opt-$1" fetch_guest_jdks "$1" 8-stripped=8 11=11 21=21 26=recent
 }
 
 pack_initramfs() {
@@ -89,6 +91,6 @@ setup_guest() {
 	[[ -v KERNEL_SUITES[$1] ]] || die "there is no guest kernel $1: choose from ${KERNELS[*]}"
 	debian_arch "$2" >/dev/null
 	install_packages cpio python3 "${qemu[$2]}"
-	cached "guests/$1-$2" fetch_kernel "$1" "$2"
+	cached "guests/$1-$2" fetch_kernel "$1" "$2" overlay
 	cached "guests/root-$2" fetch_guest_root "$2" "${GUEST_PACKAGES[@]}"
 }

@@ -2,13 +2,16 @@
 # shellcheck shell=dash
 # A guest's first process. It runs /command, and hands /out back as a tar file on the results disk.
 
-/bin/busybox mkdir -p /proc /sys /dev /tmp /out /mnt /sbin /usr/bin /usr/sbin
+/bin/busybox mkdir -p /proc /sys /dev /tmp /out /mnt /opt /sbin /usr/bin /usr/sbin
 /bin/busybox mount -t proc proc /proc
 /bin/busybox --install -s
 mount -t sysfs sysfs /sys
 mount -t devtmpfs devtmpfs /dev
 mount -t cgroup2 cgroup2 /sys/fs/cgroup
 mount -t securityfs securityfs /sys/kernel/security
+for module in /modules/*; do
+	insmod "$module"
+done
 chmod 755 /
 chmod 1777 /tmp
 export WHYSTW_CACHE=/opt
@@ -30,6 +33,7 @@ disk() {
 }
 
 ln -s "$(disk slow)" /dev/slow
+[ -z "$JDK_DISK" ] || mount -t ext4 -o ro "$(disk "$JDK_DISK")" /opt
 stty -onlcr
 cd /work && /bin/sh /command
 echo $? >/out/status

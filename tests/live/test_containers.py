@@ -80,7 +80,7 @@ def check_from_the_host(jvm, pid):
         assert any(safepoint.get("log_matched") for safepoint in tracer.stop().safepoints())
 
 
-@pytest.mark.parametrize("jdk, upgrade", [("17", "21"), ("25", "17")])
+@pytest.mark.parametrize("jdk, upgrade", [("17", "21"), ("26", "17")])
 def test_pid_mount_and_time_namespaces_with_libjvm_replaced_on_disk(jdk, upgrade):
     with scratch() as directory:
         private = shutil.copytree(server_directory(jdk), directory / "server")
