@@ -71,7 +71,7 @@ static __always_inline int watch(void)
 	return 0;
 }
 
-/* Only once its last thread is gone, so that nothing changes its holds meanwhile. */
+/* Only well after its end, so that nothing changes its holds meanwhile. */
 static __always_inline void forget(struct jvm *jvm, u32 tgid)
 {
 	process_filter[tgid % FILTER_SIZE]--;
@@ -79,15 +79,16 @@ static __always_inline void forget(struct jvm *jvm, u32 tgid)
 	bpf_map_delete_elem(&jvms, &tgid);
 }
 
-static __always_inline void look_at_thread(struct jvm *jvm, u32 tgid, bool is_awaited)
+static __always_inline int look_at_thread(struct jvm *jvm, u32 tgid, bool is_awaited)
 {
 	struct task_struct *task = find_task(is_awaited ? jvm->pid_ns : tracer_pid_ns, request.tid);
 
 	if (!task || (u32)BPF_CORE_READ(task, tgid) != tgid)
-		return;
+		return 1;
 	record_status(jvm, task, tgid);
 	if (is_awaited)
 		record_thread(jvm, RECORD_AWAITED, task, request.java_thread, true);
+	return 0;
 }
 
 /* Returns 0 when done. */
@@ -113,6 +114,6 @@ int control(void *ctx)
 	else if (request.kind == REQUEST_RELEASE)
 		release_window(jvm);
 	else if (request.kind != REQUEST_SERIAL)
-		look_at_thread(jvm, tgid, request.kind == REQUEST_AWAITED);
+		return look_at_thread(jvm, tgid, request.kind == REQUEST_AWAITED);
 	return 0;
 }

@@ -20,6 +20,8 @@
 #define CALLED_BACK_OFFSET 1 /* JDK 8 and 11 */
 #define SAFE_OFFSET 16 /* 1: safe. On 8 and 11 it is the suspend type, where 1 means the same */
 
+#define SUSPEND_CALL_BACK 2 /* that type, for a thread that was found inside the VM */
+
 /* SafepointSynchronize::_state */
 #define VM_SYNCHRONIZING 1
 #define VM_SYNCHRONIZED 2
@@ -87,6 +89,7 @@ enum wait_flags {
 	WAIT_FOR_DISK = 0x40,
 	WAIT_IN_RECLAIM = 0x80,
 	WAIT_MEMORY_STALL = 0x100,
+	WAIT_HALTED = WAIT_STOPPED | WAIT_TRACED | WAIT_FROZEN | WAIT_DEAD,
 };
 
 /* Why a task is off its CPU. No flags: it is runnable. */
@@ -104,7 +107,8 @@ struct counters {
 struct place {
 	__u64 allowed; /* the word of its CPU mask that holds `cpu` */
 	__u64 quota_cgroup;
-	__u32 cpu;
+	__u64 queued; /* for this long on that CPU; 0: not known */
+	__u32 cpu, migrations;
 	__u16 allowed_count;
 	__s16 nice;
 };
@@ -159,6 +163,7 @@ struct record_wake {
 	struct wait waker; /* its system call, where it is a thread of the same process */
 	__u32 waker_tid;
 	__u32 stage;
+	__u32 last_cpu, migrations;
 };
 
 struct record_status {
@@ -221,10 +226,16 @@ struct record_stop_signal {
 	char comm[COMM_BYTES];
 };
 
+enum sample_kind {
+	SAMPLE_RUNNING,
+	SAMPLE_IN_FAULT,
+	SAMPLE_LEAVING_VM, /* only its Java frames say where it was */
+};
+
 struct record_sample {
 	struct record head;
 	__u64 pc, sp, fp, lr, bcp, anchor[3];
-	__u32 in_fault, stack_size;
+	__u32 kind, stack_size;
 	__u8 stack[STACK_COPY_BYTES];
 };
 

@@ -6,6 +6,7 @@
 /* SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU */
 #define FIRST_STOP_SIGNAL 19
 #define LAST_STOP_SIGNAL 22
+#define SIGNAL_DELIVERED 0
 
 static __noinline int record_stop_signal(int signal, struct task_struct *task)
 {
@@ -21,16 +22,17 @@ static __noinline int record_stop_signal(int signal, struct task_struct *task)
 	struct task_struct *sender = BPF_CORE_READ(current_task(), group_leader);
 
 	record->signal = signal;
-	record->sender = visible_tid(sender);
+	/* A kernel thread only passes on a key that was pressed. */
+	record->sender = BPF_CORE_READ(current_task(), mm) ? visible_tid(sender) : 0;
 	bpf_core_read(record->comm, sizeof(record->comm), &sender->comm);
 	submit(record);
 	return 0;
 }
 
 SEC("raw_tp")
-int BPF_PROG(on_signal, int signal, void *info, struct task_struct *task)
+int BPF_PROG(on_signal, int signal, void *info, struct task_struct *task, int group, int result)
 {
-	if (signal < FIRST_STOP_SIGNAL || signal > LAST_STOP_SIGNAL)
+	if (signal < FIRST_STOP_SIGNAL || signal > LAST_STOP_SIGNAL || result != SIGNAL_DELIVERED)
 		return 0;
 	return record_stop_signal(signal, task);
 }

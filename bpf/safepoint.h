@@ -122,6 +122,21 @@ int safepoint_begin(struct pt_regs *ctx)
 	return 0;
 }
 
+/*
+ * On JDK 8 and 11 the VM thread sleeps, and takes no samples, while it waits for a thread inside
+ * the VM. But that thread stops on its way out, so it has been in this one call ever since.
+ */
+static __always_inline void sample_if_leaving_vm(struct jvm *jvm, struct pt_regs *regs,
+						 u64 java_thread)
+{
+	u64 flags = READ_USER(u64, java_thread + jvm->config.thread_safepoint_state);
+	struct awaited thread = {.java_thread = java_thread, .tid = tid_of(current_task(), false)};
+
+	if (READ_USER(u8, flags + SAFE_OFFSET) == SUSPEND_CALL_BACK &&
+	    bpf_ktime_get_ns() - jvm->begun >= LATE_NS)
+		record_sample(jvm, &thread, regs, SAMPLE_LEAVING_VM);
+}
+
 SEC("uprobe")
 int BPF_KPROBE(safepoint_block, void *java_thread)
 {
@@ -131,6 +146,8 @@ int BPF_KPROBE(safepoint_block, void *java_thread)
 	if (!jvm || !jvm->in_safepoint)
 		return 0;
 	mark_stopped(jvm, ids);
+	if (jvm->config.stops_by_lock)
+		sample_if_leaving_vm(jvm, ctx, (u64)java_thread);
 	record_thread(jvm, RECORD_BLOCK, current_task(), (u64)java_thread,
 		      !jvm->synchronized && !counted_as_safe(jvm, (u64)java_thread));
 	return 0;

@@ -29,7 +29,7 @@ struct {
 } regs_scratch SEC(".maps");
 
 static __always_inline void record_sample(struct jvm *jvm, const struct awaited *thread,
-					  const struct pt_regs *regs, bool in_fault)
+					  const struct pt_regs *regs, enum sample_kind kind)
 {
 	struct record_sample *record = reserve(sizeof(*record), RECORD_SAMPLE, jvm->config.id,
 					       thread->tid, bpf_ktime_get_ns());
@@ -42,7 +42,7 @@ static __always_inline void record_sample(struct jvm *jvm, const struct awaited 
 	record->fp = REGS_FP(regs);
 	record->lr = REGS_LR(regs);
 	record->bcp = REGS_BCP(regs);
-	record->in_fault = in_fault;
+	record->kind = kind;
 	for (int i = 0; i < 3; i++)
 		record->anchor[i] = READ_USER(u64, thread->java_thread + jvm->config.anchor[i]);
 	/* In steps, because the stack may end. */
@@ -79,5 +79,5 @@ static __always_inline void sample_thread(struct jvm *jvm, struct awaited *threa
 		return;
 	thread->looks++;
 	if (thread->looks % (thread->looks / DENSE_SAMPLES + 1) == 0)
-		record_sample(jvm, thread, regs, in_fault);
+		record_sample(jvm, thread, regs, in_fault ? SAMPLE_IN_FAULT : SAMPLE_RUNNING);
 }

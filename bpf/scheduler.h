@@ -48,21 +48,24 @@ static __always_inline void switched_out(struct jvm *jvm, struct task_struct *ta
 
 	if (is_vm_thread && jvm->in_safepoint) {
 		stage = follow_safepoint(tgid, now, is_backing_off);
-		if (stage != PROBED_NONE)
-			mark_vm_thread_awake(jvm, now);
+
 		if (stage == PROBED_ARMED)
 			check_awaited(tgid, now - jvm->begun);
 	} else if (jvm->handshakes && is_backing_off) {
 		check_handshake(tgid, tid, now);
 	}
+	drop_stale_hold(jvm, tid);
 	if (wait.flags & WAIT_DEAD)
 		bpf_map_delete_elem(&handshakes, &tid);
 	else if (jvm->in_safepoint)
 		hold_if_stopped(jvm, tid, now);
 
-	/* Between operations it waits on a futex. Any other sleep may delay the next request. */
+	/*
+	 * Between operations it waits on a futex. Any other sleep may delay the next request,
+	 * except in a JVM that is stopped as a whole, perhaps for days.
+	 */
 	bool is_idle = is_vm_thread && jvm->vm_awake && stage == PROBED_NONE &&
-		       (is_futex_sleep(&wait) || (wait.flags & WAIT_DEAD));
+		       (is_futex_sleep(&wait) || (wait.flags & WAIT_HALTED));
 
 	if (is_idle)
 		jvm->vm_awake = false;
@@ -86,7 +89,7 @@ static __always_inline void switched_in(struct jvm *jvm, struct task_struct *tas
 					bool cpu_was_idle, u64 now)
 {
 	u64 quota_cgroup = check_quota(jvm, task, now, cpu_was_idle, true);
-	bool resumes = end_hold(task->pid);
+	bool resumes = end_hold(jvm, task->pid);
 	struct record_switch_in *record =
 		reserve(sizeof(*record), RECORD_SWITCH_IN, jvm->config.id, tid_of(task, true), now);
 
@@ -160,6 +163,8 @@ static __noinline int woke_in_window(struct task_struct *task)
 	record->head.flags = flags;
 	record->wait = wait;
 	record->waker = waker_call;
+	record->last_cpu = run_queue(task, true)->cpu;
+	record->migrations = task->se.nr_migrations;
 	record->waker_tid = 0;
 	if (waker >> 32 == tgid)
 		record->waker_tid = tracer_pid_level ? tid_of(current_task(), false) : (u32)waker;

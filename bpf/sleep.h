@@ -106,7 +106,7 @@ static __always_inline void read_whole_wait(struct wait *wait, struct jvm *jvm,
 {
 	read_wait(wait, task, typed);
 	if (!wait->flags || is_futex_sleep(wait) || is_timer_sleep(wait) ||
-	    (wait->flags & (WAIT_STOPPED | WAIT_TRACED | WAIT_FROZEN | WAIT_DEAD)))
+	    (wait->flags & WAIT_HALTED))
 		return;
 	wait->flags |= explain_sleep(as_number(task, typed), jvm->config.id, wait->syscall,
 				     wait->argument);

@@ -35,7 +35,11 @@ struct jvm {
 	s64 holds;
 	s64 handshakes;
 
-	/* Written only as the VM thread runs or is woken, so never from two CPUs at once. */
+	/*
+	 * Only the VM thread writes these, but for `vm_awake`: its waker sets that when it is
+	 * clear, and the VM thread clears it when it is set, so neither can take or drop a hold
+	 * twice.
+	 */
 	u64 serial, begun, synchronized;
 	u32 vm_awake, in_safepoint, released;
 	u32 scan_done, scan_index, awaited_count;

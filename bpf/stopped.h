@@ -10,8 +10,8 @@
 
 struct stopped {
 	u32 tid; /* the kernel's own; 0: free */
-	u16 serial;
-	u16 holding;
+	u32 jvm, serial;
+	u32 holding;
 };
 
 struct {
@@ -28,13 +28,32 @@ static __always_inline struct stopped *stopped_slot(u32 tid)
 	return bpf_map_lookup_elem(&stopped_threads, &index);
 }
 
+/* Returns whether the thread was holding the window open, which is then the caller's to release. */
+static __always_inline bool end_hold(struct jvm *jvm, u32 tid)
+{
+	struct stopped *slot = stopped_slot(tid);
+
+	if (!slot || slot->tid != tid || !slot->holding)
+		return false;
+	slot->holding = false;
+	/* Otherwise it is left from a JVM that was forgotten, with all its holds. */
+	return slot->jvm == jvm->config.id;
+}
+
+/* For the current thread. It runs, so if it still holds, its switch-in was skipped. */
+static __always_inline void drop_stale_hold(struct jvm *jvm, u32 tid)
+{
+	if (end_hold(jvm, tid))
+		release_window(jvm);
+}
+
 static __always_inline void mark_stopped(struct jvm *jvm, u32 tid)
 {
 	struct stopped *slot = stopped_slot(tid);
 
-	/* One that holds with this TID is left from a JVM that was forgotten: this thread runs. */
-	if (slot && (!slot->holding || slot->tid == tid))
-		*slot = (struct stopped){.tid = tid, .serial = jvm->serial};
+	drop_stale_hold(jvm, tid);
+	if (slot && !slot->holding)
+		*slot = (struct stopped){.tid = tid, .jvm = jvm->config.id, .serial = jvm->serial};
 }
 
 /* Its slot, if it has stopped for the safepoint in progress. */
@@ -42,7 +61,8 @@ static __always_inline struct stopped *find_stopped(struct jvm *jvm, u32 tid)
 {
 	struct stopped *slot = stopped_slot(tid);
 
-	if (!slot || slot->tid != tid || slot->serial != (u16)jvm->serial || !jvm->in_safepoint)
+	if (!slot || slot->tid != tid || slot->jvm != jvm->config.id ||
+	    slot->serial != (u32)jvm->serial || !jvm->in_safepoint)
 		return NULL;
 	return slot;
 }
@@ -52,7 +72,7 @@ static __always_inline void hold_if_stopped(struct jvm *jvm, u32 tid, u64 now)
 {
 	struct stopped *slot = find_stopped(jvm, tid);
 
-	if (!slot || slot->holding)
+	if (!slot)
 		return;
 	if (jvm->released || (jvm->config.state && !READ_USER(u32, jvm->config.state))) {
 		slot->tid = 0;
@@ -60,15 +80,4 @@ static __always_inline void hold_if_stopped(struct jvm *jvm, u32 tid, u64 now)
 	}
 	slot->holding = true;
 	hold_window(jvm, now);
-}
-
-/* Whether it held the window, which the caller must then release. */
-static __always_inline bool end_hold(u32 tid)
-{
-	struct stopped *slot = stopped_slot(tid);
-
-	if (!slot || slot->tid != tid || !slot->holding)
-		return false;
-	slot->holding = false;
-	return true;
 }

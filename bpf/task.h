@@ -169,6 +169,18 @@ static __always_inline void read_counters(struct counters *counters, struct task
 	counters->faults = FIELD(typed, task, min_flt) + counters->major_faults;
 }
 
+/* Since it joined the queue that it is on, which moving to another resets. 0: not known. */
+static __always_inline u64 time_queued(struct task_struct *task, bool typed)
+{
+	if (!bpf_core_field_exists(task->sched_info.last_queued))
+		return 0;
+
+	u64 since = FIELD(typed, task, sched_info.last_queued);
+	struct rq *rq = run_queue(task, typed);
+
+	return since ? (FIELD(typed, rq, clock) - since) | 1 : 0;
+}
+
 static __always_inline void read_place(struct place *place, struct task_struct *task, u32 cpu,
 				       bool typed)
 {
@@ -178,4 +190,6 @@ static __always_inline void read_place(struct place *place, struct task_struct *
 	place->allowed =
 		READ_KERNEL(u64, (u64)FIELD(typed, task, cpus_ptr) + cpu / 64 * sizeof(u64));
 	place->quota_cgroup = 0;
+	place->migrations = FIELD(typed, task, se.nr_migrations);
+	place->queued = time_queued(task, typed);
 }

@@ -89,14 +89,11 @@ static __always_inline u64 throttle_end(struct task_struct *task, struct task_gr
 {
 	u64 period = BPF_CORE_READ(holder, cfs_bandwidth.period);
 	u64 refill = BPF_CORE_READ(holder, cfs_bandwidth.period_timer._softexpires) - period;
-	struct rq *rq = run_queue(task, false);
-	u64 waited = 0;
 
 	if (refill <= begin || refill > now)
 		return now;
-	if (bpf_core_field_exists(task->sched_info.last_queued))
-		waited = BPF_CORE_READ(rq, clock) - BPF_CORE_READ(task, sched_info.last_queued);
-	if (now - refill < JUST_REFILLED_NS && waited > LONG_WAIT_NS &&
+
+	if (now - refill < JUST_REFILLED_NS && time_queued(task, false) > LONG_WAIT_NS &&
 	    (cpu_was_idle || now - begin < RECENT_PERIODS * period))
 		return refill;
 	return begin + (refill - begin) % period;

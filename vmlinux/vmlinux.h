@@ -155,6 +155,7 @@ struct cfs_rq___task_clock {
 };
 
 struct sched_entity {
+	u64 nr_migrations;
 	struct sched_entity *parent;
 	struct cfs_rq *cfs_rq;
 };

@@ -108,8 +108,9 @@ void wake(struct scene *scene, int64_t us, int32_t tid, int32_t waker, enum slee
 	  const char *subject)
 {
 	scene_event(scene, us,
-		    (struct event){EVENT_WAKE,
-				   .wake = {tid, waker, STAGE_NONE, {kind, ROLE_NONE, subject}}});
+		    (struct event){EVENT_WAKE, .wake = {.tid = tid,
+							.waker_tid = waker,
+							.sleep = {kind, ROLE_NONE, subject}}});
 }
 
 void block(struct scene *scene, int64_t us, int32_t tid, bool awaited)

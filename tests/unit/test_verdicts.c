@@ -126,6 +126,34 @@ TEST(the_offender_is_who_had_that_cpu_longest)
 	assert_null(verdict->method);
 }
 
+TEST(a_thread_that_was_moved_did_not_wait_behind_its_new_cpu)
+{
+	await_worker();
+	use_cpu(&scene, 0, 50000, 3, 800, "elsewhere");
+	scene_event(&scene, 50000,
+		    (struct event){EVENT_SWITCH_IN, .switch_in = {.tid = WORKER,
+								  .cpu = 3,
+								  .allowed_count = 4,
+								  .allowed = 15,
+								  .queued_ns = US(20)}});
+	worker_arrives();
+	assert_null(expect_verdict(CAUSE_RUNQUEUE, WORKER, 49990)->subject);
+}
+
+TEST(on_jdk_8_a_thread_back_from_native_code_is_no_straggler)
+{
+	scene_free(&scene);
+	scene_start(&scene, &(struct jvm_info){.stops_by_lock = true});
+	request(&scene, 0, 0);
+	show_running(OTHER);
+	back_off(&scene, 10, 1000, AWAITS(WORKER, OTHER));
+	back_off(&scene, 1010, 50500, AWAITS(-OTHER));
+	block(&scene, 50010, WORKER, true);
+	block(&scene, 50550, OTHER, false);
+	conclude(&scene, 50510, 0, 50610);
+	expect_verdict(CAUSE_RUNNING, WORKER, 50000);
+}
+
 TEST(the_idle_task_is_no_offender)
 {
 	await_worker();
@@ -358,6 +386,8 @@ int main(void)
 		SCENE(a_stub_gets_its_java_caller_and_no_loop_advice),
 		SCENE(a_flag_that_is_set_is_not_advised),
 		SCENE(the_offender_is_who_had_that_cpu_longest),
+		SCENE(a_thread_that_was_moved_did_not_wait_behind_its_new_cpu),
+		SCENE(on_jdk_8_a_thread_back_from_native_code_is_no_straggler),
 		SCENE(the_idle_task_is_no_offender),
 		SCENE(a_quota_takes_only_its_part_of_a_wait),
 		SCENE(another_cgroup_or_cpu_being_throttled_is_no_cause),

@@ -87,7 +87,8 @@ static void add_jvm(struct analysis *analysis, const struct event *event)
 	table_put(&analysis->jvms, event->jvm, jvm);
 	if (!analysis->view->wishes.endless) {
 		jvm->position = summary->jvms.count;
-		*vec_push(&summary->jvms) = (struct jvm_summary){jvm->info, NS_UNKNOWN, false};
+		*vec_push(&summary->jvms) =
+			(struct jvm_summary){jvm->info, NS_UNKNOWN, false, false};
 	}
 	sink_call(analysis->view, jvm, jvm->info);
 	findings_event(analysis->findings, jvm->info, event, analysis->start_ns);
@@ -114,8 +115,8 @@ static void remove_jvm(struct analysis *analysis, struct known_jvm *jvm, const s
 		summarizer_forget(&analysis->summarizer, jvm->info);
 		return free_jvm(jvm);
 	}
-	analysis->summarizer.summary.jvms.items[jvm->position] =
-		(struct jvm_summary){jvm->info, event->gone.throttled_ns, event->gone.exited};
+	analysis->summarizer.summary.jvms.items[jvm->position] = (struct jvm_summary){
+		jvm->info, event->gone.throttled_ns, event->gone.exited, event->gone.unconfirmed};
 	traced_jvm_free(jvm->traced);
 	jvm->traced = NULL;
 	*vec_push(&analysis->departed) = jvm;

@@ -39,9 +39,3 @@ static inline int64_t piece_ns(const struct piece *piece)
 {
 	return piece->end - piece->begin;
 }
-
-/* The CPU that a runnable thread waited on. One that moves does so just before it runs. */
-static inline int32_t waited_on_cpu(const struct span *span)
-{
-	return span->wait.queued_on >= 0 ? span->wait.queued_on : span->wait.place.cpu;
-}

@@ -48,11 +48,11 @@ static int64_t arrival(const struct evidence *evidence, const struct episode *ep
 
 	if (party->blocked && episode->handshake)
 		return MAX(party->blocked, party->last_awaited);
-	if (party->blocked && evidence->jvm->stops_by_lock)
-		return party->blocked;
+
 	if (party->blocked && (!party->noticed || party->blocked <= party->noticed) &&
 	    party->blocked <= synced)
-		return arrival_by_block(track, party, synced);
+		return evidence->jvm->stops_by_lock ? party->blocked
+						    : arrival_by_block(track, party, synced);
 	/* Never awaited, or safe long before it came back from native code and blocked. */
 	if (!party->last_awaited)
 		return party->blocked ? party->blocked : noticed;

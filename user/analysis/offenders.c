@@ -8,8 +8,9 @@
 /* All processes of one name, so that a build's hundreds of compilers count as one. */
 struct offender {
 	const char *name;
-	int32_t pid; /* 0: several */
-	bool is_own_jvm;
+	int32_t pid; /* the one with most of the time, if any has more than half */
+	int64_t lead_ns;
+	bool is_several, is_own_jvm;
 	int64_t ns;
 };
 
@@ -34,19 +35,24 @@ static void add_use(struct tally *tally, const struct cpu_use *use, int64_t ns, 
 	if (offender == tally->offenders + MAX_TALLIED)
 		return;
 	if (offender == tally->offenders + tally->count) {
-		*offender = (struct offender){use->name, use->pid, is_own_jvm, 0};
+		*offender = (struct offender){
+			.name = use->name, .pid = use->pid, .is_own_jvm = is_own_jvm};
 		tally->count++;
 	}
-	if (offender->pid != use->pid)
-		offender->pid = 0;
+	offender->is_several |= offender->pid != use->pid;
+	offender->lead_ns += offender->pid == use->pid ? ns : -ns;
+	if (offender->lead_ns < 0) {
+		offender->pid = use->pid;
+		offender->lead_ns = -offender->lead_ns;
+	}
 	offender->ns += ns;
 }
 
 static void add_wait(struct tally *tally, const struct evidence *evidence, const struct piece *wait)
 {
 	const struct cpu_use *uses;
-	size_t count =
-		host_uses(evidence->host, waited_on_cpu(wait->span), wait->begin, wait->end, &uses);
+	size_t count = host_uses(evidence->host, wait->span->wait.queued_on, wait->begin, wait->end,
+				 &uses);
 
 	for (size_t i = 0; i < count; i++) {
 		int64_t ns = overlap(uses[i].begin, uses[i].end, wait->begin, wait->end);
@@ -115,11 +121,10 @@ static void describe_offender(const struct inquiry *inquiry, const struct tally 
 	if (offender->is_own_jvm)
 		describe_own_threads(inquiry, tally, offender->ns, detail);
 	else if (offender->pid > 0)
-		text_addf(detail, "%s (pid %d, %s)", offender->name, offender->pid,
-			  DURATION(offender->ns));
+		text_addf(detail, "%s (pid %d%s, %s)", offender->name, offender->pid,
+			  offender->is_several ? " and others" : "", DURATION(offender->ns));
 	else
-		text_addf(detail, "%s (%s, %s)", offender->name,
-			  offender->pid ? "in another PID namespace" : "several processes",
+		text_addf(detail, "%s (in another PID namespace, %s)", offender->name,
 			  DURATION(offender->ns));
 }
 
@@ -162,7 +167,7 @@ static int32_t idle_cpu(const struct host *host, const struct piece *wait)
 		for (size_t i = 0; i < count; i++)
 			if (!uses[i].tid)
 				idle += overlap(uses[i].begin, uses[i].end, wait->begin, wait->end);
-		if (idle > piece_ns(wait) / 2 && cpu != waited_on_cpu(wait->span) &&
+		if (idle > piece_ns(wait) / 2 && cpu != wait->span->wait.queued_on &&
 		    (found < 0 || cpu < found))
 			found = cpu;
 	}
@@ -188,7 +193,7 @@ static void describe_place(struct inquiry *inquiry, struct text *detail)
 void offenders_describe(struct inquiry *inquiry, struct text *detail)
 {
 	struct verdict *verdict = inquiry->verdict;
-	int32_t cpu = waited_on_cpu(inquiry->longest->span);
+	int32_t cpu = inquiry->longest->span->wait.queued_on;
 	struct tally tally = {0};
 	int64_t waited = 0;
 	size_t named = 0;

@@ -19,7 +19,7 @@ static struct interval to_interval(struct explainer *explainer, const struct evi
 	if (span && span->state == SPAN_RUNNING)
 		interval.cpu = span->run.cpu;
 	if (span && span->state == SPAN_RUNNABLE)
-		interval.cpu = waited_on_cpu(span);
+		interval.cpu = span->wait.queued_on;
 	if (piece->cause == CAUSE_RUNQUEUE)
 		interval.label = offender_of(evidence, piece);
 	return interval;

@@ -266,7 +266,8 @@ static void switched_out(struct traced_jvm *jvm, int64_t time, const struct even
 				out->sleep.kind == SLEEP_TIMER ? STAGE_ARMED : STAGE_ARMING, true);
 	else if (episode)
 		episode_reached(episode, time, out->stage, true);
-	else if (out->tid == jvm->vm_thread && out->sleep.kind == SLEEP_FUTEX)
+	else if (out->tid == jvm->vm_thread &&
+		 (out->sleep.kind == SLEEP_FUTEX || sleep_is_stop(out->sleep.kind)))
 		jvm->requested = 0;
 	/* A VM thread that is still awake gets no wake-up: then the requester's own wait shows it.
 	 */

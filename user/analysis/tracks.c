@@ -244,6 +244,29 @@ static void switched_out(struct tracks *tracks, int64_t time, const struct event
 		set_reason(tracks, change_state(track, time, SPAN_ASLEEP), &out->sleep);
 }
 
+/* A thread that was moved while it waited did most of that behind others than its new CPU's. */
+static void place_wait(struct track *track, int64_t time, const struct event_switch_in *in)
+{
+	struct span *wait = vec_last(&track->spans);
+	int64_t moved = time - in->queued_ns;
+
+	if (!in->queued_ns || moved < wait->begin + BRIEF_RUN_NS) {
+		if (wait->wait.queued_on < 0 || in->queued_ns)
+			wait->wait.queued_on = in->cpu;
+		return;
+	}
+	if (wait->wait.queued_on < 0 && !wait->inferred && in->migrations - track->migrations == 1)
+		wait->wait.queued_on = track->woken_from;
+	if (wait->wait.queued_on < 0 && in->allowed_count == 2 &&
+	    __builtin_popcountll(in->allowed) == 2)
+		wait->wait.queued_on =
+			in->cpu / 64 * 64 +
+			__builtin_ctzll(in->allowed & ~(UINT64_C(1) << (in->cpu & 63)));
+	wait = change_state(track, moved, SPAN_RUNNABLE);
+	wait->wait.place = *in;
+	wait->wait.queued_on = in->cpu;
+}
+
 static void switched_in(struct tracks *tracks, int64_t time, const struct event_switch_in *in)
 {
 	struct track *track = observe(tracks, in->tid, SPAN_RUNNABLE);
@@ -259,6 +282,7 @@ static void switched_in(struct tracks *tracks, int64_t time, const struct event_
 	if (last->state != SPAN_RUNNABLE)
 		set_state(last, SPAN_RUNNABLE);
 	last->wait.place = *in;
+	place_wait(track, time, in);
 	start_run(track, time, in);
 }
 
@@ -290,6 +314,8 @@ static void woken(struct tracks *tracks, int64_t time, const struct event_wake *
 				      wake->sleep.kind == SLEEP_NONE ? SPAN_RUNNING : SPAN_ASLEEP);
 	struct span *last = vec_last(&track->spans);
 
+	track->woken_from = wake->last_cpu;
+	track->migrations = wake->migrations;
 	/* Its switch-out was skipped, or is yet to come and will put this right. */
 	if (last->state == SPAN_RUNNING && wake->sleep.kind != SLEEP_NONE) {
 		mark_unknown(last);

@@ -28,7 +28,7 @@ struct span {
 			int64_t counted_from; /* ONGOING: no reading */
 		} run;
 		struct {
-			int32_t queued_on; /* the CPU that it waited on at first; -1: not known */
+			int32_t queued_on;	      /* the CPU that it waited on; -1: not known */
 			struct event_switch_in place; /* cpu -1: not known yet */
 		} wait;
 		struct {
@@ -55,6 +55,8 @@ struct track {
 	int32_t tid, ns_tid;
 	char *name;
 	bool gone;
+	int32_t woken_from; /* the CPU and the count of migrations at its last wake-up */
+	uint32_t migrations;
 	uint64_t window;	/* its spans hold only if this is the current one */
 	bool listed;		/* in `with_history` */
 	bool on_path;		/* for the walk in blame.c */

@@ -1,6 +1,8 @@
 #include "capture/capture.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
@@ -138,20 +140,28 @@ static int64_t report_stuck(struct capture *capture, int64_t now, bool is_last)
 	return now;
 }
 
+/* Silent probes are an error, but one JVM must not end the trace of the others. */
 static int check_probes(struct capture *capture)
 {
 	table_each(slot, &capture->roster.targets) {
 		struct target *target = slot->value;
-		int64_t count = target->announced && !target->begins
-					? jvm_safepoint_count(target->jvm)
-					: -1;
+		int64_t missed = target_missed(target);
+		int64_t now = missed ? drain_backlog(capture) : 0;
 
-		if (count <= target->count_at_attach)
+		if (!missed || !target_missed(target))
 			continue;
-		drain_backlog(capture);
 
-		int error = target_check_probes(target, count);
+		char *text = xasprintf(
+			"pid %d had %" PRId64
+			" safepoints, but the probes on its libjvm.so never fired: run with -v, and report this JVM's version",
+			target->pid, missed);
+		int error = capture->plan->pid_count == 1 ? diag_fail(EIO, "%s", text) : 0;
 
+		target->is_silent = true;
+		if (!error)
+			emit(capture,
+			     (struct event){.type = EVENT_NOTE, .time_ns = now, .note = {text}});
+		free(text);
 		if (error)
 			return error;
 	}
@@ -161,6 +171,27 @@ static int check_probes(struct capture *capture)
 static void tick(struct capture *capture, int64_t now)
 {
 	emit(capture, (struct event){.type = EVENT_TICK, .time_ns = now});
+}
+
+static void retire_exited(struct capture *capture, uint32_t id)
+{
+	struct target *target = table_get(&capture->roster.targets, id);
+
+	if (!target)
+		return;
+	target_announce(target, true);
+	target_mark_end(target);
+	roster_retire(&capture->roster, target, drain_backlog(capture), true);
+}
+
+static void retire_destroyed(struct capture *capture)
+{
+	uint32_t id = NOT_A_TARGET;
+
+	table_each(slot, &capture->roster.targets)
+		if (((const struct target *)slot->value)->vm_is_gone)
+			id = (uint32_t)slot->key;
+	retire_exited(capture, id);
 }
 
 static int do_round(struct capture *capture)
@@ -194,18 +225,9 @@ static int do_round(struct capture *capture)
 	if (all_announced)
 		finding_probes_poll(roster->finding_probes, capture->out);
 	tick(capture, now);
+	retire_destroyed(capture);
+	roster_forget_departed(roster, now);
 	return error;
-}
-
-static void retire_exited(struct capture *capture, uint32_t id)
-{
-	struct target *target = table_get(&capture->roster.targets, id);
-
-	if (!target)
-		return;
-	target_announce(target, true);
-	target_mark_end(target);
-	roster_retire(&capture->roster, target, drain_backlog(capture), true);
 }
 
 /* Returns whether anything but the time ended the wait. */
@@ -222,7 +244,7 @@ static bool wait_once(struct capture *capture, int64_t timeout_ms)
 
 	eventfd_read(doorbell, &rings);
 	if (capture->launch.child)
-		launch_service(&capture->launch, false);
+		launch_service(&capture->launch);
 	for (int i = 0; i < count; i++)
 		retire_exited(capture, ready[i].data.u32);
 	return count;
@@ -423,7 +445,14 @@ int capture_close(struct capture *capture)
 	programs_unload(&capture->programs);
 	free(capture);
 	launch.found_jvm = NULL;
-	if (launch.child > 0 && !leaves_program)
-		launch_service(&launch, true);
+	while (launch.child > 0 && !leaves_program) {
+		eventfd_t rings;
+
+		launch_service(&launch);
+		if (launch.exited)
+			break;
+		poll(&(struct pollfd){doorbell, POLLIN, 0}, 1, -1);
+		eventfd_read(doorbell, &rings);
+	}
 	return launch.status;
 }

@@ -35,6 +35,8 @@ static struct event_switch_in to_place(const struct record *head, const struct p
 					.allowed_count = place->allowed_count,
 					.allowed = place->allowed,
 					.cgroup = place->quota_cgroup,
+					.queued_ns = MAX((int64_t)place->queued, 0),
+					.migrations = place->migrations,
 					.counters = to_counters(counters)};
 }
 
@@ -97,6 +99,10 @@ void decode_end(struct target *target, const struct event_end *end, int64_t time
 	 */
 	if (!end->serial && !target->safepoint.begun)
 		return;
+	/* stuck.c may have found this end first. */
+	if (end->serial && end->serial == target->ended_serial)
+		return;
+	target->ended_serial = end->serial;
 	target_emit(target, &(struct event){.end = *end}, EVENT_END, time);
 	stuck_end(target);
 }
@@ -162,13 +168,18 @@ void decode_check(struct target *target, pid_t runner, int64_t time)
 static void switched_out(struct target *target, const struct record_switch_out *record)
 {
 	const struct record *head = &record->head;
+	bool is_dead = record->wait.flags & WAIT_DEAD;
 	pid_t tid = (pid_t)head->tid;
 
-	thread_names_see(target, head, &record->who, 0);
+	/* By its last switch a thread has lost its IDs in every namespace but the host's. */
+	if (!is_dead)
+		thread_names_see(target, head, &record->who, 0);
+	else if (!tid)
+		return;
 	EMIT(target, head, EVENT_SWITCH_OUT, switch_out, tid, head->cpu, record->stage,
 	     sleeps_explain(target, tid, &record->wait), to_counters(&record->counters),
 	     (int64_t)record->ran > 0 ? (int64_t)record->ran : NS_UNKNOWN);
-	if (record->wait.flags & WAIT_DEAD)
+	if (is_dead)
 		thread_names_exited(target, tid, (int64_t)head->time);
 }
 
@@ -193,7 +204,8 @@ static void woken(struct target *target, const struct record_wake *record)
 		waker = (pid_t)record->waker_tid;
 		thread_names_look_up(target, waker, (int64_t)head->time);
 	}
-	EMIT(target, head, EVENT_WAKE, wake, (int32_t)head->tid, waker, record->stage, sleep);
+	EMIT(target, head, EVENT_WAKE, wake, (int32_t)head->tid, waker, record->stage, sleep,
+	     (int32_t)record->last_cpu, record->migrations);
 }
 
 static void looked_at(struct target *target, const struct record_status *record)
@@ -239,10 +251,16 @@ static void sampled(struct target *target, const struct record_sample *record)
 		.stack_size = record->stack_size,
 	};
 	struct frame frames[MAX_FRAMES];
-	size_t depth = jvm_unwind(target->jvm, &snapshot, frames, MAX_FRAMES);
+	size_t depth = jvm_unwind(target->jvm, &snapshot, frames, MAX_FRAMES), first = 0;
+
+	if (record->kind == SAMPLE_LEAVING_VM && depth && !frame_is_java(frames)) {
+		while (first + 1 < depth && !frame_is_java(&frames[first + 1]))
+			first++;
+		frames[first] = (struct frame){.name = "(the VM)", .kind = FRAME_NATIVE};
+	}
 
 	EMIT(target, &record->head, EVENT_SAMPLE, sample, (int32_t)record->head.tid,
-	     record->in_fault, frames, depth);
+	     record->kind == SAMPLE_IN_FAULT, frames + first, depth - first);
 }
 
 static void dispatch(struct target *target, const struct record *head)

@@ -116,11 +116,11 @@ static void resume(struct launch *launch, pid_t tid, int status)
 	}
 }
 
-void launch_service(struct launch *launch, bool until_exit)
+void launch_service(struct launch *launch)
 {
-	while (!(until_exit && launch->exited)) {
+	for (;;) {
 		int status;
-		pid_t tid = waitpid(-1, &status, __WALL | (until_exit ? 0 : WNOHANG));
+		pid_t tid = waitpid(-1, &status, __WALL | WNOHANG);
 
 		launch->has_descendants = tid >= 0;
 		if (tid <= 0)

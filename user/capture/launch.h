@@ -24,8 +24,7 @@ struct launch {
 };
 
 int launch_start(struct launch *launch, char **program);
-/* Lets held processes go on. Call it on SIGCHLD; with `until_exit` it blocks until the program
- * ends. */
-void launch_service(struct launch *launch, bool until_exit);
+/* Lets held processes go on. Call it on SIGCHLD. */
+void launch_service(struct launch *launch);
 /* After it has exited: a negative errno, reported, if it never ran. */
 int launch_check(struct launch *launch);

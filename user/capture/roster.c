@@ -10,6 +10,8 @@
 #define STARTUP_NS (10 * NS_PER_S)
 #define STARTUP_RETRY_US 10000
 #define MAX_CANDIDATES 4096
+/* A process counts as exited a moment before its last thread leaves its CPU. */
+#define LAST_SWITCH_NS (20 * NS_PER_MS)
 
 static const char *why_untraceable(struct jvm *jvm)
 {
@@ -155,7 +157,21 @@ void roster_retire(struct roster *roster, struct target *target, int64_t now, bo
 	if (!exited)
 		return;
 	epoll_ctl(roster->poller, EPOLL_CTL_DEL, target->pidfd, NULL);
+	*vec_push(&roster->departed) = (struct departed){target->key, now};
 	target_free(table_remove(&roster->targets, target->id));
+}
+
+void roster_forget_departed(struct roster *roster, int64_t now)
+{
+	size_t count = 0;
+
+	for (; count < roster->departed.count &&
+	       now - roster->departed.items[count].since > LAST_SWITCH_NS;
+	     count++)
+		programs_request(roster->programs,
+				 &(struct request){.kind = REQUEST_FORGET,
+						   .key = roster->departed.items[count].key});
+	vec_drop_first(&roster->departed, count);
 }
 
 void roster_free(struct roster *roster)
@@ -164,6 +180,7 @@ void roster_free(struct roster *roster)
 		target_free(slot->value);
 	table_free(&roster->targets, NULL);
 	vec_free(&roster->candidates);
+	vec_free(&roster->departed);
 	if (roster->finding_probes)
 		finding_probes_free(roster->finding_probes);
 }

@@ -10,6 +10,12 @@ struct candidate {
 	int64_t since;
 };
 
+/* One whose entry in the programs' map is still to be removed. */
+struct departed {
+	uint32_t key;
+	int64_t since;
+};
+
 struct roster {
 	struct programs *programs;
 	struct finding_probes *finding_probes;
@@ -20,6 +26,7 @@ struct roster {
 	struct table targets; /* by id */
 	uint32_t last_id;
 	VEC(struct candidate) candidates;
+	VEC(struct departed) departed;
 };
 
 /* Opens a JVM that the user named. Reports any reason why it cannot be traced. */
@@ -35,4 +42,5 @@ void roster_try_candidates(struct roster *roster, int64_t now);
 
 /* Emits its last events. One that has exited is freed, and the rest by roster_free(). */
 void roster_retire(struct roster *roster, struct target *target, int64_t now, bool exited);
+void roster_forget_departed(struct roster *roster, int64_t now);
 void roster_free(struct roster *roster);

@@ -53,7 +53,8 @@ void sleeps_note_signal(struct target *target, const struct record_stop_signal *
 	if (record->sender > 0)
 		snprintf(pid, sizeof(pid), " (pid %d)", record->sender);
 	snprintf(target->sleeps->stopper, sizeof(target->sleeps->stopper), "SIG%s from %.*s%s",
-		 sigabbrev_np(record->signal), COMM_BYTES - 1, record->comm, pid);
+		 sigabbrev_np(record->signal), COMM_BYTES - 1,
+		 record->sender ? record->comm : "its terminal", pid);
 }
 
 /* The descriptor may have been reused since. Comparing names needs no call into a stalled file
@@ -261,6 +262,7 @@ bool sleeps_was_released(const struct wait *sleep, enum sleep_kind kind, const s
 {
 	if (kind == SLEEP_FUTEX)
 		return waker->syscall == SYS_futex && waker->argument == sleep->argument;
-	/* Such a sleep has no timeout, so only the lock's release ends it. */
-	return kind == SLEEP_KERNEL_LOCK && (waker->syscall < 0 || takes_mmap_lock(waker->syscall));
+	/* A thread in a fault can hold that lock too, but cannot be told from one that was
+	 * interrupted. */
+	return kind == SLEEP_KERNEL_LOCK && takes_mmap_lock(waker->syscall);
 }

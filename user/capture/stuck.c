@@ -49,6 +49,7 @@ bool stuck_is_open(struct target *target)
 void stuck_at_attach(struct target *target)
 {
 	const struct jvm_layout *layout = jvm_layout(target->jvm);
+	struct request hold = {.kind = REQUEST_HOLD, .key = target->key};
 	struct event_end stamps = read_stamps(target);
 	struct event event = {.begin = {.tid = target->vm_thread, .before_trace = true}};
 
@@ -56,15 +57,20 @@ void stuck_at_attach(struct target *target)
 		    ? !stamps.begin_ns || stamps.end_ns || stamps.begin_ns > target->attached_ns
 		    : !stuck_is_open(target))
 		return;
+	target->holding = !programs_request(target->programs, &hold);
+	/* It began after the probes went in after all, and has its own record. */
+	if (hold.serial)
+		return stuck_end(target);
 	event.begin.operation = stamps.operation;
 	if (layout->operation_is_object)
 		event.begin.operation = jvm_operation_name(
 			target->jvm, read_word(target, read_word(target, layout->operation, 8), 8));
-	stuck_begin(target, 0, stamps.begin_ns ?: target->attached_ns);
-	target->safepoint.next_report = target->attached_ns + FIRST_LOOK_NS;
+	target->safepoint = (struct underway){.runner = target->vm_thread,
+					      .begun = stamps.begin_ns ?: target->attached_ns,
+					      .next_report = target->attached_ns + FIRST_LOOK_NS};
 	if (!layout->end_stamp && read_word(target, layout->state, 4) == VM_SYNCHRONIZED)
 		target->safepoint.synchronized = target->attached_ns;
-	target->holding = !target_request(target, REQUEST_HOLD, 0);
+
 	target_emit(target, &(struct event){.window = {true}}, EVENT_WINDOW, trace_now());
 	target_emit(target, &event, EVENT_BEGIN, target->safepoint.begun);
 }
@@ -80,7 +86,10 @@ void stuck_end(struct target *target)
 void stuck_begin(struct target *target, uint64_t serial, int64_t time)
 {
 	stuck_end(target);
-	target->safepoint = (struct underway){serial, target->vm_thread, time, time + STUCK_NS, 0};
+	target->safepoint = (struct underway){.serial = serial,
+					      .runner = target->vm_thread,
+					      .begun = time,
+					      .next_report = time + STUCK_NS};
 	target->awaited.count = 0;
 	target->check_changes.count = 0;
 }
@@ -89,8 +98,7 @@ void stuck_forget(struct target *target)
 {
 	table_free(&target->handshakes, free);
 	target->check_changes.count = 0;
-	if (!jvm_layout(target->jvm)->end_stamp && !stuck_is_open(target))
-		stuck_end(target);
+	target->safepoint.may_have_ended = true;
 }
 
 void stuck_awaits(struct target *target, int32_t tid)
@@ -109,7 +117,8 @@ void stuck_handshake_begin(struct target *target, pid_t runner, int64_t time)
 {
 	struct underway *handshake = xcalloc(1, sizeof(*handshake));
 
-	*handshake = (struct underway){0, runner, time, time + STUCK_NS, 0};
+	*handshake =
+		(struct underway){.runner = runner, .begun = time, .next_report = time + STUCK_NS};
 	free(table_put(&target->handshakes, runner, handshake));
 }
 
@@ -159,7 +168,14 @@ bool stuck_look(struct target *target, int64_t now, bool is_last)
 		any |= is_due(slot->value, now, is_last);
 	if (!is_due(&target->safepoint, now, is_last))
 		return any;
-	target_request(target, REQUEST_STATUS, target->safepoint.runner);
+	/* The VM thread exits inside the last safepoint, and a process that embeds a JVM lives on.
+	 */
+	if (target->safepoint.runner &&
+	    target_request(target, REQUEST_STATUS, target->safepoint.runner)) {
+		target->vm_is_gone = true;
+		stuck_end(target);
+		return any;
+	}
 	vec_each(tid, &target->awaited)
 		target_request(target, REQUEST_STATUS, *tid);
 	/* Anywhere else, a VM thread that has not checked yet may not have armed the polls either.
@@ -200,10 +216,15 @@ void stuck_report(struct target *target, int64_t now, bool is_last)
 	if (!stamps.sync_ns)
 		stamps.sync_ns = safepoint->synchronized;
 	stamps.serial = safepoint->serial;
+	if (!jvm_layout(target->jvm)->end_stamp && jvm_layout(target->jvm)->state &&
+	    !stuck_is_open(target) && (!safepoint->serial || safepoint->may_have_ended))
+		stamps.end_ns = now;
 	if (!stamps.end_ns || (is_last && stamps.end_ns > now)) {
 		stamps.end_ns = 0;
 		report(target, safepoint, stamps, now);
-	} else if (is_last) {
+	} else if (is_last || safepoint->may_have_ended || !safepoint->serial) {
 		decode_end(target, &stamps, now);
+	} else {
+		safepoint->next_report = now + STUCK_NS;
 	}
 }

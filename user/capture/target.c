@@ -1,7 +1,7 @@
 #include "capture/target.h"
 
 #include <errno.h>
-#include <inttypes.h>
+
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -172,6 +172,7 @@ void target_announce(struct target *target, bool now_or_never)
 	event.info.id = target->id;
 	target->announced = true;
 	target->count_at_attach = jvm_safepoint_count(target->jvm);
+	target->lost_at_attach = programs_lost(target->programs);
 	target->throttled_at_attach = quota_throttled_ns(event.info.cgroup);
 	if (event.info.stops_by_lock && target->vm_thread &&
 	    cpu_timer_attach(programs_find(target->programs, "vm_thread_timer"), target->vm_thread,
@@ -191,19 +192,17 @@ void target_announce(struct target *target, bool now_or_never)
 		stuck_at_attach(target);
 }
 
-int target_check_probes(const struct target *target, int64_t jvm_count)
+int64_t target_missed(const struct target *target)
 {
-	int64_t missed = jvm_count - target->count_at_attach;
+	if (!target->announced || target->begins || target->is_silent ||
+	    target->count_at_attach < 0 ||
+	    programs_lost(target->programs) != target->lost_at_attach)
+		return 0;
+
+	int64_t missed = jvm_safepoint_count(target->jvm) - target->count_at_attach;
 
 	/* One may have been past its probe already as that went in. */
-	if (target->begins || target->count_at_attach < 0 || missed < 2 ||
-	    programs_lost(target->programs))
-		return 0;
-	return diag_fail(
-		EIO,
-		"pid %d had %" PRId64
-		" safepoints, but the probes on its libjvm.so never fired: run with -v, and report this JVM's version",
-		target->pid, missed);
+	return missed > 1 ? missed : 0;
 }
 
 void target_mark_end(struct target *target)
@@ -217,15 +216,18 @@ void target_mark_end(struct target *target)
 void target_leave(struct target *target, int64_t now, bool exited)
 {
 	int64_t throttled = quota_throttled_ns(jvm_describe(target->jvm)->cgroup);
-	struct event event = {.gone = {exited, target->serial_at_end, NS_UNKNOWN}};
+	struct event event = {
+		.gone = {.exited = exited,
+			 .unconfirmed = target->is_silent ||
+					(!target->begins && target->count_at_attach < 0),
+			 .serial = target->serial_at_end,
+			 .throttled_ns = NS_UNKNOWN}};
 
 	if (throttled != NS_UNKNOWN)
 		event.gone.throttled_ns = MAX(throttled - MAX(target->throttled_at_attach, 0), 0);
 	if (target->follower)
 		log_follower_finish(target->follower, target->out);
 	target_emit(target, &event, EVENT_JVM_GONE, now);
-	if (exited)
-		target_request(target, REQUEST_FORGET, 0);
 }
 
 void target_free(struct target *target)

@@ -11,6 +11,7 @@ struct underway {
 	uint64_t serial;
 	int32_t runner;
 	int64_t begun, next_report;
+	bool may_have_ended;  /* in a record that was lost */
 	int64_t synchronized; /* where there are no stamps to read it from */
 };
 
@@ -32,7 +33,10 @@ struct target {
 	bool holding;	/* user space holds its window open */
 	pid_t vm_thread;
 	int64_t attached_ns, count_at_attach, throttled_at_attach;
-	uint64_t begins, serial_at_end;
+	uint64_t begins, ended_serial, serial_at_end;
+	uint32_t lost_at_attach;
+	bool is_silent;	 /* its probes do not fire */
+	bool vm_is_gone; /* although its process is not */
 
 	/* What records have said so far. */
 	struct underway safepoint; /* `begun` is 0 between safepoints */
@@ -50,9 +54,8 @@ int target_attach(struct target *target, const char *log_path, bool early);
 /* Emits its EVENT_JVM once its VM is up or, with `now_or_never`, with what is known. */
 void target_announce(struct target *target, bool now_or_never);
 int target_request(struct target *target, enum request_kind kind, pid_t tid);
-/* An error if the JVM's own count shows safepoints that the probes did not. Read it before a drain.
- */
-int target_check_probes(const struct target *target, int64_t jvm_count);
+/* Safepoints by the JVM's own count, where no probe has fired at all. Ask again after a drain. */
+int64_t target_missed(const struct target *target);
 /* Before the last drain: every safepoint so far that it does not show was lost. */
 void target_mark_end(struct target *target);
 /* Emits its EVENT_JVM_GONE. */

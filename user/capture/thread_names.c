@@ -110,6 +110,9 @@ void thread_names_look_up(struct target *target, pid_t tid, int64_t time)
 	if (table_get(&target->threads->by_tid, tid))
 		return;
 
+	/* Even if it has exited, so that its expiry tells the analysis to forget it. */
+	table_put(&target->threads->by_tid, tid, xcalloc(1, sizeof(struct known_thread)));
+
 	int thread = process_open(tid);
 
 	if (thread < 0)

@@ -36,6 +36,7 @@ struct event_start {
 
 struct event_jvm_gone {
 	bool exited;
+	bool unconfirmed;     /* no probe fired, and the JVM's own count does not vouch for that */
 	uint64_t serial;      /* of its last safepoint, which may have been lost */
 	int64_t throttled_ns; /* of its cgroup since EVENT_JVM; NS_UNKNOWN without a quota */
 };

@@ -34,6 +34,7 @@ struct jvm_summary {
 	const struct jvm_info *info;
 	int64_t throttled_ns; /* of its cgroup during the trace; NS_UNKNOWN without a quota */
 	bool exited;
+	bool unconfirmed; /* no probe fired, and its own count does not vouch for that */
 };
 
 typedef VEC(const struct safepoint *) safepoint_list;

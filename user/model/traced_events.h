@@ -119,7 +119,9 @@ struct event_switch_in {
 	/* The CPUs that it may use: how many, and those among the 64 that `cpu` is one of. */
 	uint16_t allowed_count;
 	uint64_t allowed;
-	uint64_t cgroup; /* that holds its CPU quota, if it has been throttled; else 0 */
+	uint64_t cgroup;     /* that holds its CPU quota, if it has been throttled; else 0 */
+	int64_t queued_ns;   /* for this long it waited on `cpu` itself; 0: not known */
+	uint32_t migrations; /* between CPUs, in its life */
 	struct run_counters counters;
 };
 
@@ -128,6 +130,8 @@ struct event_wake {
 	int32_t waker_tid; /* a thread of the same JVM that released what it waited for, or 0 */
 	uint8_t stage;	   /* where the waker runs the safepoint */
 	struct sleep_reason sleep;
+	int32_t last_cpu;
+	uint32_t migrations;
 };
 
 /* A look at a thread from outside, with no change of state. */

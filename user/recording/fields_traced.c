@@ -80,6 +80,7 @@ FIELD_TABLE(jvm, struct jvm_info);
 
 static const struct field jvm_gone_fields[] = {
 	FIELD_BOOL(struct event_jvm_gone, exited),
+	FIELD_BOOL(struct event_jvm_gone, unconfirmed),
 	FIELD_UNSIGNED(struct event_jvm_gone, serial),
 	FIELD_AMOUNT(struct event_jvm_gone, throttled_ns),
 };
@@ -170,6 +171,8 @@ static const struct field switch_in_fields[] = {
 	FIELD_UNSIGNED(struct event_switch_in, allowed_count),
 	FIELD_UNSIGNED(struct event_switch_in, allowed),
 	FIELD_UNSIGNED(struct event_switch_in, cgroup),
+	FIELD_RANGE(struct event_switch_in, queued_ns, 0, AMOUNT_MAX),
+	FIELD_UNSIGNED(struct event_switch_in, migrations),
 	FIELD_STRUCT(struct event_switch_in, counters, counters_table),
 };
 FIELD_TABLE(switch_in, struct event_switch_in);
@@ -179,6 +182,8 @@ static const struct field wake_fields[] = {
 	FIELD_SIGNED(struct event_wake, waker_tid),
 	FIELD_ENUM(struct event_wake, stage, STAGE_RELEASED),
 	FIELD_STRUCT(struct event_wake, sleep, sleep_table),
+	FIELD_SIGNED(struct event_wake, last_cpu),
+	FIELD_UNSIGNED(struct event_wake, migrations),
 };
 FIELD_TABLE(wake, struct event_wake);
 

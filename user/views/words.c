@@ -285,6 +285,14 @@ static bool has_slow_incomplete(const struct summary *summary)
 	return summary->open.count && summary->open.items[0]->abnormal;
 }
 
+static bool is_unconfirmed(const struct summary *summary)
+{
+	vec_each(jvm, &summary->jvms)
+		if (jvm->unconfirmed)
+			return true;
+	return false;
+}
+
 void words_diagnosis(struct text *out, const struct summary *summary)
 {
 	bool is_stuck = diagnose_stuck(out, summary);
@@ -301,6 +309,10 @@ void words_diagnosis(struct text *out, const struct summary *summary)
 			 "A slow safepoint was seen only in part, and is in none of the sums.");
 	else if (!summary->safepoints && (summary->incomplete || summary->lost_events))
 		text_add(out, "No safepoint was seen from its begin to its end.");
+	else if (!summary->safepoints && is_unconfirmed(summary))
+		text_add(
+			out,
+			"No safepoint was seen, but the JVM's own count does not confirm that there was none.");
 	else
 		diagnose_healthy(out, summary);
 	if (summary->slowest_handshakes.count)
