@@ -39,6 +39,7 @@ public final class Bulk {
         for (int i = 0; i < 30_000; i++) {
             work(job, array, 64);
         }
+        work(job, array, length);
         Workload.repeat("bulk-worker", () -> work(job, array, length));
         workload.run();
     }

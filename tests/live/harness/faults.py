@@ -146,20 +146,21 @@ def loop(stage, planted, millis):
                  is_loop=True)
 
 
-@fault("zero-direct", job="direct", megabytes=128)
-@fault("zero-array", job="zero", megabytes=1024)
-@fault("arraycopy", job="copy", megabytes=1024)
-def bulk(stage, planted, job, megabytes):
-    """Hundreds of megabytes copied or cleared at once. The control does 64 kB at a time."""
-    flags = [SERIAL, "-Xbatch", "-Xms1200m", "-Xmx1200m", "-Xmn1150m", "-XX:SurvivorRatio=100",
-             "-XX:+AlwaysPreTouch"]
+@fault("zero-direct", job="direct")
+@fault("zero-array", job="zero")
+@fault("arraycopy", job="copy")
+def bulk(stage, planted, job):
+    """A gigabyte copied or cleared at once. The control does 64 kB at a time."""
+    heap = ["-Xms1200m", "-Xmx1200m", "-Xmn1150m", "-XX:SurvivorRatio=100", "-XX:+AlwaysPreTouch"]
+    prefix = []
     if job == "direct":
-        flags = [SERIAL, "-Xbatch", "-XX:MaxDirectMemorySize=200m"]
-    jvm = stage.jvm("Bulk", flags, job=job, kilobytes=megabytes << 10 if planted else 64)
-    # A direct buffer is fresh memory, so clearing it is largely first touches.
-    causes = {"running", "page-fault"} if job == "direct" else {"running"}
+        heap = [f"-XX:MaxDirectMemorySize={1200 if planted else 64}m"]
+        # Make malloc keep its memory: unmapping a buffer would hold up safepoints too.
+        prefix = ["env", "MALLOC_ARENA_MAX=1", "MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=-1"]
+    jvm = stage.jvm("Bulk", [SERIAL, "-Xbatch", *heap], prefix, job=job,
+                    kilobytes=1 << 20 if planted else 64)
     # A call to a stub has no debug record: there, only the method that it was inlined into is sure.
-    return Scene(jvm, causes, {jvm.tid("bulk-worker")}, slow("reach_ns", 6), "reach",
+    return Scene(jvm, {"running"}, {jvm.tid("bulk-worker")}, slow("reach_ns", 6), "reach",
                  stack=rf"Bulk\.({job}|work)")
 
 
