@@ -144,8 +144,7 @@ static const char *find_bytewise(const struct search *search)
 __attribute__((target("avx2"))) static inline __m256i look_up(const uint8_t *table, __m256i indexes)
 {
 	return _mm256_shuffle_epi8(
-		_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table)),
-		indexes & _mm256_set1_epi8(15));
+		_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table)), indexes);
 }
 
 __attribute__((target("avx2"))) static const char *find_avx2(const struct search *search)
@@ -158,9 +157,10 @@ __attribute__((target("avx2"))) static const char *find_avx2(const struct search
 #pragma GCC unroll 4
 		for (size_t i = 0; i < SCAN_KEY_SIZE; i++) {
 			__m256i bytes = _mm256_loadu_si256((const __m256i *)(at + i));
+			__m256i high = _mm256_srli_epi16(bytes, 4) & _mm256_set1_epi8(15);
 
-			groups &= look_up(scanner->low[i], bytes) &
-				  look_up(scanner->high[i], _mm256_srli_epi16(bytes, 4));
+			/* A shuffle takes the low half by itself, and gives 0 beyond ASCII. */
+			groups &= look_up(scanner->low[i], bytes) & look_up(scanner->high[i], high);
 		}
 
 		uint32_t hits =

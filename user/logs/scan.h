@@ -9,7 +9,7 @@
 struct scan_label {
 	char text[48]; /* padded with zeros */
 	size_t length;
-	size_t key; /* where it has SCAN_KEY_SIZE bytes that are rare in other text */
+	size_t key; /* where it has SCAN_KEY_SIZE ASCII bytes that are rare in other text */
 };
 
 /* Zero-initialise one to start. */
