@@ -7,7 +7,7 @@ import pytest
 
 from harness import Cgroup, Jvm, Tracer, java, of_type, scratch, trace_json, whystw
 from harness.checks import as_logged, check_equals_log
-from harness.faults import SERIAL
+from harness.faults import SERIAL, Stage
 from namespaces import NEW_PID_NAMESPACE, enter, only_child
 
 A_DAY = "86400"
@@ -38,8 +38,14 @@ def overlaid(directory, target):
     return after('mount -t overlay overlay -o "$1" "$2"', options, target)
 
 
-def contained(prefix, jdk="17"):
-    return Jvm("Ledger", jdk, [SERIAL, "-Xbatch"], prefix, millis=10, gated=True, count=40, pause=2)
+@contextlib.contextmanager
+def contained(prefix, jdk="17", cgroups=()):
+    with Stage(jdk, {}) as stage:
+        cgroup = stage.cgroup
+        for name in cgroups:
+            cgroup = stage.enter_context(Cgroup("cpu", cgroup, name))
+        yield stage.jvm("Ledger", [SERIAL, "-Xbatch"], prefix, cgroup, millis=10, gated=True,
+                        count=40, pause=2)
 
 
 def host_tid(pid, name):
@@ -107,13 +113,8 @@ def test_libjvm_on_an_overlay(replaced):
 
 
 def test_user_and_cgroup_namespaces_and_the_pod_is_named():
-    with contextlib.ExitStack() as stack:
-        cgroup = None
-        for name in None, "kubepods", "burstable", f"pod{POD}", CONTAINER_ID:
-            cgroup = stack.enter_context(Cgroup("cpu", cgroup, name))
-        prefix = [*cgroup.prefix, *NEW_PID_NAMESPACE, "--cgroup", "--user", "--map-user=1000",
-                  "--map-group=1000"]
-        jvm = stack.enter_context(contained(prefix))
+    prefix = [*NEW_PID_NAMESPACE, "--cgroup", "--user", "--map-user=1000", "--map-group=1000"]
+    with contained(prefix, cgroups=["kubepods", "burstable", f"pod{POD}", CONTAINER_ID]) as jvm:
         pid = only_child(jvm)
         (listed,) = [entry for entry in of_type(whystw("list", "--json").stdout, "jvm")
                      if entry["pid"] == pid]
