@@ -9,7 +9,6 @@ import json
 import os
 import pathlib
 import re
-import statistics
 import subprocess
 import sys
 import time
@@ -20,7 +19,7 @@ from harness.server import Server
 
 SAMPLES = 30
 # Growth beyond both a share and an amount fails: malloc and the churn make each figure wander.
-ALLOWED = {"resident kB": (0.05, 512), "descriptors": (0, 8), "map entries": (0.05, 100)}
+ALLOWED = {"resident kB": (0.05, 512), "descriptors": (0, 4), "map entries": (0.01, 10)}
 
 
 def bpftool(*arguments):
@@ -68,9 +67,12 @@ def soak(seconds):
 
 
 def has_grown(samples, name):
-    """Compares the last third with the middle one: the first is for warming up."""
+    """Compares the last third with the middle one: the first is for warming up.
+
+    A JVM that is just leaving adds to a sample. A leak raises even the lowest.
+    """
     third = len(samples) // 3
-    before, after = (statistics.median(sample[name] for sample in part)
+    before, after = (min(sample[name] for sample in part)
                      for part in (samples[third:-third], samples[-third:]))
     share, amount = ALLOWED[name]
     grown = after - before > max(share * before, amount)
