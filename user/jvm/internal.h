@@ -42,7 +42,7 @@ struct jvm {
 	struct table operation_names;
 	struct table counters; /* where each value is */
 	uint64_t counters_indexed;
-	struct table lock_names;
+	struct table lock_names, futex_names;
 	struct {
 		uint32_t thread_name, string_value, string_coder;
 	} java_fields;

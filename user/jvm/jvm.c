@@ -157,6 +157,7 @@ void jvm_close(struct jvm *jvm)
 	table_free(&jvm->operation_names, NULL);
 	table_free(&jvm->counters, NULL);
 	table_free(&jvm->lock_names, NULL);
+	table_free(&jvm->futex_names, NULL);
 	code_cache_free(&jvm->code);
 	modules_free(&jvm->modules);
 	arena_free(&jvm->frame_names);

@@ -6,6 +6,7 @@
 
 #define GC_SUSPENSION "GC thread suspension"
 #define MAX_NAMES 512
+#define MAX_FUTEXES 16384
 /* A Mutex is its owner, a pthread mutex, a condition, and then a pointer to its name. */
 #define NAME_DISTANCE (sizeof(pthread_mutex_t) + sizeof(pthread_cond_t))
 
@@ -29,7 +30,7 @@ static const char *intern(struct jvm *jvm, const char *name)
 	return table_get(&jvm->lock_names, key);
 }
 
-const char *jvm_lock_name(struct jvm *jvm, uint64_t futex)
+static const char *read_lock_name(struct jvm *jvm, uint64_t futex)
 {
 	uint64_t semaphore = memory_word(jvm->memory, jvm->suspension_semaphore);
 	struct excerpt rest;
@@ -46,4 +47,18 @@ const char *jvm_lock_name(struct jvm *jvm, uint64_t futex)
 		    is_lock_name(name))
 			return strcmp(name, "STS_lock") ? intern(jvm, name) : GC_SUSPENSION;
 	return NULL;
+}
+
+/* Every futex sleep asks, and reading the answer takes a dozen system calls. */
+const char *jvm_lock_name(struct jvm *jvm, uint64_t futex)
+{
+	const char *name = table_get(&jvm->futex_names, futex);
+
+	if (!name) {
+		if (jvm->futex_names.count >= MAX_FUTEXES)
+			table_free(&jvm->futex_names, NULL);
+		name = read_lock_name(jvm, futex) ?: "";
+		table_put(&jvm->futex_names, futex, (void *)name);
+	}
+	return *name ? name : NULL;
 }

@@ -217,11 +217,17 @@ static void add_window(struct text *out, const struct summary *summary)
 
 static void diagnose_slow(struct text *out, const struct summary *summary)
 {
+	/* A log cannot tell a collection's own work from delay, so there "slow" would be unfair. */
+	bool from_log = summary->jvms.items[0].info->from_log;
+
 	text_addf(out, "%" PRId64 " of %" PRId64 " safepoint%s", summary->abnormal,
 		  summary->safepoints, PLURAL(summary->safepoints));
 	add_window(out, summary);
-	text_addf(out, " %s slow; the longest pause was %s",
-		  summary->abnormal == 1 ? "was" : "were", DURATION(summary->total.max_ns));
+	text_addf(out, " %s; the longest pause was %s",
+		  from_log		   ? "took 2 ms or more"
+		  : summary->abnormal == 1 ? "was slow"
+					   : "were slow",
+		  DURATION(summary->total.max_ns));
 	if (summary->phases[PHASE_REQUEST].max_ns > summary->total.max_ns)
 		text_addf(out, ", but one took %s to begin",
 			  DURATION(summary->phases[PHASE_REQUEST].max_ns));
@@ -231,8 +237,9 @@ static void diagnose_slow(struct text *out, const struct summary *summary)
 
 		if (repeat->ns < summary->repeats.items[0]->ns / NOTABLE_SHARE)
 			break;
-		text_addf(out, "\n%" PRId64 " of %" PRId64 " slow safepoint%s: ", repeat->count,
-			  summary->abnormal, PLURAL(summary->abnormal));
+		text_addf(out, "\n%" PRId64 " of %" PRId64 "%s%s: ", repeat->count,
+			  summary->abnormal, from_log ? "" : " slow safepoint",
+			  from_log ? "" : PLURAL(summary->abnormal));
 		describe_repeat(out, repeat);
 		text_addf(out, " (%s in all", DURATION(repeat->ns));
 		if (summary->jvms.count > 1 && repeat->worst->jvm->pid)
