@@ -71,7 +71,7 @@ static const char *describe_last_thread(const struct safepoint *safepoint, int32
 static void explain_reach(struct verdict *verdict, const struct safepoint *safepoint,
 			  const struct event_logged *logged, struct arena *arena)
 {
-	verdict->subject = "reaching the safepoint";
+
 	verdict->advice = TRACE_IT;
 	if (logged->handshake) {
 		verdict->subject = "handshakes";
@@ -87,7 +87,7 @@ static void explain_reach(struct verdict *verdict, const struct safepoint *safep
 		verdict->subject = "the VM thread";
 		verdict->detail = "every thread had stopped long before the VM thread went on";
 	} else {
-		verdict->detail = "the threads were slow to stop, and the log does not say which";
+		verdict->detail = "the log does not say which one was late";
 		if (!logged->thread_count)
 			verdict->advice =
 				TRACE_IT ". From JDK 11, -Xlog:safepoint=trace names the threads.";
@@ -103,8 +103,7 @@ static void explain_operation(struct verdict *verdict, const struct event_logged
 			"The GC log at that moment shows whether a collection took as long.";
 		return;
 	}
-	verdict->subject = logged->operation ? logged->operation : "the operation";
-	verdict->detail = "the operation itself, not the wait for the threads";
+	verdict->subject = logged->operation;
 	verdict->advice = "A log cannot tell its work from waits for a CPU, memory or a disk. "
 			  "For a collection, compare the CPU and real times in the GC log.";
 }

@@ -1,5 +1,6 @@
 #include "views/text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "views/words.h"
@@ -57,7 +58,9 @@ void text_safepoint_line(struct text *out, const struct safepoint *safepoint, bo
 		    OPERATION_WIDTH - (safepoint->handshake ? (int)strlen("handshake ") : 0));
 	text_add(out, "  ");
 	words_phases(out, safepoint);
-	if (safepoint->abnormal && safepoint->verdict_count && !safepoint->jvm->from_log) {
+	if (safepoint->abnormal && safepoint->verdict_count &&
+	    (!safepoint->jvm->from_log || safepoint->verdicts->step.tid ||
+	     safepoint->verdicts->step.thread)) {
 		text_add(out, "  ");
 		text_style(out, STYLE_STRONG, colour);
 		words_verdict(out, safepoint, safepoint->verdicts);
@@ -213,7 +216,9 @@ void text_jvm(struct text *out, const struct jvm_info *jvm)
 	if (jvm->pid)
 		text_addf(out, "pid %d", jvm->pid);
 	add_labelled(out, start, "", jvm->main);
-	add_labelled(out, start, "JDK ", jvm->version);
+	add_labelled(out, start,
+		     jvm->version && isdigit((unsigned char)*jvm->version) ? "JDK " : "",
+		     jvm->version);
 	add_labelled(out, start, "pod ", jvm->pod);
 	add_labelled(out, start, "container ", jvm->container);
 	if (out->length > start)
