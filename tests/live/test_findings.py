@@ -153,7 +153,10 @@ def test_dying_loaders(jdk, collector, figure):
     if jdk != "11":
         assert finding["loaders"] == sum(map(int, re.findall(r"loaders removed (\d+)", log)))
     unlink_ns = finding["class_ns"] - finding["purge_ns"]
-    assert unlink_ns == pytest.approx(phase_ns("ClassLoaderData"), rel=0.05)
+    unlinking = ["ClassLoaderData", "Trigger cleanups", "ProtectionDomainCacheTable", "Dictionary",
+                 "ResolvedMethodTable"]
+    logged_ns = sum(phase_ns(name) for name in unlinking if f"{name} " in log)
+    assert unlink_ns == pytest.approx(logged_ns, rel=0.05)
     measured_ns = unlink_ns + finding["code_ns"]
     if "Purge Class Loader Data" in log:
         assert finding["purge_ns"] == pytest.approx(phase_ns("Purge Class Loader Data"), rel=0.05)
@@ -249,7 +252,7 @@ def test_threads_that_share_a_tier3_method(jdk, figure):
 def test_a_full_code_cache_keeps_a_method_in_tier_3():
     late_c2 = [f"-XX:Tier4{name}Threshold=2000000000"
                for name in ("Invocation", "MinInvocation", "BackEdge", "Compile")]
-    flags = ["-Xbatch", "-XX:ReservedCodeCacheSize=2m", "-XX:-UseCodeCacheFlushing",
+    flags = ["-Xbatch", "-XX:ReservedCodeCacheSize=2500k", "-XX:-UseCodeCacheFlushing",
              "-XX:IncreaseFirstTierCompileThresholdAt=99", "-XX:Tier3InvocationThreshold=10",
              "-XX:Tier0InvokeNotifyFreqLog=3", *late_c2]
     (finding,) = tier3_findings("17", flags, fill=True)
