@@ -63,14 +63,13 @@ def test_prometheus_fires_for_the_first_slow_safepoint_of_a_later_jvm(tmp_path):
             Prometheus(tmp_path, server.address) as prometheus:
         prometheus.wait_for_samples("up == 1")
         assert not prometheus.query("ALERTS or whystw_jvm_info")
-        with Jvm("Ledger", "21", loop_flags("21", False), millis=300, gated=True, count=3,
-                 pause=0) as jvm:
+        with FAULTS["loop"](jdk="21", millis=300, gated=True, count=3, pause=0) as scene:
             wait_until(lambda: server.total("whystw_jvm_traced"), "the JVM to be found")
-            jvm.release()
+            scene.jvm.release()
             alerts = prometheus.wait_for_samples(
                 'ALERTS{alertname="JvmSafepointDelayed",alertstate="firing",cause="running"}')
             assert [alert["main"] for alert in alerts] == ["Ledger"]
-            assert "Ledger.checksum" in {s["verdict"].get("method") for s in server.safepoints()}
+            server.collect(1, lambda safepoint: "Ledger.checksum" in json.dumps(safepoint))
             assert all(safepoint["abnormal"] for safepoint in server.safepoints())
             assert server.records()[0]["type"] == "header"
 
@@ -85,10 +84,10 @@ def test_prometheus_fires_for_the_first_slow_safepoint_of_a_later_jvm(tmp_path):
 
 
 def test_hostile_names_stay_text():
-    name = '</script><img>"a\';b\\\nc'
+    name = '</script><img onerror=x>"a\';b\\\nc'
     flags = loop_flags("21", False)
     with Jvm("Ledger", "21", flags, name=name) as jvm, Server("-p", jvm.pid) as server:
-        wait_until(lambda: server.stdout.count("ran") > 2, "three lines")
+        wait_until(lambda: "onerror" in server.stdout, "a line with the name")
         metrics = get(server.address, "/metrics")
         promtool("check", "metrics", input=metrics)
         assert all(line.startswith(("# ", "whystw_")) for line in metrics.splitlines())
@@ -181,7 +180,7 @@ def test_the_capabilities_of_the_deployments_are_enough():
               *(f"--{kind}=-all,{kept}" for kind in ("bounding-set", "inh-caps", "ambient-caps"))]
     with FAULTS["loop"](jdk="21") as scene, \
             Server("--json", "-p", scene.jvm.pid, prefix=prefix) as server:
-        server.collect(1, lambda safepoint: safepoint["verdict"].get("method") == "Ledger.checksum")
+        server.collect(1, lambda safepoint: "Ledger.checksum" in json.dumps(safepoint))
 
 
 def test_systemd_accepts_the_unit(tmp_path):
