@@ -155,7 +155,8 @@ def test_dying_loaders(jdk, collector, figure):
     unlink_ns = finding["class_ns"] - finding["purge_ns"]
     unlinking = ["ClassLoaderData", "Trigger cleanups", "ProtectionDomainCacheTable", "Dictionary",
                  "ResolvedMethodTable"]
-    logged_ns = sum(phase_ns(name) for name in unlinking if f"{name} " in log)
+    logged_ns = sum(phase_ns(name) for name in unlinking
+                    if re.search(rf"{name} [\d.]+ms", log))
     assert unlink_ns == pytest.approx(logged_ns, rel=0.05)
     measured_ns = unlink_ns + finding["code_ns"]
     if "Purge Class Loader Data" in log:
