@@ -128,10 +128,10 @@ def two_cpus():
     return CPUS[0], CPUS[-1]
 
 
-def loop_flags(jdk, with_polls):
+def loop_flags(jdk, with_polls, turns_per_poll=1000):
     if not with_polls:
         return [SERIAL, "-Xbatch"]
-    strip_mining = ["-XX:LoopStripMiningIter=1000"] if feature(jdk) > 8 else []
+    strip_mining = [f"-XX:LoopStripMiningIter={turns_per_poll}"] if feature(jdk) > 8 else []
     return [SERIAL, "-Xbatch", "-XX:+UseCountedLoopSafepoints", *strip_mining]
 
 
@@ -152,7 +152,7 @@ def loop(stage, planted, millis):
 def bulk(stage, planted, job):
     """A gigabyte copied or cleared at once. The control does 64 kB at a time."""
     heap = ["-Xms1200m", "-Xmx1200m", "-Xmn1150m", "-XX:SurvivorRatio=100", "-XX:+AlwaysPreTouch"]
-    prefix = []
+    heap, prefix = heap if planted else [], []
     if job == "direct":
         heap = [f"-XX:MaxDirectMemorySize={1200 if planted else 64}m"]
         # Make malloc keep its memory: unmapping a buffer would hold up safepoints too.
@@ -235,7 +235,8 @@ def mapped_file(stage, planted):
 @fault("warm-mapping")
 def warm_mapping(stage, planted):
     """A counted loop touches each page of a new mapping. The control's loop has polls."""
-    jvm = stage.jvm("MappingWarmer", loop_flags(stage.jdk, not planted),
+    # A thousand first touches between two polls would still take milliseconds.
+    jvm = stage.jvm("MappingWarmer", loop_flags(stage.jdk, not planted, turns_per_poll=10),
                     file=stage.directory / "commit.log")
     return Scene(jvm, {"running", "page-fault"}, {jvm.tid("warmer")}, slow("reach_ns", 10), "reach",
                  detail=r"\d+ (\w+ )*faults", method=r"^MappingWarmer\.warm$", is_loop=True)
@@ -284,8 +285,9 @@ def reclaim(stage, planted):
     jvm.pin({free})
 
     def hit(safepoint):
+        working_ns = safepoint.get("at_ns", safepoint["total_ns"])
         return safepoint.get("operation") != "G1CollectFull" and \
-            safepoint["total_ns"] > 10 * MS + safepoint.get("request_ns", 0)
+            working_ns > 12 * MS + safepoint.get("request_ns", 0) + safepoint.get("leave_ns", 0)
     return Scene(jvm, {"reclaim", "page-fault"}, None, hit, "at",
                  rf"{re.escape(memory.name)}\b|page faults")
 
