@@ -1,11 +1,11 @@
-"""JVMs that are stopped, destroyed or outlive the trace leave nothing open."""
+"""What outlives a JVM or a run: no window stays open, no program is held, no result is lost."""
 import os
 import pathlib
 import signal
 import sys
 import time
 
-from harness import Jvm, Process, Tracer, java, java_command, scratch, trace_json
+from harness import Jvm, Process, Tracer, java, java_command, scratch, trace_json, whystw
 
 EMBEDDER = """
 import ctypes, sys, time
@@ -61,3 +61,15 @@ def test_sigterm_ends_the_wait_for_a_launched_program():
                 tracer.stop(signal.SIGTERM)
             finally:
                 os.kill(pid, signal.SIGKILL)  # fails if the tracer did not leave it running
+
+
+def test_an_old_result_outlives_a_refusal_and_is_replaced_whole_by_a_new_one():
+    with scratch() as directory:
+        log, result = directory / "gc.log", directory / "result.hlog"
+        log.write_text("Total time for which application threads were stopped: 0.0100000 seconds\n")
+        old = "old\n" * 100000
+        result.write_text(old)
+        assert whystw("report", log, "-o", result).returncode == 1  # it has no timestamps
+        assert result.read_text() == old
+        assert whystw("stat", log, "-o", result).returncode == 0
+        assert result.read_text() == whystw("stat", log).stdout

@@ -51,7 +51,7 @@ int command_list(const struct options *options)
 
 	if (output_open(&output, options))
 		return EXIT_FAILED;
-	output_begin(&output);
+
 	jvm_discover(&pids);
 	vec_each(pid, &pids)
 		count += add_jvm(&rows, *pid, options->json);
@@ -64,5 +64,5 @@ int command_list(const struct options *options)
 				    : "In a container, whystw sees only its own PID namespace.");
 	text_free(&rows);
 	vec_free(&pids);
-	return output_close(&output) ? EXIT_FAILED : EXIT_DONE;
+	return output_close(&output, true) ? EXIT_FAILED : EXIT_DONE;
 }

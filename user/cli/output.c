@@ -64,11 +64,12 @@ int output_open(struct output *output, const struct options *options)
 	return 0;
 }
 
-void output_begin(struct output *output)
+static void drop_old_contents(struct output *output)
 {
 	output->has_begun = true;
-	/* EINVAL: a pipe or a device, which has no old contents. */
-	if (output->path && ftruncate(fileno(output->file), 0) && errno != EINVAL)
+	/* EINVAL: a pipe or a device, which has none. */
+	if (output->path && ftruncate(fileno(output->file), MAX(ftello(output->file), 0)) &&
+	    errno != EINVAL)
 		output->error = errno;
 }
 
@@ -76,14 +77,18 @@ bool output_flush(struct output *output)
 {
 	if (!output->error && (fflush(output->file) || ferror(output->file)))
 		output->error = errno ?: EIO;
+	if (!output->has_begun && ftello(output->file))
+		drop_old_contents(output);
 	return !output->error;
 }
 
-int output_close(struct output *output)
+int output_close(struct output *output, bool has_result)
 {
 	int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
 	output_flush(output);
+	if (!output->has_begun && has_result)
+		drop_old_contents(output);
 	if (fclose(output->file) && !output->error)
 		output->error = errno;
 	/* Whoever reads stdout sees its end now, not after the probes have been detached. */

@@ -24,8 +24,6 @@ static void on_event(struct event_sink *input, const struct event *event)
 {
 	struct session *session = container_of(input, struct session, input);
 
-	if (event->type == EVENT_START)
-		output_begin(&session->output);
 	if (event->type == EVENT_NOTE)
 		diag_warn("%s", event->note.text);
 	if (session->recording) {
@@ -147,7 +145,7 @@ int session_run(const struct options *options, struct sink *view, FILE **out)
 	if (!error && !(failed && view->wishes.endless))
 		error = analysis_finish(analysis);
 
-	failed |= output_close(&session.output) || error;
+	failed |= output_close(&session.output, !error) || error;
 	if (capture)
 		program_status = capture_close(capture);
 	analysis_free(analysis);
