@@ -106,8 +106,8 @@ def replay(rounds):
 
 def logs_of_many_jvms(directory, count):
     """One busy JVM's log, under that many PIDs."""
-    flags = ["-Xmx128m", f"-Xlog:safepoint:file={directory}/log:uptime,pid,level,tags"]
-    with Jvm("Mixed", "25", flags, gated=True, count=1000, pause=1) as jvm:
+    flags = ["-Xmx128m", f"-Xlog:safepoint:file={directory}/log:uptime,pid,tid,level,tags"]
+    with Jvm("Mixed", "25", flags, gated=True, count=300, pause=1) as jvm:
         jvm.make_requests()
     text = (directory / "log").read_text()
     for pid in range(1000, 1000 + count):
