@@ -1,6 +1,7 @@
 """The commands that read files: logs, recordings, reports, and a scrape."""
 import contextlib
 import functools
+import re
 import shutil
 import subprocess
 import sys
@@ -112,7 +113,7 @@ def logs_of_many_jvms(directory, count):
     text = (directory / "log").read_text()
     for pid in range(1000, 1000 + count):
         path = directory / f"jvm-{pid}.log"
-        path.write_text(text.replace(f"[{jvm.pid}]", f"[{pid}]"))
+        path.write_text(re.sub(rf"\[{jvm.pid}\]\[\d+\]", f"[{pid}][{pid + count}]", text))
         yield path
 
 

@@ -286,7 +286,8 @@ def reclaim(stage, planted):
 
     def hit(safepoint):
         working_ns = safepoint.get("at_ns", safepoint["total_ns"])
-        return safepoint.get("operation") != "G1CollectFull" and \
+        is_young = safepoint.get("operation", "").endswith(("ForAllocation", "IncCollectionPause"))
+        return is_young and \
             working_ns > 12 * MS + safepoint.get("request_ns", 0) + safepoint.get("leave_ns", 0)
     return Scene(jvm, {"reclaim", "page-fault"}, None, hit, "at",
                  rf"{re.escape(memory.name)}\b|page faults")
