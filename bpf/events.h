@@ -12,6 +12,7 @@
 #define MAX_AWAITED 64 /* watched at one time; more follow as these arrive */
 #define STACK_COPY_BYTES 4096
 #define STACK_COPY_STEP 256
+#define VARIABLES_BYTES 128
 #define COMM_BYTES 16
 #define NAME_BYTES 128
 #define CGROUP_PATH_BYTES 1024
@@ -246,6 +247,7 @@ struct jvm_config {
 	__s64 clock_offset;
 	struct stamps stamps;
 	__u64 state, operation, thread_list;
+	__u64 variables, variables_size; /* a range that holds as many of those as fit */
 	__u32 list_length, list_threads;
 	__u32 thread_next, thread_os_thread, thread_state, thread_safepoint_state;
 	__u32 anchor[3], os_thread_id, state_in_native, state_blocked;

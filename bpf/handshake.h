@@ -42,7 +42,7 @@ static __always_inline int begin_handshake(u64 closure, u64 target)
 	__sync_fetch_and_add(&jvm->handshakes, 1);
 	if (!target) {
 		if (jvm->in_safepoint)
-			follow_safepoint(bpf_get_current_pid_tgid() >> 32, handshake.begun, false);
+			follow_safepoint(jvm, handshake.begun, false);
 		reset_scan(jvm);
 	}
 

@@ -8,10 +8,32 @@
 
 #include "bpf/awaited.h"
 
+/* The JVM's variables lie side by side, so one call reads them all. Only the VM thread changes
+ * them. */
+static __always_inline void copy_variables(struct jvm *jvm)
+{
+	u64 size = jvm->config.variables_size;
+
+	if (size <= sizeof(jvm->variables))
+		bpf_probe_read_user(jvm->variables, size, (void *)jvm->config.variables);
+}
+
+/* Four bytes of the copy or, where a linker has put it elsewhere, of the JVM. */
+static __always_inline u32 read_variable(struct jvm *jvm, u64 address)
+{
+	u64 offset = address - jvm->config.variables;
+
+	if (offset >= jvm->config.variables_size)
+		return READ_USER(u32, address);
+	return jvm->variables[offset / 4 % (VARIABLES_BYTES / 4)];
+}
+
 /* A stamp from before the begin probe is the previous safepoint's. */
 static __always_inline u64 read_stamp(struct jvm *jvm, u64 address)
 {
-	u64 stamp = address ? READ_USER(u64, address) : 0;
+	u64 stamp =
+		address ? (u64)read_variable(jvm, address + 4) << 32 | read_variable(jvm, address)
+			: 0;
 
 	return stamp && stamp + jvm->config.clock_offset >= jvm->begun ? stamp : 0;
 }
@@ -39,7 +61,7 @@ static __always_inline void collect_end(struct jvm *jvm, u64 now)
 	record->stamps.cleanup = read_stamp(jvm, at->cleanup);
 	record->stamps.leave = read_stamp(jvm, at->leave);
 	record->stamps.end = end;
-	record->operation = READ_USER(u32, jvm->config.operation);
+	record->operation = read_variable(jvm, jvm->config.operation);
 	submit_end(record);
 }
 
@@ -58,22 +80,19 @@ static __always_inline u32 stage_without_stamps(struct jvm *jvm, bool is_backing
  * For the VM thread, at one of its scheduler events. Returns an enum probed_stage. The state turns
  * to "synchronizing" before the polls are armed, so only backing off proves that they are.
  */
-__noinline int follow_safepoint(u32 tgid, u64 now, int is_backing_off)
+static __noinline int follow_safepoint(struct jvm *jvm, u64 now, bool is_backing_off)
 {
-	struct jvm *jvm = find_jvm(tgid);
-
-	if (!jvm)
-		return PROBED_NONE;
 	if (!jvm->config.stamps.end)
 		return stage_without_stamps(jvm, is_backing_off);
-	if (is_backing_off && READ_USER(u32, jvm->config.state) == VM_SYNCHRONIZING)
+	copy_variables(jvm);
+	if (is_backing_off && read_variable(jvm, jvm->config.state) == VM_SYNCHRONIZING)
 		return PROBED_ARMED;
 	collect_end(jvm, now);
 	if (!jvm->in_safepoint)
 		return PROBED_NONE;
 	if (!read_stamp(jvm, jvm->config.stamps.sync))
 		return PROBED_ARMING;
-	jvm->released = !READ_USER(u32, jvm->config.state);
+	jvm->released = !read_variable(jvm, jvm->config.state);
 	return jvm->released ? PROBED_RELEASED : PROBED_SYNCHRONIZED;
 }
 
@@ -95,7 +114,7 @@ int safepoint_begin(struct pt_regs *ctx)
 	u64 now = bpf_ktime_get_ns();
 
 	if (jvm->in_safepoint && jvm->config.stamps.end)
-		collect_end(jvm, now);
+		follow_safepoint(jvm, now, false);
 	if (jvm->vm_thread != (u32)ids)
 		set_vm_thread(jvm, ids);
 	reset_scan(jvm);
@@ -105,10 +124,9 @@ int safepoint_begin(struct pt_regs *ctx)
 	jvm->released = false;
 	jvm->in_safepoint = true;
 
-	struct task_struct *task = current_task();
 	u8 flags = mark_vm_thread_awake(jvm, now);
 	struct record_begin *record =
-		reserve(sizeof(*record), RECORD_BEGIN, jvm->config.id, tid_of(task, false), now);
+		reserve(sizeof(*record), RECORD_BEGIN, jvm->config.id, current_tid(ids), now);
 
 	if (!record)
 		return 0;
@@ -117,7 +135,7 @@ int safepoint_begin(struct pt_regs *ctx)
 	record->operation = 0;
 	if (jvm->config.operation_is_object)
 		record->operation = READ_USER(u64, READ_USER(u64, jvm->config.operation));
-	read_identity(&record->who, jvm, task, false);
+	read_current_identity(&record->who, jvm);
 	submit(record);
 	return 0;
 }

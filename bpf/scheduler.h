@@ -8,6 +8,7 @@
  * it, which is a fair sample, and bounds the rate on a host that does little but switch.
  */
 #define CPU_USE_GRAIN_NS (200 * NS_PER_US)
+#define JUST_OPENED_NS (20 * NS_PER_US)
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -47,7 +48,7 @@ static __always_inline void switched_out(struct jvm *jvm, struct task_struct *ta
 	bool is_backing_off = is_timer_sleep(&wait);
 
 	if (is_vm_thread && jvm->in_safepoint) {
-		stage = follow_safepoint(tgid, now, is_backing_off);
+		stage = follow_safepoint(jvm, now, is_backing_off);
 
 		if (stage == PROBED_ARMED)
 			check_awaited(tgid, now - jvm->begun);
@@ -102,6 +103,17 @@ static __always_inline void switched_in(struct jvm *jvm, struct task_struct *tas
 	submit_closing(record);
 }
 
+/*
+ * The VM thread has just been woken, and takes this thread's CPU. Without a record, the thread's
+ * next event tells what it has been doing since the window opened, which is as good.
+ */
+static __always_inline bool makes_way_for_vm_thread(struct jvm *jvm, struct task_struct *next,
+						    u64 now)
+{
+	return (u32)next->pid == jvm->vm_thread && !jvm->in_safepoint && jvm->holds == 1 &&
+	       now - jvm->opened < JUST_OPENED_NS;
+}
+
 /* Apart from the program, so that its quick return has no frame to set up. */
 static __noinline int switched_in_window(bool preempted, struct task_struct *prev,
 					 struct task_struct *next)
@@ -110,7 +122,7 @@ static __noinline int switched_in_window(bool preempted, struct task_struct *pre
 	struct jvm *jvm = find_jvm(prev->tgid);
 
 	note_cpu_use(prev, now);
-	if (jvm && jvm->holds)
+	if (jvm && jvm->holds && !makes_way_for_vm_thread(jvm, next, now))
 		switched_out(jvm, prev, preempted, now);
 	if (next->tgid != prev->tgid)
 		jvm = find_jvm(next->tgid);
@@ -149,11 +161,11 @@ static __noinline int woke_in_window(struct task_struct *task)
 	struct wait waker_call = {.syscall = -1};
 
 	if (waker >> 32 == tgid)
-		read_syscall(&waker_call, current_task(), false);
+		read_current_syscall(&waker_call);
 	/* A timer's interrupt wakes from whatever was running, at any point in its code. */
 	if ((u32)waker == jvm->vm_thread && jvm->in_safepoint &&
 	    waker_call.syscall == SYSCALL_FUTEX)
-		stage = follow_safepoint(tgid, now, false);
+		stage = follow_safepoint(jvm, now, false);
 
 	struct record_wake *record =
 		reserve(sizeof(*record), RECORD_WAKE, jvm->config.id, tid_of(task, true), now);
@@ -167,7 +179,7 @@ static __noinline int woke_in_window(struct task_struct *task)
 	record->migrations = task->se.nr_migrations;
 	record->waker_tid = 0;
 	if (waker >> 32 == tgid)
-		record->waker_tid = tracer_pid_level ? tid_of(current_task(), false) : (u32)waker;
+		record->waker_tid = current_tid(waker);
 	record->stage = stage;
 	read_identity(&record->who, jvm, task, true);
 	submit(record);

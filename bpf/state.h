@@ -33,6 +33,7 @@ struct jvm {
 	u32 pid_level;
 	u32 vm_thread;
 	s64 holds;
+	u64 opened;
 	s64 handshakes;
 
 	/*
@@ -44,6 +45,7 @@ struct jvm {
 	u32 vm_awake, in_safepoint, released;
 	u32 scan_done, scan_index, awaited_count;
 	u64 scan_next;
+	u32 variables[VARIABLES_BYTES / 4];
 	struct awaited awaited[MAX_AWAITED];
 };
 
@@ -89,6 +91,8 @@ static __always_inline u8 hold_window(struct jvm *jvm, u64 now)
 {
 	u8 flags = jvm->holds ? 0 : OPENS_WINDOW;
 
+	if (flags)
+		jvm->opened = now;
 	if (!all_windows.holds)
 		all_windows.held_since = now;
 	__sync_fetch_and_add(&jvm->holds, 1);

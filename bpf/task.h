@@ -19,6 +19,12 @@ static u32 saved_regs_offset; /* from the base of a kernel stack */
  */
 #define FIELD(typed, pointer, field) ((typed) ? (pointer)->field : BPF_CORE_READ(pointer, field))
 
+/*
+ * From 5.15 the current task and a task's registers can be had typed too. Helper calls are most of
+ * what these programs cost, the more so where the CPU needs every return guarded.
+ */
+#define HAS_TYPED_HELPERS bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs)
+
 static __always_inline struct upid *upid_at(struct pid *pid, u32 level)
 {
 	return (void *)pid + bpf_core_field_offset(pid->numbers) +
@@ -102,10 +108,40 @@ static __always_inline void read_syscall(struct wait *wait, struct task_struct *
 {
 	struct saved_syscall saved;
 
-	bpf_probe_read_kernel(&saved, sizeof(saved),
-			      saved_regs(task, typed) + SAVED_SYSCALL_OFFSET);
+	if (typed && HAS_TYPED_HELPERS) {
+		const struct saved_syscall *in_regs =
+			(void *)bpf_task_pt_regs(task) + SAVED_SYSCALL_OFFSET;
+
+		saved.argument = in_regs->argument;
+		saved.number = in_regs->number;
+	} else {
+		bpf_probe_read_kernel(&saved, sizeof(saved),
+				      saved_regs(task, typed) + SAVED_SYSCALL_OFFSET);
+	}
 	wait->argument = saved.argument;
 	wait->syscall = saved.number;
+}
+
+static __always_inline void read_current_syscall(struct wait *wait)
+{
+	if (HAS_TYPED_HELPERS)
+		read_syscall(wait, bpf_get_current_task_btf(), true);
+	else
+		read_syscall(wait, current_task(), false);
+}
+
+static __always_inline void read_current_identity(struct identity *who, struct jvm *jvm)
+{
+	if (HAS_TYPED_HELPERS)
+		read_identity(who, jvm, bpf_get_current_task_btf(), true);
+	else
+		read_identity(who, jvm, current_task(), false);
+}
+
+/* `ids` is from bpf_get_current_pid_tgid(). */
+static __always_inline u32 current_tid(u64 ids)
+{
+	return tracer_pid_level ? tid_of(current_task(), false) : (u32)ids;
 }
 
 static __always_inline bool is_timer_sleep(const struct wait *wait)
@@ -129,6 +165,14 @@ static __always_inline u32 task_state(struct task_struct *task, bool typed)
 #define TASK_BIT(task, bit) \
 	(bpf_core_field_exists((task)->bit) && BPF_CORE_READ_BITFIELD_PROBED(task, bit))
 
+/* By cgroup v2's freezer. */
+static __always_inline bool is_frozen(struct task_struct *task, bool typed)
+{
+	if (typed && HAS_TYPED_HELPERS && bpf_core_field_exists(task->frozen))
+		return BPF_CORE_READ_BITFIELD(task, frozen);
+	return TASK_BIT(task, frozen);
+}
+
 /* Most sleeps are a plain futex or timer, and need no more than this. */
 static __always_inline void read_wait(struct wait *wait, struct task_struct *task, bool typed)
 {
@@ -144,7 +188,7 @@ static __always_inline void read_wait(struct wait *wait, struct task_struct *tas
 	if (state & TASK_DEAD)
 		wait->flags |= WAIT_DEAD;
 	if ((state & TASK_FROZEN) || (FIELD(typed, task, flags) & PF_FROZEN) ||
-	    TASK_BIT(task, frozen))
+	    is_frozen(task, typed))
 		wait->flags |= WAIT_FROZEN;
 }
 
@@ -187,8 +231,11 @@ static __always_inline void read_place(struct place *place, struct task_struct *
 	place->cpu = cpu;
 	place->nice = (s16)(FIELD(typed, task, static_prio) - NICE_0_PRIORITY);
 	place->allowed_count = FIELD(typed, task, nr_cpus_allowed);
-	place->allowed =
-		READ_KERNEL(u64, (u64)FIELD(typed, task, cpus_ptr) + cpu / 64 * sizeof(u64));
+	if (typed && cpu < 64)
+		place->allowed = task->cpus_ptr->bits[0];
+	else
+		place->allowed = READ_KERNEL(u64, (u64)FIELD(typed, task, cpus_ptr) +
+							  cpu / 64 * sizeof(u64));
 	place->quota_cgroup = 0;
 	place->migrations = FIELD(typed, task, se.nr_migrations);
 	place->queued = time_queued(task, typed);

@@ -55,6 +55,14 @@ enum {
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
+enum bpf_func_id {
+	BPF_FUNC_task_pt_regs,
+};
+
+struct cpumask {
+	unsigned long bits[1];
+};
+
 struct hlist_node {
 	struct hlist_node *next;
 };

@@ -316,7 +316,7 @@ static void woken(struct tracks *tracks, int64_t time, const struct event_wake *
 
 	track->woken_from = wake->last_cpu;
 	track->migrations = wake->migrations;
-	/* Its switch-out was skipped, or is yet to come and will put this right. */
+	/* Its switch-out was left out, or is yet to come and will put this right. */
 	if (last->state == SPAN_RUNNING && wake->sleep.kind != SLEEP_NONE) {
 		mark_unknown(last);
 		change_state(track, time, SPAN_RUNNABLE);

@@ -103,6 +103,25 @@ static struct jvm_config make_config(struct target *target)
 	};
 }
 
+static void find_variables(struct jvm_config *config)
+{
+	const struct stamps *at = &config->stamps;
+	const uint64_t starts[] = {at->begin, at->sync,		 at->cleanup,
+				   at->leave, config->operation, config->state};
+	uint64_t low = at->end, high = at->end + sizeof(at->end);
+
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
+		uint64_t end = starts[i] + (i < 4 ? sizeof(uint64_t) : sizeof(uint32_t));
+
+		if (starts[i] && MAX(high, end) - MIN(low, starts[i]) <= VARIABLES_BYTES) {
+			low = MIN(low, starts[i]);
+			high = MAX(high, end);
+		}
+	}
+	config->variables = low;
+	config->variables_size = high - low;
+}
+
 static int watch(struct target *target, bool in_safepoint)
 {
 	struct request request = {.kind = REQUEST_WATCH,
@@ -110,6 +129,8 @@ static int watch(struct target *target, bool in_safepoint)
 				  .tid = target->vm_thread,
 				  .in_safepoint = in_safepoint,
 				  .config = make_config(target)};
+	find_variables(&request.config);
+
 	int error = programs_request(target->programs, &request);
 
 	if (!error)
