@@ -31,7 +31,7 @@ generated: $(GENERATED)
 $(BUILD)/whystw: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-$(BUILD)/obj/%.o: %.c | $(GENERATED)
+$(BUILD)/obj/%.o: %.c | generated
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 

@@ -49,8 +49,13 @@ static __always_inline int watch(void)
 	if (!tgid)
 		return 1;
 
-	bool is_new = !bpf_map_update_elem(&jvms, &tgid, &blank_jvm, BPF_NOEXIST);
-	struct jvm *jvm = bpf_map_lookup_elem(&jvms, &tgid);
+	u32 index = request.index;
+	bool is_new = !bpf_map_update_elem(&jvm_indexes, &tgid, &index, BPF_NOEXIST);
+
+	if (is_new)
+		bpf_map_update_elem(&jvms, &index, &blank_jvm, BPF_ANY);
+
+	struct jvm *jvm = bpf_map_lookup_elem(&jvms, &index);
 
 	if (!jvm)
 		return 1;
@@ -66,7 +71,9 @@ static __always_inline int watch(void)
 	if (is_new) {
 		jvm->in_safepoint = request.in_safepoint;
 		reset_scan(jvm);
-		process_filter[tgid % FILTER_SIZE]++;
+		jvm->tgid = tgid;
+		process_filter[tgid % FILTER_SIZE].index = index;
+		process_filter[tgid % FILTER_SIZE].count++;
 	}
 	return 0;
 }
@@ -74,9 +81,10 @@ static __always_inline int watch(void)
 /* Only well after its end, so that nothing changes its holds meanwhile. */
 static __always_inline void forget(struct jvm *jvm, u32 tgid)
 {
-	process_filter[tgid % FILTER_SIZE]--;
+	process_filter[tgid % FILTER_SIZE].count--;
 	__sync_fetch_and_add(&all_windows.holds, -jvm->holds);
-	bpf_map_delete_elem(&jvms, &tgid);
+	bpf_map_delete_elem(&jvm_indexes, &tgid);
+	jvm->tgid = 0;
 }
 
 static __always_inline int look_at_thread(struct jvm *jvm, u32 tgid, bool is_awaited)

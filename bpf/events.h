@@ -279,6 +279,7 @@ enum request_kind {
 
 struct request {
 	__u32 kind, pid, tid;
+	__u32 index;	    /* WATCH: an entry below MAX_JVMS that is free, or is this JVM's */
 	__u32 key;	    /* WATCH sets it, and the later kinds need it */
 	__u32 in_safepoint; /* WATCH: one may be open already */
 	__u64 java_thread;

@@ -30,6 +30,7 @@ struct awaited {
 struct jvm {
 	struct jvm_config config;
 	struct pid_namespace *pid_ns;
+	u32 tgid; /* 0: a free entry */
 	u32 pid_level;
 	u32 vm_thread;
 	s64 holds;
@@ -49,13 +50,20 @@ struct jvm {
 	struct awaited awaited[MAX_AWAITED];
 };
 
-/* By the kernel's own TGID. */
 struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, MAX_JVMS);
 	__type(key, u32);
 	__type(value, struct jvm);
 } jvms SEC(".maps");
+
+/* From the kernel's own TGID to an index into `jvms`. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_JVMS);
+	__type(key, u32);
+	__type(value, u32);
+} jvm_indexes SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -66,14 +74,29 @@ struct all_windows all_windows __attribute__((aligned(64)));
 
 /* By ID modulo the size: whether it is worth a look in `jvms`. */
 static u8 vm_thread_filter[FILTER_SIZE] __attribute__((aligned(64)));
-static u16 process_filter[FILTER_SIZE];
+static struct {
+	u16 count;
+	u16 index; /* of the newest, which spares nearly every look-up the hash */
+} process_filter[FILTER_SIZE];
 
 struct reader reader __attribute__((aligned(64)));
 __u64 lost_records;
 
 static __always_inline struct jvm *find_jvm(u32 tgid)
 {
-	return process_filter[tgid % FILTER_SIZE] ? bpf_map_lookup_elem(&jvms, &tgid) : NULL;
+	if (!process_filter[tgid % FILTER_SIZE].count)
+		return NULL;
+
+	u32 likely = process_filter[tgid % FILTER_SIZE].index;
+	struct jvm *jvm = bpf_map_lookup_elem(&jvms, &likely);
+
+	if (!jvm || jvm->tgid == tgid)
+		return jvm;
+	likely = tgid;
+
+	u32 *index = bpf_map_lookup_elem(&jvm_indexes, &likely);
+
+	return index ? bpf_map_lookup_elem(&jvms, index) : NULL;
 }
 
 static __always_inline struct jvm *current_jvm(void)

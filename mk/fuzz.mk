@@ -12,7 +12,7 @@ $(BUILD)/fuzz/obj/tests/%.o: WARNINGS += -Wno-missing-prototypes
 tidy/tests/fuzz/%: WARNINGS += -Wno-missing-prototypes
 
 $(BUILD)/fuzz/obj/%.o: override CC = clang
-$(BUILD)/fuzz/obj/%.o: %.c | $(GENERATED)
+$(BUILD)/fuzz/obj/%.o: %.c | generated
 	@mkdir -p $(@D)
 	$(COMPILE) $(FUZZ_FLAGS) -c -o $@ $<
 

@@ -3,7 +3,7 @@
 # The analyzer's default budget for one function is ten times this, and so is its time.
 TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=22500
 
-tidy/%: % | $(GENERATED)
+tidy/%: % | generated
 	@$(TIDY) $(if $(filter bpf/%,$<),$(BPF_CFLAGS),-std=gnu11 $(WARNINGS) $(INCLUDES) $(TIDY_FLAGS))
 
 tidy/tests/%: TIDY_FLAGS = -isystem /usr/include/fuse3

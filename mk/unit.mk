@@ -9,7 +9,7 @@ UNIT_SOURCES := $(filter-out user/main.c user/capture/%,$(SOURCES)) \
 unit: $(UNIT_TESTS)
 	@status=0; for test in $^; do $$test || status=1; done; exit $$status
 
-$(BUILD)/unit/obj/%.o: %.c | $(GENERATED)
+$(BUILD)/unit/obj/%.o: %.c | generated
 	@mkdir -p $(@D)
 	$(COMPILE) $(SANITIZE) -c -o $@ $<
 

@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-/* Bounds for a safepoint that lasts minutes. Past them, detail is merged or left out. */
-#define MAX_SPANS 2048
+/* Bounds for a safepoint that lasts minutes. Past them, detail is left out. */
 #define MAX_RECLAIMS 2048
 #define MAX_SAMPLES 512
 #define MAX_HANDOFFS 65536
@@ -11,8 +10,6 @@
 
 /* A thread that runs no longer than this between two sleeps was only checking a condition. */
 #define BRIEF_RUN_NS (200 * NS_PER_US)
-/* The scheduler's clock is not the trace's, and is not read at quite the same instant. */
-#define CLOCKS_AGREE_NS NS_PER_MS
 
 struct track *tracks_get(struct tracks *tracks, int32_t tid)
 {
@@ -53,35 +50,11 @@ static const char *intern(struct tracks *tracks, const char *name)
 	return same_text(known, name) ? known : NULL;
 }
 
-static void drop_evidence(struct track *track)
-{
-	track->reclaims.count = 0;
-	track->samples.count = 0;
-	arena_free(&track->sample_arena);
-}
-
 static void list(struct tracks *tracks, struct track *track)
 {
 	if (!track->listed)
 		*vec_push(&tracks->with_history) = track;
 	track->listed = true;
-}
-
-static void set_state(struct span *span, enum span_state state)
-{
-	*span = (struct span){.begin = span->begin, .end = span->end, .state = state};
-	if (state == SPAN_RUNNING) {
-		span->run.cpu = -1;
-		span->run.counted_from = ONGOING;
-	} else if (state == SPAN_RUNNABLE) {
-		span->wait.queued_on = span->wait.place.cpu = -1;
-	}
-}
-
-static void mark_unknown(struct span *span)
-{
-	set_state(span, SPAN_ASLEEP);
-	span->sleep.reason.kind = SLEEP_OTHER;
 }
 
 /* The thread's track, taken to have been in `state` since the window opened if nothing else is
@@ -99,70 +72,9 @@ static struct track *observe(struct tracks *tracks, int32_t tid, enum span_state
 	struct span *span = vec_push(&track->spans);
 
 	*span = (struct span){.begin = tracks->watched_since, .end = ONGOING};
-	set_state(span, state);
+	span_set_state(span, state);
 	span->inferred = true;
 	return track;
-}
-
-static bool alike(const struct span *a, const struct span *b)
-{
-	return a->state == b->state &&
-	       (a->state != SPAN_ASLEEP || (a->sleep.reason.kind == b->sleep.reason.kind &&
-					    a->sleep.reason.subject == b->sleep.reason.subject));
-}
-
-static void absorb(struct span *into, const struct span *span)
-{
-	if (into->state == SPAN_RUNNING && span->state == SPAN_RUNNING) {
-		into->run.counted_from = MIN(into->run.counted_from, span->run.counted_from);
-		into->run.counters.faults += span->run.counters.faults;
-		into->run.counters.major_faults += span->run.counters.major_faults;
-		into->run.counters.user_us += span->run.counters.user_us;
-		into->run.counters.system_us += span->run.counters.system_us;
-		into->run.counters.stolen_us += span->run.counters.stolen_us;
-	}
-	into->end = span->end;
-	into->coarse = true;
-}
-
-/* Merges the shortest spans into their neighbours, until half are left. The newest stay as they
- * are. */
-static void coarsen(struct track *track)
-{
-	struct span *spans = track->spans.items;
-	const size_t spared = 16;
-
-	for (int64_t shortest = NS_PER_US; track->spans.count > MAX_SPANS / 2;
-	     shortest = add_saturating(shortest, shortest)) {
-		size_t kept = 1;
-
-		for (size_t i = 1; i < track->spans.count; i++) {
-			if (i + spared < track->spans.count &&
-			    (spans[i].end - spans[i].begin < shortest ||
-			     (spans[kept - 1].coarse && alike(&spans[kept - 1], &spans[i]))))
-				absorb(&spans[kept - 1], &spans[i]);
-			else
-				spans[kept++] = spans[i];
-		}
-		track->spans.count = kept;
-	}
-}
-
-static struct span *change_state(struct track *track, int64_t time, enum span_state state)
-{
-	struct span *last = vec_last(&track->spans);
-
-	/* CPUs take their times and their places in the ring a moment apart. */
-	time = MAX(time, last->begin);
-	last->end = time;
-	if (track->spans.count >= MAX_SPANS)
-		coarsen(track);
-
-	struct span *next = vec_push(&track->spans);
-
-	*next = (struct span){.begin = time, .end = ONGOING};
-	set_state(next, state);
-	return next;
 }
 
 void tracks_saw_running(struct tracks *tracks, int32_t tid, int64_t time)
@@ -171,12 +83,12 @@ void tracks_saw_running(struct tracks *tracks, int32_t tid, int64_t time)
 	const struct span *last = vec_last(&track->spans);
 
 	if (last->state != SPAN_RUNNING && last->begin <= time)
-		change_state(track, time, SPAN_RUNNING);
+		track_change_state(track, time, SPAN_RUNNING);
 }
 
 static void start_run(struct track *track, int64_t time, const struct event_switch_in *place)
 {
-	struct span *span = change_state(track, time, SPAN_RUNNING);
+	struct span *span = track_change_state(track, time, SPAN_RUNNING);
 
 	span->run.cpu = place->cpu;
 	span->run.counters = place->counters;
@@ -205,43 +117,16 @@ static void set_reason(struct tracks *tracks, struct span *span, const struct sl
 	span->sleep.reason.subject = intern(tracks, reason->subject);
 }
 
-/*
- * The kernel can skip a program, and tells nobody which event that was. So each run is checked
- * against the scheduler's own account of when it began, and what does not agree is not believed.
- */
-static void reconcile(struct track *track, int64_t time, int64_t ran_ns)
-{
-	struct span *last = vec_last(&track->spans), *first = last;
-	int64_t began = ran_ns == NS_UNKNOWN ? last->begin : time - ran_ns;
-	int64_t tolerance = CLOCKS_AGREE_NS + ran_ns / 1000;
-
-	while (first > track->spans.items && first[-1].state == SPAN_RUNNING &&
-	       last->state == SPAN_RUNNING)
-		first--;
-	if (last->state == SPAN_RUNNING && began < first->begin + tolerance &&
-	    (began > first->begin - (first->run.cpu < 0 ? 0 : tolerance) ||
-	     first == track->spans.items || ran_ns == NS_UNKNOWN))
-		return;
-	if (last->state == SPAN_RUNNING && began > first->begin) {
-		last = first;
-		mark_unknown(last);
-	}
-	while (last > track->spans.items && last->begin >= began)
-		last--;
-	track->spans.count = last - track->spans.items + 1;
-	change_state(track, began, SPAN_RUNNING);
-}
-
 static void switched_out(struct tracks *tracks, int64_t time, const struct event_switch_out *out)
 {
 	struct track *track = observe(tracks, out->tid, SPAN_RUNNING);
 
-	reconcile(track, time, out->ran_ns);
+	track_reconcile(track, time, out->ran_ns);
 	finish_run(vec_last(&track->spans), out->cpu, &out->counters);
 	if (out->sleep.kind == SLEEP_NONE)
-		change_state(track, time, SPAN_RUNNABLE)->wait.queued_on = out->cpu;
+		track_change_state(track, time, SPAN_RUNNABLE)->wait.queued_on = out->cpu;
 	else
-		set_reason(tracks, change_state(track, time, SPAN_ASLEEP), &out->sleep);
+		set_reason(tracks, track_change_state(track, time, SPAN_ASLEEP), &out->sleep);
 }
 
 /* A thread that was moved while it waited did most of that behind others than its new CPU's. */
@@ -262,7 +147,7 @@ static void place_wait(struct track *track, int64_t time, const struct event_swi
 		wait->wait.queued_on =
 			in->cpu / 64 * 64 +
 			__builtin_ctzll(in->allowed & ~(UINT64_C(1) << (in->cpu & 63)));
-	wait = change_state(track, moved, SPAN_RUNNABLE);
+	wait = track_change_state(track, moved, SPAN_RUNNABLE);
 	wait->wait.place = *in;
 	wait->wait.queued_on = in->cpu;
 }
@@ -280,7 +165,7 @@ static void switched_in(struct tracks *tracks, int64_t time, const struct event_
 	}
 	/* With no wake-up in between, it was woken before it had left. */
 	if (last->state != SPAN_RUNNABLE)
-		set_state(last, SPAN_RUNNABLE);
+		span_set_state(last, SPAN_RUNNABLE);
 	last->wait.place = *in;
 	place_wait(track, time, in);
 	start_run(track, time, in);
@@ -298,7 +183,7 @@ static void credit_earlier_sleeps(struct track *track, int32_t waker)
 			return;
 		if (span->state != SPAN_ASLEEP)
 			continue;
-		if (!alike(span, woken) || span->sleep.waker)
+		if (!spans_alike(span, woken) || span->sleep.waker)
 			return;
 		span->sleep.waker = waker;
 	}
@@ -318,8 +203,8 @@ static void woken(struct tracks *tracks, int64_t time, const struct event_wake *
 	track->migrations = wake->migrations;
 	/* Its switch-out was left out, or is yet to come and will put this right. */
 	if (last->state == SPAN_RUNNING && wake->sleep.kind != SLEEP_NONE) {
-		mark_unknown(last);
-		change_state(track, time, SPAN_RUNNABLE);
+		span_mark_unknown(last);
+		track_change_state(track, time, SPAN_RUNNABLE);
 		return;
 	}
 	if (last->state != SPAN_ASLEEP)
@@ -336,7 +221,7 @@ static void woken(struct tracks *tracks, int64_t time, const struct event_wake *
 			*vec_push(&tracks->handoffs) =
 				(struct handoff){time, wake->waker_tid, lock};
 	}
-	change_state(track, time, SPAN_RUNNABLE);
+	track_change_state(track, time, SPAN_RUNNABLE);
 }
 
 /* A look races with the thread's own events, so it adds to them and never overrules them. */
@@ -434,32 +319,6 @@ void tracks_event(struct tracks *tracks, const struct event *event)
 	}
 }
 
-static void free_track(void *pointer)
-{
-	struct track *track = pointer;
-
-	drop_evidence(track);
-	vec_free(&track->spans);
-	vec_free(&track->reclaims);
-	vec_free(&track->samples);
-	free(track->name);
-	free(track);
-}
-
-/* Returns whether anything but the ongoing span is left. */
-static bool trim(struct track *track, int64_t time)
-{
-	size_t old = 0;
-
-	while (old + 1 < track->spans.count && track->spans.items[old].end <= time)
-		old++;
-	vec_drop_first(&track->spans, old);
-	if ((!track->samples.count || vec_last(&track->samples)->time <= time) &&
-	    (!track->reclaims.count || vec_last(&track->reclaims)->end <= time))
-		drop_evidence(track);
-	return track->spans.count > 1 || track->samples.count || track->reclaims.count;
-}
-
 void tracks_forget_before(struct tracks *tracks, int64_t time)
 {
 	size_t kept = 0, old = 0;
@@ -467,11 +326,11 @@ void tracks_forget_before(struct tracks *tracks, int64_t time)
 	vec_each(listed, &tracks->with_history) {
 		struct track *track = *listed;
 
-		track->listed = trim(track, time);
+		track->listed = track_trim(track, time);
 		if (track->listed) {
 			tracks->with_history.items[kept++] = track;
 		} else if (track->gone) {
-			free_track(table_remove(&tracks->by_tid, track->tid));
+			track_free(table_remove(&tracks->by_tid, track->tid));
 		} else if (track->spans.capacity > 16 && track->spans.count) {
 			/* One long safepoint must not leave each of thousands of threads large. */
 			track->spans.capacity = 8;
@@ -496,28 +355,8 @@ void tracks_restart(struct tracks *tracks, int64_t time)
 
 void tracks_free(struct tracks *tracks)
 {
-	table_free(&tracks->by_tid, free_track);
+	table_free(&tracks->by_tid, track_free);
 	table_free(&tracks->names, free);
 	vec_free(&tracks->with_history);
 	vec_free(&tracks->handoffs);
-}
-
-const struct span *track_span_at(const struct track *track, int64_t time)
-{
-	size_t after;
-
-	if (!track)
-		return NULL;
-	vec_partition(after, &track->spans, span, span->begin <= time);
-	return after ? &track->spans.items[after - 1] : NULL;
-}
-
-int64_t track_next_run(const struct track *track, int64_t time)
-{
-	const struct span *span = track_span_at(track, time);
-
-	for (; span; span = span->end == ONGOING ? NULL : span + 1)
-		if (span->state == SPAN_RUNNING)
-			return MAX(time, span->begin);
-	return ONGOING;
 }

@@ -60,7 +60,11 @@ static bool is_traced(const struct roster *roster, pid_t pid)
 
 int roster_add(struct roster *roster, pid_t pid, struct jvm *jvm, bool launched)
 {
-	if (roster->targets.count >= MAX_JVMS) {
+	uint32_t index = 0;
+
+	while (index < MAX_JVMS && roster->index_is_taken[index])
+		index++;
+	if (index == MAX_JVMS) {
 		jvm_close(jvm);
 		return diag_fail(ENOSPC, "pid %d is not traced: the limit is %d JVMs", pid,
 				 MAX_JVMS);
@@ -72,6 +76,7 @@ int roster_add(struct roster *roster, pid_t pid, struct jvm *jvm, bool launched)
 				  .out = roster->out,
 				  .jvm = jvm,
 				  .id = ++roster->last_id,
+				  .index = index,
 				  .pid = pid};
 	int error = target_attach(target, roster->log, launched);
 	if (error) {
@@ -81,6 +86,7 @@ int roster_add(struct roster *roster, pid_t pid, struct jvm *jvm, bool launched)
 	epoll_ctl(roster->poller, EPOLL_CTL_ADD, target->pidfd,
 		  &(struct epoll_event){EPOLLIN, {.u32 = target->id}});
 	table_put(&roster->targets, target->id, target);
+	roster->index_is_taken[index] = true;
 	finding_probes_add(roster->finding_probes, jvm, launched);
 	return 0;
 }
@@ -157,7 +163,7 @@ void roster_retire(struct roster *roster, struct target *target, int64_t now, bo
 	if (!exited)
 		return;
 	epoll_ctl(roster->poller, EPOLL_CTL_DEL, target->pidfd, NULL);
-	*vec_push(&roster->departed) = (struct departed){target->key, now};
+	*vec_push(&roster->departed) = (struct departed){target->key, target->index, now};
 	target_free(table_remove(&roster->targets, target->id));
 }
 
@@ -165,12 +171,14 @@ void roster_forget_departed(struct roster *roster, int64_t now)
 {
 	size_t count = 0;
 
-	for (; count < roster->departed.count &&
-	       now - roster->departed.items[count].since > LAST_SWITCH_NS;
-	     count++)
+	vec_each(departed, &roster->departed) {
+		if (now - departed->since < LAST_SWITCH_NS)
+			break;
 		programs_request(roster->programs,
-				 &(struct request){.kind = REQUEST_FORGET,
-						   .key = roster->departed.items[count].key});
+				 &(struct request){.kind = REQUEST_FORGET, .key = departed->key});
+		roster->index_is_taken[departed->index] = false;
+		count++;
+	}
 	vec_drop_first(&roster->departed, count);
 }
 

@@ -12,7 +12,7 @@ struct candidate {
 
 /* One whose entry in the programs' map is still to be removed. */
 struct departed {
-	uint32_t key;
+	uint32_t key, index;
 	int64_t since;
 };
 
@@ -25,6 +25,7 @@ struct roster {
 
 	struct table targets; /* by id */
 	uint32_t last_id;
+	bool index_is_taken[MAX_JVMS];
 	VEC(struct candidate) candidates;
 	VEC(struct departed) departed;
 };

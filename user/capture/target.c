@@ -126,6 +126,7 @@ static int watch(struct target *target, bool in_safepoint)
 {
 	struct request request = {.kind = REQUEST_WATCH,
 				  .pid = target->pid,
+				  .index = target->index,
 				  .tid = target->vm_thread,
 				  .in_safepoint = in_safepoint,
 				  .config = make_config(target)};

@@ -19,10 +19,10 @@ struct target {
 	struct programs *programs;
 	struct event_sink *out;
 	struct jvm *jvm;
-	uint32_t id;
+	uint32_t id, index; /* the index is of its entry in the programs' map */
 	pid_t pid;
 	int pidfd;
-	uint32_t key; /* in the programs' map */
+	uint32_t key;
 	link_list links;
 	struct log_follower *follower;
 
