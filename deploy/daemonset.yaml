@@ -47,7 +47,7 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
-              # Before Linux 6.6, add SYS_ADMIN.
+              # Before Linux 6.10, add SYS_ADMIN.
               add: [BPF, PERFMON, SYS_PTRACE, DAC_READ_SEARCH, CHECKPOINT_RESTORE]
             seccompProfile:
               type: RuntimeDefault

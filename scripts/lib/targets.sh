@@ -5,7 +5,7 @@
 ARCHITECTURES=(x86_64 aarch64)
 KERNELS=(5.10 6.1 6.12)
 declare -A KERNEL_SUITES=([5.10]=bullseye [6.1]=bookworm [6.12]=trixie)
-LIBRARIES=(libbpf-dev libelf-dev zlib1g-dev libexpat1-dev libevent-dev liblzma-dev libiberty-dev)
+LIBRARIES=(libbpf-dev libelf-dev zlib1g-dev libevent-dev liblzma-dev libiberty-dev)
 
 # fetch_root ARCH PACKAGE... DIRECTORY
 fetch_root() {
