@@ -246,6 +246,7 @@ struct jvm_config {
 	__u32 stops_by_lock, operation_is_object;
 	__s64 clock_offset;
 	struct stamps stamps;
+	__u64 begin_uptime, uptime_origin;
 	__u64 state, operation, thread_list;
 	__u64 variables, variables_size; /* a range that holds as many of those as fit */
 	__u32 list_length, list_threads;

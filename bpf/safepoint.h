@@ -193,12 +193,17 @@ int safepoint_end(struct pt_regs *ctx)
 		return 0;
 
 	u64 now = bpf_ktime_get_ns();
+	/* The JVM may write to its log between the begin probe and its own stamp. */
+	u64 begin = jvm->config.uptime_origin + READ_USER(u64, jvm->config.begin_uptime);
+
+	if (begin < jvm->begun || begin > (jvm->synchronized ?: now))
+		begin = jvm->begun;
+
 	struct record_end *record = close_safepoint(jvm, now);
 
 	if (!record)
 		return 0;
-	record->stamps =
-		(struct stamps){.begin = jvm->begun, .sync = jvm->synchronized, .end = now};
+	record->stamps = (struct stamps){.begin = begin, .sync = jvm->synchronized, .end = now};
 	record->operation = 0;
 	submit_end(record);
 	return 0;

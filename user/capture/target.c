@@ -87,6 +87,8 @@ static struct jvm_config make_config(struct target *target)
 		.clock_offset = info->clock_offset_ns,
 		.stamps = {layout->begin_stamp, layout->sync_stamp, layout->cleanup_stamp,
 			   layout->leave_stamp, layout->end_stamp},
+		.begin_uptime = layout->begin_uptime,
+		.uptime_origin = info->uptime_origin_ns,
 		.state = layout->state,
 		.operation = layout->operation,
 		.thread_list = layout->thread_list,

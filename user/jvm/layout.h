@@ -22,8 +22,10 @@ struct jvm_layout {
 	/* SafepointTracing's stamps, 8 bytes each. Begin, sync and end come together or not at all.
 	 */
 	uint64_t begin_stamp, sync_stamp, cleanup_stamp, leave_stamp, end_stamp;
-	/* SafepointSynchronize's, 4 bytes each. */
-	uint64_t state, waiting_to_block;
+	/* JDK 8 and 11 keep only the begin, in ns of uptime. */
+	uint64_t begin_uptime;
+	/* SafepointSynchronize::_state, 4 bytes. */
+	uint64_t state;
 	/* SafepointTracing::_current_type (4 bytes), or else VMThread::_cur_vm_operation. */
 	uint64_t operation;
 	bool operation_is_object;

@@ -72,7 +72,7 @@ void jvm_find_sites(struct jvm *jvm)
 	}
 	layout->site_offsets[SITE_BLOCK] = find_block(jvm);
 	layout->state = jvm_symbol(jvm, SAFEPOINT_STATE);
-	layout->waiting_to_block = jvm_symbol(jvm, SYNCHRONIZE "17_waiting_to_blockE");
+	layout->begin_uptime = jvm_symbol(jvm, "_ZN14RuntimeService16_safepoint_timerE");
 	jvm->stub_list = jvm_symbol(jvm, "_ZN12StubCodeDesc5_listE");
 	jvm->suspension_semaphore = jvm_symbol(jvm, "_ZL19_synchronize_wakeup");
 }
