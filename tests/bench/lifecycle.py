@@ -30,7 +30,11 @@ def one_run(command):
         resident_mb = run.status("VmHWM") / 1024
         interrupted = time.monotonic()
         run.signal(signal.SIGINT)
-        pipe.read()
+        while True:
+            if not select.select([pipe], [], [], 2)[0]:
+                run.signal(signal.SIGINT)  # bpftrace misses one now and then
+            elif not os.read(pipe.fileno(), 65536):
+                break
         closed = time.monotonic()
         run.popen.wait()
         exited = time.monotonic()

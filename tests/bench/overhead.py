@@ -12,7 +12,9 @@ from harness.process import CPUS, on_cpus
 from tables import Figure, interleaved, table
 
 JDK = "25"
-MILLISECONDS = 200
+# A virtual machine changes speed from one moment to the next, so each figure is the best of these.
+BATCHES = 6
+MILLISECONDS = 30
 MEASURED_CPU = ["nice", "-n", "-20", *on_cpus(CPUS[-1])]
 TRACER_CPU = on_cpus(CPUS[0])
 UNTRACED = "untraced"
@@ -24,6 +26,10 @@ def stopwatch(threads):
 
 
 def safepoint_us(jvm):
+    return min(batch_us(jvm) for _ in range(BATCHES))
+
+
+def batch_us(jvm):
     def answers():
         return re.findall(r"median (\d+)\n", jvm.stdout)
     known = len(answers())
@@ -34,7 +40,8 @@ def safepoint_us(jvm):
 
 def bystander_ns(event):
     program = c_program(contenders.HERE / "bystander.c")
-    return float(subprocess.check_output([*MEASURED_CPU, program, event, str(MILLISECONDS // 2)]))
+    command = [*MEASURED_CPU, program, event, str(MILLISECONDS // 2)]
+    return min(float(subprocess.check_output(command)) for _ in range(BATCHES))
 
 
 def added(jvm, names, probes, rounds):
