@@ -15,7 +15,7 @@ from harness.process import CPUS, unwind_on_termination
 
 SECTIONS = {section.__name__: section for section in (
     overhead.safepoint, overhead.host, lifecycle.lifecycle, tomcat.server, files.logs,
-    files.replay, files.scrape)}
+    files.growth, files.replay, files.scrape)}
 PAGE = ROOT / "docs/performance.md"
 
 

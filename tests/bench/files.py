@@ -21,7 +21,8 @@ MAWK_BY_FORMAT = {
     "unified": SUM_UNIFIED, "gc": SUM_UNIFIED, "trace": SUM_UNIFIED, "jdk11": SUM_STOPPED,
     "jdk8": SUM_STOPPED, "openj9": ['-F"', "/<exclusive-end/ { n++; s += $6 } END { print n, s }"],
 }
-LOG_MEGABYTES = 1, 200
+LOG_MEGABYTES = 1, 300
+GROWTH_MEGABYTES = 300, 3000
 
 
 def milliseconds(action, *arguments):
@@ -41,10 +42,14 @@ def race(commands, rounds):
     return {name: Figure(times) for name, times in results.items()}
 
 
-def race_on_log(path, log_format, megabytes, rounds):
+def write_log(path, log_format, megabytes):
     with open(path, "wb") as log:
         subprocess.run([c_program(contenders.HERE / "make_log.c"), log_format, str(megabytes)],
                        stdout=log, stderr=subprocess.DEVNULL, check=True)
+
+
+def race_on_log(path, log_format, megabytes, rounds):
+    write_log(path, log_format, megabytes)
     mawk = ["mawk", *MAWK_BY_FORMAT[log_format], path]
     (summary,) = of_type(whystw("stat", "--json", path).stdout, "summary")
     assert summary["safepoints"] == int(subprocess.check_output(mawk).split()[0])
@@ -60,6 +65,28 @@ def logs(rounds):
             [log_format, *(cell for megabytes in LOG_MEGABYTES for cell in
                            race_on_log(directory / "log", log_format, megabytes, rounds))]
             for log_format in MAWK_BY_FORMAT])
+
+
+def peak_megabytes(command):
+    """Not ru_maxrss, which starts from what this process had when it forked."""
+    peak = 0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as child:
+        while child.poll() is None:
+            with open(f"/proc/{child.pid}/status") as status:
+                peak = max([peak, *map(int, re.findall(r"VmHWM:\s*(\d+)", status.read()))])
+            time.sleep(0.005)
+    return peak / 1024
+
+
+def growth(rounds):
+    rows = []
+    with scratch() as directory:
+        for megabytes in GROWTH_MEGABYTES:
+            write_log(directory / "log", "unified", megabytes)
+            command = [WHYSTW, "stat", directory / "log"]
+            (took,) = race({"ours": command}, rounds).values()
+            rows.append([f"{megabytes} MB", f"{took:.0f}", f"{peak_megabytes(command):.1f}"])
+    return table(["unified log", "ms", "MB resident at most"], rows)
 
 
 def record(directory, count):
