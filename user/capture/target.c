@@ -147,6 +147,14 @@ int target_request(struct target *target, enum request_kind kind, pid_t tid)
 				&(struct request){.kind = kind, .key = target->key, .tid = tid});
 }
 
+/* A JVM may have exited by the time that its last records are read. */
+static void learn_operation_names(struct jvm *jvm)
+{
+	for (uint64_t type = 0; !jvm_layout(jvm)->operation_is_object; type++)
+		if (!jvm_operation_name(jvm, type))
+			break;
+}
+
 int target_attach(struct target *target, const char *log_path, bool early)
 {
 	int error;
@@ -165,6 +173,7 @@ int target_attach(struct target *target, const char *log_path, bool early)
 		if (log_path && !target->follower)
 			return -EINVAL;
 	}
+	learn_operation_names(target->jvm);
 	error = probe_handshakes(target);
 	if (error) {
 		diag_debug("pid %d: no probes on handshakes: %s", target->pid, strerror(-error));
