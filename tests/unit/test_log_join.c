@@ -12,6 +12,7 @@ struct scene {
 	bool exact;	  /* else as on JDK 8: rounded, and the probes take their own stamps */
 	int64_t error_ns; /* of its stamps; 0: it has none */
 	int64_t longest_idle_ns;
+	bool steady; /* a fixed period, and a log that is longer than the probes by a fixed time */
 	bool log_first;
 	int unlogged, untraced; /* one in so many */
 	bool holes_are_known;
@@ -114,7 +115,7 @@ static void add_pair(const struct scene *scene, struct poll *poll, struct safepo
 		line.logged.latest_ns = line.logged.earliest_ns + scene->error_ns;
 	}
 	if (!scene->exact)
-		line.logged.total_ns += below(20000);
+		line.logged.total_ns += scene->steady ? 700 + below(200) : below(20000);
 	if (scene->altered_from && traced.requester_tid >= scene->altered_from)
 		line.logged.total_ns += scene->exact ? 1 : 3 * NS_PER_MS;
 	if (!scene->unlogged || below(scene->unlogged))
@@ -139,6 +140,11 @@ static int play(const struct scene *scene, uint64_t seed)
 		int64_t idle_ns = 1000 + below(scene->longest_idle_ns);
 		/* So few lengths that neighbours often have the same. */
 		int64_t total_ns = below(50) ? 10000 + 10 * below(3) : below(5 * NS_PER_MS) + 10000;
+		if (scene->steady) {
+			idle_ns = scene->longest_idle_ns;
+			total_ns = 8000 + below(below(20) ? 400 : 20000);
+		}
+
 		struct safepoint traced = make_traced(now_ns + idle_ns, 2000, total_ns);
 
 		traced.requester_tid = number;
@@ -188,6 +194,19 @@ TEST(rounded_lines_are_joined_by_their_stamps_and_order)
 
 		assert_in_range(play(&scene, seed), 1400, 2000);
 		assert_int_equal(results.findings.count, 0);
+	}
+}
+
+TEST(rounded_lines_closer_than_their_stamps_are_joined_by_their_run)
+{
+	for (uint64_t seed = 1; seed <= 12; seed++) {
+		struct scene scene = {.count = 600,
+				      .error_ns = 4 * NS_PER_MS,
+				      .longest_idle_ns = NS_PER_MS,
+				      .steady = true,
+				      .log_first = seed > 6};
+
+		assert_int_equal(play(&scene, seed), 600);
 	}
 }
 
@@ -302,6 +321,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_line_is_joined_with_any_stamps),
 		cmocka_unit_test(rounded_lines_are_joined_by_their_stamps_and_order),
+		cmocka_unit_test(rounded_lines_closer_than_their_stamps_are_joined_by_their_run),
 		cmocka_unit_test(known_holes_cause_no_wrong_join_and_no_finding),
 		cmocka_unit_test(unexplained_holes_are_one_finding),
 		cmocka_unit_test(other_figures_are_a_few_findings),

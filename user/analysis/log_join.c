@@ -21,6 +21,13 @@
 /* How far to look, except now and then while nothing joins: a wrong log must stay cheap. */
 #define NEAR_ENTRIES 32
 #define FAR_SEARCH_PERIOD 64
+/* For telling rounded lines apart by the runs that they begin. */
+#define RUN_SEARCH_PERIOD 8
+#define RUN_CANDIDATE_LIMIT 256
+#define RUN_MARGIN 3
+#define SHORTEST_RUN 16
+#define LONGEST_RUN 96
+#define ROUNDED_TO_NS 100
 
 struct entry {
 	struct entry *next;
@@ -267,6 +274,60 @@ static bool has_rival(const struct log_join *join, const struct held_line *line)
 	return false;
 }
 
+/*
+ * Rounded totals exceed the probes' by a steady amount, so a run of lines can be told from the same
+ * run shifted by one, though each pair is within the tolerance. Returns how much that excess
+ * changes from pair to pair, if the line is the oldest safepoint's. 0: too few are held to tell.
+ */
+static int64_t scatter_from(const struct log_join *join, struct entry *line)
+{
+	const struct entry *traced = join->safepoints.first;
+	int64_t previous_ns = 0, sum_ns = 0;
+	int pairs = 0;
+
+	for (; line && traced && can_be_joined(as_safepoint(traced)) && pairs < LONGEST_RUN;
+	     line = line->next, traced = traced->next) {
+		int64_t excess_ns = log_excess(&as_line(line)->logged, as_safepoint(traced));
+
+		sum_ns += pairs++ ? llabs(excess_ns - previous_ns) : 0;
+		previous_ns = excess_ns;
+	}
+	return pairs < SHORTEST_RUN ? 0 : sum_ns / pairs + ROUNDED_TO_NS;
+}
+
+/* Of several rounded lines that fit the oldest safepoint, the one whose run fits far the best. */
+static struct held_line *find_by_run(const struct log_join *join, const struct safepoint *traced)
+{
+	int64_t best_ns = INT64_MAX, second_ns = INT64_MAX;
+	struct held_line *best = NULL;
+	int tried = 0;
+
+	if (traced->begin_ns < join->unsure_until_ns ||
+	    (join->misses > RUN_SEARCH_PERIOD && join->misses % RUN_SEARCH_PERIOD))
+		return NULL;
+	for (struct entry *entry = join->lines.first; entry; entry = entry->next) {
+		struct held_line *line = as_line(entry);
+
+		/* The first that is too late still shows how badly a wrong run fits. */
+		bool is_last = log_line_follows(&line->logged, traced);
+		int64_t scatter_ns = scatter_from(join, entry);
+
+		if (!is_rounded(line) || !scatter_ns || ++tried > RUN_CANDIDATE_LIMIT)
+			return NULL;
+		second_ns = MIN(second_ns, MAX(best_ns, scatter_ns));
+		if (scatter_ns < best_ns) {
+			best_ns = scatter_ns;
+			best = line;
+		}
+		if (is_last)
+			break;
+	}
+	if (!best || tried < 2 || second_ns < RUN_MARGIN * best_ns)
+		return NULL;
+	return log_match(&best->logged, traced, join->previous_end_ns) >= MATCH_POSSIBLE ? best
+											 : NULL;
+}
+
 /* JDK 8 writes these lines only with the next collection's, or once it has 4 KiB of them. */
 static bool buffers_its_log(const struct jvm_info *jvm)
 {
@@ -291,9 +352,14 @@ static bool settle(struct log_join *join, const struct safepoint *traced, bool m
 	}
 	if (!must && waited_ns < (join->lines.first ? USUAL_WAIT_NS : LONGEST_WAIT_NS))
 		return false;
-	if (found.possible && !found.ambiguous && !(found.differing && join->in_step) &&
-	    !has_rival(join, found.possible)) {
-		use_line(join, traced, found.possible, true);
+	struct held_line *only = NULL;
+
+	if (found.possible && !(found.differing && join->in_step))
+		only = found.ambiguous || has_rival(join, found.possible)
+			       ? find_by_run(join, traced)
+			       : found.possible;
+	if (only) {
+		use_line(join, traced, only, true);
 	} else if (found.differing &&
 		   (join->in_step || (!found.possible && !has_rival(join, found.differing)))) {
 		use_line(join, traced, found.differing, false);

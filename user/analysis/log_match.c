@@ -29,6 +29,11 @@ bool log_line_follows(const struct event_logged *line, const struct safepoint *t
 	       line->earliest_ns - line->total_ns >= end_of(traced) + tolerance_ns(line);
 }
 
+int64_t log_excess(const struct event_logged *line, const struct safepoint *traced)
+{
+	return MIN(MAX(line->total_ns - traced->total_ns, -STAMP_ERROR_NS), STAMP_ERROR_NS);
+}
+
 static bool agree(int64_t logged_ns, int64_t traced_ns, int64_t tolerance)
 {
 	return logged_ns == NS_UNKNOWN || traced_ns == NS_UNKNOWN ||

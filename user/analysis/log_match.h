@@ -22,3 +22,5 @@ enum log_match log_match(const struct event_logged *line, const struct safepoint
 /* Whether, by its stamp, the line is of a safepoint before that one, or after it. */
 bool log_line_precedes(const struct event_logged *line, const struct safepoint *traced);
 bool log_line_follows(const struct event_logged *line, const struct safepoint *traced);
+/* How much longer it is by the line, up to the most that a rounded line may be off. */
+int64_t log_excess(const struct event_logged *line, const struct safepoint *traced);
