@@ -54,20 +54,18 @@ static int by_name(const void *name, const void *flag)
 	return strcmp(name, ((const struct known_flag *)flag)->name);
 }
 
-static void read_flag(struct jvm *jvm, uint64_t entry)
+static void read_flag(struct jvm *jvm, struct memory table, uint64_t entry)
 {
 	char name[48];
 	int64_t value = 0;
 
-	memory_string(jvm->memory, memory_word(jvm->memory, entry + jvm->vm.flag_name), name,
-		      sizeof(name));
+	memory_string(table, memory_word(table, entry + jvm->vm.flag_name), name, sizeof(name));
 
 	const struct known_flag *known =
 		bsearch(name, known_flags, ARRAY_SIZE(known_flags), sizeof(*known), by_name);
 
-	if (known &&
-	    memory_read(jvm->memory, memory_word(jvm->memory, entry + jvm->vm.flag_address), &value,
-			known->width))
+	if (known && memory_read(jvm->memory, memory_word(table, entry + jvm->vm.flag_address),
+				 &value, known->width))
 		*vec_push(&jvm->flags) = (struct jvm_flag){
 			known->name, known->width == INTEGER ? (int32_t)value : value};
 }
@@ -80,9 +78,12 @@ void jvm_read_flags(struct jvm *jvm)
 
 	if (!jvm->is_up || !table || count > MAX_FLAGS || jvm->vm.flag_size > MAX_FLAG_SIZE)
 		return;
+	struct memory cached = memory_cached(jvm->memory);
+
 	jvm->flags.count = 0;
 	for (uint64_t i = 0; i < count; i++)
-		read_flag(jvm, table + i * jvm->vm.flag_size);
+		read_flag(jvm, cached, table + i * jvm->vm.flag_size);
+	free(cached.cache);
 	/* No flag since JDK 18, but still a variable. */
 	if (jvm->info.feature >= 18 && memory_read(jvm->memory, jvm_symbol(jvm, "UseSharedSpaces"),
 						   &is_shared, sizeof(is_shared)))

@@ -8,7 +8,14 @@
 
 struct memory {
 	int fd; /* /proc/PID/mem, which stays with that address space whatever becomes of the PID */
+	struct page_cache *cache;
 };
+
+/*
+ * For a walk over tables that stand still: a page is read once, which spares thousands of system
+ * calls, each of which takes the process's mmap_lock. Free the result's `cache` afterwards.
+ */
+struct memory memory_cached(struct memory memory);
 
 bool memory_read(struct memory memory, uint64_t address, void *buffer, size_t size);
 /* An unsigned little-endian number of up to 8 bytes. */

@@ -1,5 +1,7 @@
 #include "jvm/structs.h"
 
+#include <stdlib.h>
+
 #include "base/table.h"
 
 #define MAX_ENTRIES 16384 /* the largest table has about 1,000 */
@@ -91,7 +93,7 @@ static void keep(struct reader *reader, const char *first, const char *between, 
 static void read_tables(struct memory memory, const struct vm_tables *tables,
 			const struct wanted *wanted, size_t count, void *values)
 {
-	struct reader reader = {.memory = memory, .values = values};
+	struct reader reader = {.memory = memory_cached(memory), .values = values};
 	const struct vm_table *fields = &tables->fields;
 	char field[NAME_SIZE];
 
@@ -102,8 +104,8 @@ static void read_tables(struct memory memory, const struct vm_tables *tables,
 	for (size_t i = 0; read_entry(&reader, fields, i); i++) {
 		bool is_static = excerpt_uint(&reader.entry, fields->is_static, 4);
 
-		memory_string(memory, excerpt_uint(&reader.entry, fields->field_name, 8), field,
-			      sizeof(field));
+		memory_string(reader.memory, excerpt_uint(&reader.entry, fields->field_name, 8),
+			      field, sizeof(field));
 		keep(&reader, reader.name, "::", field,
 		     excerpt_uint(&reader.entry, is_static ? fields->address : fields->value, 8));
 	}
@@ -117,6 +119,7 @@ static void read_tables(struct memory memory, const struct vm_tables *tables,
 		keep(&reader, reader.name, "", "",
 		     excerpt_uint(&reader.entry, tables->longs.value, 8));
 	table_free(&reader.wanted, NULL);
+	free(reader.memory.cache);
 }
 
 void vm_structs_read(struct vm_structs *structs, struct memory memory,
