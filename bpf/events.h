@@ -11,7 +11,6 @@
 #define MAX_JVMS 512
 #define MAX_AWAITED 64 /* watched at one time; more follow as these arrive */
 #define STACK_COPY_BYTES 4096
-#define STACK_COPY_STEP 256
 #define VARIABLES_BYTES 128
 #define COMM_BYTES 16
 #define NAME_BYTES 128

@@ -12,10 +12,8 @@
  * them. */
 static __always_inline void copy_variables(struct jvm *jvm)
 {
-	u64 size = jvm->config.variables_size;
-
-	if (size <= sizeof(jvm->variables))
-		bpf_probe_read_user(jvm->variables, size, (void *)jvm->config.variables);
+	_Static_assert(sizeof(jvm->variables) == USER_BLOCK_BYTES, "they are one block");
+	read_user_block(jvm->variables, jvm->config.variables, jvm->config.variables_size);
 }
 
 /* Four bytes of the copy or, where a linker has put it elsewhere, of the JVM. */

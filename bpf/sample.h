@@ -46,9 +46,8 @@ static __always_inline void record_sample(struct jvm *jvm, const struct awaited 
 	for (int i = 0; i < 3; i++)
 		record->anchor[i] = READ_USER(u64, thread->java_thread + jvm->config.anchor[i]);
 	/* In steps, because the stack may end. */
-	for (; size < STACK_COPY_BYTES; size += STACK_COPY_STEP)
-		if (bpf_probe_read_user(record->stack + size, STACK_COPY_STEP,
-					(void *)(record->sp + size)))
+	for (; size < STACK_COPY_BYTES; size += USER_BLOCK_BYTES)
+		if (!read_user_block(record->stack + size, record->sp + size, USER_BLOCK_BYTES))
 			break;
 	record->stack_size = size;
 	submit(record);

@@ -14,6 +14,7 @@
 #include <bpf/bpf_tracing.h>
 
 #include "bpf/events.h"
+#include "bpf/user_memory.h"
 
 #define NS_PER_US 1000ULL
 #define NS_PER_MS 1000000ULL
@@ -203,14 +204,6 @@ static __always_inline void submit_end(void *record)
 {
 	submit_and_wake_at(record, reader.wake_at + reader.patience);
 }
-
-/* A word of the current process's memory, or 0. */
-#define READ_USER(type, address)                                               \
-	({                                                                     \
-		type word_;                                                    \
-		bpf_probe_read_user(&word_, sizeof(word_), (void *)(address)); \
-		word_;                                                         \
-	})
 
 #define READ_KERNEL(type, address)                                               \
 	({                                                                       \
