@@ -238,6 +238,20 @@ TEST(a_skipped_switch_in_does_not_turn_waiting_into_running)
 	expect_verdict(CAUSE_RUNQUEUE, WORKER, 49990);
 }
 
+TEST(a_wait_that_the_scheduler_counts_as_a_run_is_still_a_wait)
+{
+	await_worker();
+	preempt(&scene, 20, WORKER, 1);
+	run(&scene, 50000, WORKER, 1);
+	scene_event(&scene, 50010, (struct event){EVENT_BLOCK, .block = {WORKER, true, false}});
+	scene_event(&scene, 50012,
+		    (struct event){EVENT_SWITCH_OUT,
+				   .switch_out = {WORKER, 1, .sleep.kind = SLEEP_FUTEX,
+						  .ran_ns = US(50100)}});
+	conclude(&scene, 50510, 50600, 50610);
+	expect_verdict(CAUSE_RUNQUEUE, WORKER, 49980);
+}
+
 TEST(a_thread_that_was_woken_before_it_slept_was_running)
 {
 	await_worker();
@@ -394,6 +408,7 @@ int main(void)
 		SCENE(a_fault_from_before_the_safepoint_is_known_by_its_end),
 		SCENE(stolen_time_is_not_put_down_to_java_code),
 		SCENE(a_skipped_switch_in_does_not_turn_waiting_into_running),
+		SCENE(a_wait_that_the_scheduler_counts_as_a_run_is_still_a_wait),
 		SCENE(a_thread_that_was_woken_before_it_slept_was_running),
 		SCENE(the_last_into_block_is_not_blamed_unless_it_was_awaited),
 		SCENE(a_thread_that_leaves_for_native_code_is_blamed_until_its_last_check),

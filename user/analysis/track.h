@@ -54,7 +54,8 @@ struct track {
 	int32_t tid, ns_tid;
 	char *name;
 	bool gone;
-	int32_t woken_from; /* the CPU and the count of migrations at its last wake-up */
+	bool run_is_untimed; /* the scheduler did not note when its last run began */
+	int32_t woken_from;  /* the CPU and the count of migrations at its last wake-up */
 	uint32_t migrations;
 	uint64_t window;	/* its spans hold only if this is the current one */
 	bool listed;		/* in `with_history` */

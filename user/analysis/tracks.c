@@ -67,6 +67,7 @@ static struct track *observe(struct tracks *tracks, int32_t tid, enum span_state
 	if (track->window == tracks->window && track->spans.count)
 		return track;
 	track->window = tracks->window;
+	track->run_is_untimed = false;
 	track->spans.count = 0;
 
 	struct span *span = vec_push(&track->spans);
@@ -121,7 +122,8 @@ static void switched_out(struct tracks *tracks, int64_t time, const struct event
 {
 	struct track *track = observe(tracks, out->tid, SPAN_RUNNING);
 
-	track_reconcile(track, time, out->ran_ns);
+	track_reconcile(track, time, track->run_is_untimed ? NS_UNKNOWN : out->ran_ns);
+	track->run_is_untimed = false;
 	finish_run(vec_last(&track->spans), out->cpu, &out->counters);
 	if (out->sleep.kind == SLEEP_NONE)
 		track_change_state(track, time, SPAN_RUNNABLE)->wait.queued_on = out->cpu;
@@ -169,6 +171,8 @@ static void switched_in(struct tracks *tracks, int64_t time, const struct event_
 	last->wait.place = *in;
 	place_wait(track, time, in);
 	start_run(track, time, in);
+	/* As after a preemption on the way to sleep: the next `ran_ns` will include this wait. */
+	track->run_is_untimed = !in->queued_ns;
 }
 
 /* Waits that timed out and were simply repeated, as a GC worker's are, were for the same waker. */
