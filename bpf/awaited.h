@@ -32,13 +32,30 @@ static __always_inline bool in_safe_state(struct jvm *jvm, u64 java_thread)
 	return state == jvm->config.state_in_native || state == jvm->config.state_blocked;
 }
 
+static __always_inline bool is_to_call_back(struct jvm *jvm, u64 java_thread)
+{
+	u64 state = READ_USER(u64, java_thread + jvm->config.thread_safepoint_state);
+
+	return READ_USER(u8, state + SAFE_OFFSET) == SUSPEND_CALL_BACK;
+}
+
+/*
+ * On JDK 8 and 11, a thread that has stopped looks like one inside the VM for as long as the VM
+ * thread spins. Only the `block` probe tells them apart, and it was not there yet.
+ */
+static __always_inline bool may_have_stopped_unseen(struct jvm *jvm, u64 java_thread)
+{
+	return !jvm->serial && jvm->config.stops_by_lock && is_to_call_back(jvm, java_thread);
+}
+
 /*
  * A handshake keeps no such flag, so there this only says who is worth sampling. On JDK 8 and 11
  * the VM thread is caught at any point, perhaps before it has looked at this thread.
  */
 static __always_inline bool is_awaited(struct jvm *jvm, u64 java_thread)
 {
-	if (jvm->in_safepoint && counted_as_safe(jvm, java_thread))
+	if (jvm->in_safepoint &&
+	    (counted_as_safe(jvm, java_thread) || may_have_stopped_unseen(jvm, java_thread)))
 		return false;
 	return (jvm->in_safepoint && !jvm->config.stops_by_lock) ||
 	       !in_safe_state(jvm, java_thread);

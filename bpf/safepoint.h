@@ -145,11 +145,9 @@ int safepoint_begin(struct pt_regs *ctx)
 static __always_inline void sample_if_leaving_vm(struct jvm *jvm, struct pt_regs *regs,
 						 u64 java_thread)
 {
-	u64 flags = READ_USER(u64, java_thread + jvm->config.thread_safepoint_state);
 	struct awaited thread = {.java_thread = java_thread, .tid = tid_of(current_task(), false)};
 
-	if (READ_USER(u8, flags + SAFE_OFFSET) == SUSPEND_CALL_BACK &&
-	    bpf_ktime_get_ns() - jvm->begun >= LATE_NS)
+	if (is_to_call_back(jvm, java_thread) && bpf_ktime_get_ns() - jvm->begun >= LATE_NS)
 		record_sample(jvm, &thread, regs, SAMPLE_LEAVING_VM);
 }
 

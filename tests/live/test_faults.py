@@ -45,7 +45,8 @@ def test_attaching_during_a_stall_names_its_thread_before_it_ends(jdk):
         jvm = scene.jvm
         worker = jvm.tid("worker-3")
         jvm.release()
-        with trace_json(jvm) as tracer:
+        # On JDK 8 the VM thread spins too, and the scene's weight would leave the tracer no CPU.
+        with trace_json(jvm, prefix=scene.cgroup.prefix) as tracer:
             (stuck, *_) = tracer.wait_for(lambda: tracer.records("safepoint"), "a report")
             assert not jvm.said("done")
             assert not stuck["complete"] and 0 < stuck["open_ns"] < 4000 * MS

@@ -46,6 +46,7 @@ class Scene:
     stack: str = ""
     advice: str = ""
     is_loop: bool = False  # else advice about loops is wrong
+    cgroup: typing.Optional[Cgroup] = None  # for what must not be starved by the scene
 
 
 class Stage(contextlib.ExitStack):
@@ -143,7 +144,7 @@ def loop(stage, planted, millis):
     name = re.sub("[^ -~]", "?", stage.arguments.get("name", "worker-3"))
     return Scene(jvm, {"running"}, {jvm.tid(name)}, phase="reach",
                  method=r"^Ledger\.checksum$", stack=r"Ledger\.handle", advice=LOOP_ADVICE,
-                 is_loop=True)
+                 is_loop=True, cgroup=stage.cgroup)
 
 
 @fault("zero-direct", job="direct")
