@@ -12,8 +12,7 @@ from harness.jvm import feature
 from harness.matrix import cases
 
 INCIDENTS = ["neighbour", "parent-quota", "swap", "quota", "mapped-disk", "freezer-v2", "sigstop"]
-# On 6.12 for AArch64 the swap test times out with too few slow safepoints: see docs/support.md.
-IN_CI = INCIDENTS[:3 if platform.machine() == "x86_64" else 2]
+IN_CI = INCIDENTS[:3]
 LOCKDOWN = pathlib.Path("/sys/kernel/security/lockdown")
 
 

@@ -11,6 +11,10 @@ public final class ColdCache {
     public static void main(String[] args) throws Exception {
         Workload workload = new Workload(args);
         ByteBuffer cache = ByteBuffer.allocateDirect(workload.number("megabytes", 128) << 20);
+        // Since Linux 6.12, a page of zeros is swapped out without touching the disk.
+        for (int offset = 0; offset < cache.capacity(); offset += PAGE) {
+            cache.put(offset, (byte) 1);
+        }
         for (int i = 0; i < 20_000; i++) {
             lookUp(cache, 0);
         }
