@@ -179,6 +179,8 @@ static __always_inline void read_wait(struct wait *wait, struct task_struct *tas
 	u32 state = task_state(task, typed);
 
 	*wait = (struct wait){.syscall = -1};
+	if (state == TASK_RTLOCK_WAIT)
+		state = TASK_UNINTERRUPTIBLE;
 	if (!(state & (TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE | TASK_STOPPED | TASK_TRACED |
 		       TASK_DEAD | TASK_FROZEN)))
 		return;

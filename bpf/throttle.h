@@ -14,10 +14,11 @@
 #define JUST_REFILLED_NS (2 * NS_PER_MS)
 #define LONG_WAIT_NS NS_PER_MS
 #define RECENT_PERIODS 10
+#define SLOWEST_CLOCK 8
 
 /* What was last recorded for each queue. */
 struct throttle_seen {
-	u64 stamp, total, cgroup;
+	u64 stamp, total, real_total, cgroup;
 };
 
 struct {
@@ -64,20 +65,47 @@ static __always_inline bool is_held_now(struct cfs_rq *queue)
 }
 
 /* Throttling a queue stamps all those below it, so the holder is the highest with that stamp. */
-static __always_inline struct task_group *quota_holder(struct task_struct *task, u64 stamp)
+static __always_inline struct cfs_rq *holding_queue(struct task_struct *task, u64 stamp)
 {
 	struct sched_entity *entity = (void *)task + bpf_core_field_offset(task->se);
-	struct task_group *holder = NULL;
+	struct cfs_rq *holder = NULL;
 
 	for (int depth = 0; depth < CGROUP_DEPTH && entity; depth++) {
 		struct cfs_rq *queue = BPF_CORE_READ(entity, cfs_rq);
 
 		if (BPF_CORE_READ(queue, runtime_enabled) &&
 		    (!holder || throttled_stamp(queue) >= stamp))
-			holder = BPF_CORE_READ(queue, tg);
+			holder = queue;
 		entity = BPF_CORE_READ(entity, parent);
 	}
 	return holder;
+}
+
+/* The same sum as throttled_total(), on the real clock. Since 6.6; else 0. */
+static __always_inline u64 throttled_real_total(struct cfs_rq *queue)
+{
+	if (!bpf_core_field_exists(queue->throttled_clock_self_time))
+		return 0;
+	return BPF_CORE_READ(queue, throttled_clock_self_time);
+}
+
+/*
+ * How long ago a throttle began. On a busy CPU below its top speed, the clock of `stamp` runs slow.
+ * The holder has a stamp on the real clock too, but since "sched: don't account throttle time for
+ * empty groups" (6.6) only while it is held. Then the two sums tell by how much to correct.
+ */
+static __always_inline u64 throttle_age(struct cfs_rq *holder, u64 stamp, u64 slow_sum,
+					u64 real_sum)
+{
+	struct rq *rq = BPF_CORE_READ(holder, rq);
+	u64 real_stamp = BPF_CORE_READ(holder, throttled_clock);
+	s64 age = (s64)(real_stamp ? BPF_CORE_READ(rq, clock) - real_stamp
+				   : throttle_clock(rq) - stamp);
+	u64 sixteenths = real_stamp ? 0 : real_sum / (slow_sum / 16 + 1);
+
+	if (age <= 0)
+		return 0;
+	return sixteenths > 16 && sixteenths <= 16 * SLOWEST_CLOCK ? age * sixteenths / 16 : age;
 }
 
 /*
@@ -103,9 +131,14 @@ static __always_inline u64 throttle_end(struct task_struct *task, struct task_gr
  */
 __noinline int record_throttle(u64 task_address, u32 jvm_id, u64 now, int cpu_was_idle)
 {
+	/* Before 6.8, a global function is verified even if nothing calls it. */
+	if (!HAS_QUOTAS)
+		return 0;
+
 	struct task_struct *task = (void *)task_address;
 	struct cfs_rq *queue = BPF_CORE_READ(task, se.cfs_rq);
-	struct throttle_seen seen = {throttled_stamp(queue), throttled_total(queue, false), 0};
+	struct throttle_seen seen = {throttled_stamp(queue), throttled_total(queue, false),
+				     throttled_real_total(queue), 0};
 	struct throttle_seen *before = bpf_map_lookup_elem(&throttles_seen, &queue);
 	bool ongoing = is_held_now(queue);
 	u64 longest = before ? seen.total - before->total : seen.total;
@@ -113,18 +146,18 @@ __noinline int record_throttle(u64 task_address, u32 jvm_id, u64 now, int cpu_wa
 	if (!longest && !ongoing)
 		return 0;
 
-	struct task_group *holder = quota_holder(task, seen.stamp);
+	struct cfs_rq *held = holding_queue(task, seen.stamp);
+	u64 real_sum = seen.real_total - (before ? before->real_total : 0);
 	struct record_throttle *record = NULL;
 
-	if (holder)
+	if (held)
 		record = reserve(sizeof(*record), RECORD_THROTTLE, jvm_id, 0, now);
 	if (!record)
 		return 0;
 
-	struct rq *rq = BPF_CORE_READ(queue, rq);
+	struct task_group *holder = BPF_CORE_READ(held, tg);
 	struct kernfs_node *node = BPF_CORE_READ(holder, css.cgroup, kn);
-	s64 age = (s64)(throttle_clock(rq) - seen.stamp);
-	u64 begin = age > 0 ? now - age : now;
+	u64 begin = now - throttle_age(held, seen.stamp, longest, real_sum);
 	u64 end = ongoing ? now : throttle_end(task, holder, begin, now, cpu_was_idle);
 
 	/* The queue's own sum is on a clock that can run slow, so it only rules out whole periods.
@@ -134,7 +167,7 @@ __noinline int record_throttle(u64 task_address, u32 jvm_id, u64 now, int cpu_wa
 		end = begin + longest;
 	record->begin = begin;
 	record->end = end;
-	record->cpu = BPF_CORE_READ(rq, cpu);
+	record->cpu = BPF_CORE_READ(queue, rq, cpu);
 	record->quota = BPF_CORE_READ(holder, cfs_bandwidth.quota);
 	record->cgroup = seen.cgroup = BPF_CORE_READ(node, id);
 	read_cgroup_path(&record->path, node);

@@ -50,8 +50,9 @@ enum {
 #define TASK_STOPPED 0x4
 #define TASK_TRACED 0x8
 #define TASK_DEAD 0x80
-#define TASK_FROZEN 0x8000 /* since 6.1, "freezer,sched: Rewrite core freezer logic" */
-#define PF_FROZEN 0x10000  /* before that */
+#define TASK_RTLOCK_WAIT 0x1000 /* PREEMPT_RT: asleep on a spinlock, with no other bit set */
+#define TASK_FROZEN 0x8000	/* since 6.1, "freezer,sched: Rewrite core freezer logic" */
+#define PF_FROZEN 0x10000	/* before that */
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -152,6 +153,7 @@ struct cfs_rq {
 	struct rq *rq;
 	struct task_group *tg;
 	int runtime_enabled;
+	u64 throttled_clock, throttled_clock_self_time;
 	u64 throttled_clock_pelt, throttled_clock_pelt_time;
 	bool pelt_clock_throttled : 1;
 	int throttle_count;

@@ -80,7 +80,8 @@ static bool is_short_of_locked_memory(void)
 
 int privileges_explain(int error, const char *action)
 {
-	const char *cure = "run with -v for the kernel's reasons; whystw needs Linux 5.10 or later";
+	const char *cure =
+		"run with -v for the kernel's reasons; whystw needs Linux 5.10 or later, with CONFIG_FAIR_GROUP_SCHED=y";
 
 	if (error == -EPERM && is_short_of_locked_memory())
 		cure = "this kernel counts BPF maps as locked memory: grant CAP_SYS_RESOURCE, or set `ulimit -l unlimited`";

@@ -101,8 +101,10 @@ int programs_load(struct programs *programs, const struct program_needs *needs)
 		program, programs->skeleton->obj) if (bpf_program__type(program) ==
 						      BPF_PROG_TYPE_KPROBE) uprobe_prepare(program);
 	error = tracer_bpf__load(programs->skeleton);
+	/* EACCES is the verifier's refusal, not a matter of privilege. */
 	if (error)
-		return privileges_explain(error, "load the BPF programs");
+		return privileges_explain(error == -EACCES ? -EINVAL : error,
+					  "load the BPF programs");
 	/* libbpf has just freed megabytes of the kernel's type information. */
 	malloc_trim(0);
 

@@ -207,7 +207,9 @@ static enum sleep_kind classify(const struct wait *wait, const struct record_fil
 		       : file->use == FILE_SWAP ? SLEEP_SWAP_FAULT
 		       : stalled		? SLEEP_RECLAIM
 						: SLEEP_ANONYMOUS_FAULT;
-	if (does_io(wait->syscall) || opens_files(wait->syscall))
+	/* The penalty for going over memory.high comes at the end of any call. */
+	if ((does_io(wait->syscall) || opens_files(wait->syscall)) &&
+	    (!stalled || (wait->flags & WAIT_FOR_DISK)))
 		return SLEEP_IO;
 	if (stalled)
 		return SLEEP_RECLAIM;
