@@ -125,6 +125,16 @@ TEST(statistics_rows_count_where_there_is_nothing_better)
 	assert_phases(1, 600, -1, 8, -1);
 }
 
+TEST(a_pause_that_fills_its_column_is_not_lost)
+{
+	log_results_of(
+		&results,
+		"1.250: ParallelGCSystemGC               [      12          1              1    ]      [100200     0100201     2345678    ]  1   \n"
+		"999.0: ParallelGCSystemGC               [      12          1              1    ]      [     0     0     0     01234567    ]  1   \n");
+	assert_phases(0, 100201 * NS_PER_MS, 2 * NS_PER_MS, 345678 * NS_PER_MS, -1);
+	assert_int_equal(results.damaged, 1);
+}
+
 TEST(a_safepoint_with_a_row_and_a_line_counts_once)
 {
 	const char *line =
@@ -375,6 +385,7 @@ int main(void)
 		cmocka_unit_test(stopped_time_holds_the_time_to_stop),
 		cmocka_unit_test(jdk11_names_the_operation_on_entering),
 		cmocka_unit_test(statistics_rows_count_where_there_is_nothing_better),
+		cmocka_unit_test(a_pause_that_fills_its_column_is_not_lost),
 		cmocka_unit_test(a_safepoint_with_a_row_and_a_line_counts_once),
 		cmocka_unit_test(jdk26_trace_gives_each_thread_its_times),
 		cmocka_unit_test(no_thread_is_blamed_for_a_late_vm_thread),

@@ -158,6 +158,26 @@ static size_t take_columns(const char **cursor, int64_t *values, size_t capacity
 	return take(cursor, "]") ? count : 0;
 }
 
+/* Up to JDK 8 the five times are six wide, so one of 100 s runs into the one before. */
+static bool take_narrow_columns(const char **cursor, int64_t *values, size_t count)
+{
+	const char *at = *cursor;
+
+	for (size_t i = 0; i < count; i++) {
+		values[i] = 0;
+		for (const char *end = at + 6; at < end; at++) {
+			if (is_digit(*at))
+				values[i] = values[i] * 10 + *at - '0';
+			else if (*at != ' ' || values[i] || at + 1 == end)
+				return false;
+		}
+	}
+	if (!take(&at, "    ]"))
+		return false;
+	*cursor = at;
+	return true;
+}
+
 static bool is_in_operation(char c)
 {
 	return c == ' ' || c == '_' || is_digit(c) || (unsigned char)((c | 0x20) - 'a') < 26;
@@ -201,11 +221,13 @@ static enum outcome parse_statistics(struct sighting *sighting, struct log_line 
 	if (!sighting->name_length)
 		return NOT_OURS;
 
-	size_t count = take_columns(at, columns, ARRAY_SIZE(columns));
+	size_t count = take_narrow_columns(at, columns, ARRAY_SIZE(columns))
+			       ? ARRAY_SIZE(columns)
+			       : take_columns(at, columns, ARRAY_SIZE(columns));
 	int64_t unit = thread_columns == 3 ? NS_PER_MS : 1;
 
 	if (thread_columns == 3 ? count != 5 : count != 3 && count != 4)
-		return count ? NOT_OURS : DAMAGED;
+		return count && thread_columns == 2 ? NOT_OURS : DAMAGED;
 	for (size_t i = 0; i < count; i++) {
 		if (columns[i] > LOG_DURATION_LIMIT / unit)
 			return DAMAGED;
@@ -376,8 +398,11 @@ static enum outcome parse_started(struct sighting *sighting, struct log_line *li
 		       : NOT_OURS;
 }
 
+/* JRE (VERSION), or Azul's JRE (PRODUCT) (VERSION) */
 static enum outcome parse_version(struct sighting *sighting, struct log_line *line UNUSED)
 {
+	if (!is_digit(*sighting->at) && !(take_name(sighting, ")\n") && take(&sighting->at, ") (")))
+		return NOT_OURS;
 	return take_version(sighting) && take(&sighting->at, ")") ? PARSED : NOT_OURS;
 }
 
