@@ -140,7 +140,7 @@ def logs_of_many_jvms(directory, count):
     text = (directory / "log").read_text()
     for pid in range(1000, 1000 + count):
         path = directory / f"jvm-{pid}.log"
-        path.write_text(re.sub(rf"\[{jvm.pid}\]\[\d+\]", f"[{pid}][{pid + count}]", text))
+        path.write_text(text.replace(f"[{jvm.pid}][", f"[{pid}]["))
         yield path
 
 

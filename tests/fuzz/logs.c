@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "analysis/analysis.h"
-#include "logs/read.h"
+#include "cli/files.h"
 
 static void check_safepoint(struct sink *sink UNUSED, const struct safepoint *safepoint)
 {
@@ -31,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	/* An odd size reads it as two files. */
 	if (write(fd, data, size) == (ssize_t)size &&
-	    !logs_read((const char *[]){path, path}, 1 + size % 2, analysis_input(analysis)))
+	    !files_read((const char *[]){path, path}, 1 + size % 2, NULL, analysis_input(analysis)))
 		analysis_finish(analysis);
 	analysis_free(analysis);
 	close(fd);

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "analysis/analysis.h"
+#include "cli/files.h"
 #include "recording/format.h"
-#include "recording/recording.h"
 #include "recording/replay.h"
 #include "views/json.h"
 #include "views/text.h"
@@ -42,7 +42,7 @@ static void read_as_file(const uint8_t *data, size_t size, struct event_sink *ou
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	if (write(fd, data, size) == (ssize_t)size)
-		recording_read(path, out);
+		files_read((const char *[]){path}, 1, NULL, out);
 	close(fd);
 }
 

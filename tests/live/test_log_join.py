@@ -1,10 +1,11 @@
 """A traced JVM's own log is found, followed and joined, live and beside a recording."""
 import os
 import re
+import subprocess
 
 import pytest
 
-from harness import Jvm, java, of_type, scratch, trace_json, whystw
+from harness import Jvm, Tracer, WHYSTW, java, of_type, scratch, trace_json, whystw
 from harness.jvm import classes
 from harness.safepoint_log import read_safepoint_log
 
@@ -98,6 +99,31 @@ def test_a_recording_is_joined_afterwards(decorators):
             lambda found: f"At safepoint: {int(found[1]) + 7} ns, Total: {total + 7} ns",
             moved.read_text()))
         assert mismatches(replay())[0]["logged_total_ns"] == total + 7
+
+
+@pytest.mark.parametrize("jdk, decorators", [("17", "none"), ("11", "uptime")])
+def test_a_log_is_joined_to_its_own_jvm_in_a_recording(jdk, decorators, tmp_path):
+    recording = tmp_path / "recording"
+    logs = [tmp_path / "first.log", tmp_path / "second.log"]
+    with logging_jvm(jdk, [f"-Xlog:safepoint:file={logs[0]}:{decorators}"], count=100) as first, \
+            logging_jvm(jdk, [f"-Xlog:safepoint:file={logs[1]}:{decorators}"], count=100) as second:
+        logs = [log.rename(log.with_suffix(".moved")) for log in logs]
+        with Tracer("record", "-p", f"{first.pid},{second.pid}", "-o", recording) as tracer:
+            for jvm in first, second:
+                jvm.release()
+            for jvm in first, second:
+                jvm.wait_until_done()
+            tracer.stop()
+    for jvm, log in zip((first, second), logs):
+        piped = subprocess.check_output([WHYSTW, "trace", "--json", "-", "--log", log],
+                                        input=recording.read_bytes())
+        safepoints = of_type(piped.decode(), "safepoint")
+        assert {each["pid"] for each in safepoints if "log_matched" in each} == {jvm.pid}
+        assert any(each.get("log_matched") for each in safepoints)
+
+    logs[0].write_text("Total time for which application threads were stopped: 99.0 seconds\n")
+    refused = whystw("stat", recording, "--log", logs[0])
+    assert refused.returncode == 1 and "fits none of the recording's 2 JVMs" in refused.stderr
 
 
 def test_a_replay_joins_as_the_live_run_did():

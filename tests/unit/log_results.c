@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "analysis/analysis.h"
-#include "logs/read.h"
+#include "cli/files.h"
 #include "unit.h"
 
 static struct log_results *results_of(struct sink *sink)
@@ -93,7 +93,7 @@ void log_results_of_files(struct log_results *results, const char *const *paths,
 	struct analysis *analysis = analysis_new(&results->sink);
 
 	stderr = fmemopen(errors, sizeof(errors) - 1, "w");
-	results->status = logs_read(paths, count, analysis_input(analysis));
+	results->status = files_read(paths, count, NULL, analysis_input(analysis));
 	fclose(stderr);
 	stderr = saved;
 	results->errors = arena_strdup(&results->arena, errors);

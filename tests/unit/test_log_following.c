@@ -199,7 +199,12 @@ static void check_replayed(struct event_sink *sink UNUSED, const struct event *e
 static void replay_beside(const struct text *lines)
 {
 	struct memory_file file = memory_file(lines->data, lines->length);
-	struct log_beside *beside = log_beside_open(file.path, &replay.sink);
+	struct source source;
+	source_list sources = {.items = &source, .count = 1};
+
+	assert_int_equal(source_init(&source, file.path), 0);
+
+	struct log_beside *beside = log_beside_open(&sources, file.path, 1, &replay.sink);
 	struct event_sink *in = log_beside_sink(beside);
 	int64_t start_ns = ORIGIN_NS + TRACED_FROM * NS_PER_S - NS_PER_MS;
 	int64_t wall_ns = WALL_MS * NS_PER_MS + start_ns - ORIGIN_NS;

@@ -200,6 +200,26 @@ TEST(a_copy_of_a_log_counts_once)
 	assert_int_equal(results.count, 3);
 }
 
+TEST(files_of_processes_that_ran_side_by_side_are_kept_apart)
+{
+	static const char *const pairs[][2] = {
+		{"[1.0s][7][20] " PAUSE, "[1.0s][8][20] " PAUSE},
+		/* Containers give their JVMs the same IDs. */
+		{"[2020-03-01T00:00:01.000+0000][1.0s][1][8] " PAUSE
+		 "[2020-03-01T00:00:09.000+0000][9.0s][1][8] " PAUSE,
+		 "[2020-03-01T00:00:08.000+0000][7.5s][1][8] " PAUSE},
+		{"[2020-03-01T00:00:01.000+0000] " PAUSE "[2020-03-01T00:00:09.000+0000] " PAUSE,
+		 "[2020-03-01T00:00:08.000+0000] " PAUSE},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		read_texts(pairs[i], 2);
+		assert_int_equal(results.jvms.count, 2);
+		assert_int_equal(results.count, i ? 3 : 2);
+	}
+	assert_int_equal(begin_of(2), 7 * NS_PER_S);
+}
+
 TEST(a_restart_is_a_new_jvm)
 {
 	static const char *const restarts[] = {
@@ -208,6 +228,8 @@ TEST(a_restart_is_a_new_jvm)
 		"[0.5s] " PAUSE "[0.1s][info][gc,init] Version: 21.0.2+13 (release)\n[0.6s] " PAUSE,
 		"[9.0s] " PAUSE
 		"OpenJDK 64-Bit Server VM (25.1-b1) for linux-amd64 JRE (1.8.0_1-b1)\n[8.0s] " PAUSE,
+		"[9.0s] " PAUSE
+		"OpenJDK 64-Bit Server VM (25.1-b1) for linux-amd64 JRE (Zulu 8.1-CA-linux64) (1.8.0_1-b1)\n[8.0s] " PAUSE,
 		"[2020-03-01T00:00:01.000+0000][1.0s] " PAUSE
 		"[2020-03-01T00:00:09.000+0000][2.0s] " PAUSE,
 	};
@@ -221,6 +243,8 @@ TEST(a_restart_is_a_new_jvm)
 	assert_int_equal(begin_of(1), 8 * NS_PER_S);
 	log_results_of(&results, restarts[2]);
 	assert_int_equal(results.jvms.items[1]->feature, 21);
+	log_results_of(&results, restarts[4]);
+	assert_string_equal(results.jvms.items[1]->version, "1.8.0_1-b1");
 }
 
 TEST(disorder_and_a_step_of_the_clock_are_no_restart)
@@ -258,6 +282,8 @@ TEST(what_cannot_be_read_says_why)
 	assert_refused(ENODATA, "1 damaged line");
 	log_results_of_bytes(&results, "\x28\xb5\x2f\xfd....", 8);
 	assert_refused(ENODATA, "zstd");
+	read_texts((const char *[]){PAUSE, "\x89whystw\r\n"}, 2);
+	assert_refused(EINVAL, "is a recording");
 	log_results_of_files(&results, (const char *[]){"/"}, 1);
 	assert_refused(EISDIR, "directory");
 	log_results_of_files(&results, (const char *[]){"/no/such.log"}, 1);
@@ -431,6 +457,7 @@ int main(void)
 		cmocka_unit_test(stdin_is_read_from_a_pipe),
 		cmocka_unit_test(rotated_files_may_come_in_any_order),
 		cmocka_unit_test(a_copy_of_a_log_counts_once),
+		cmocka_unit_test(files_of_processes_that_ran_side_by_side_are_kept_apart),
 		cmocka_unit_test(a_restart_is_a_new_jvm),
 		cmocka_unit_test(disorder_and_a_step_of_the_clock_are_no_restart),
 		cmocka_unit_test(interleaved_processes_are_kept_apart),

@@ -1,6 +1,6 @@
 /* A recording of each released format must keep giving its results. Never record these again. */
 #include "analysis/analysis.h"
-#include "recording/recording.h"
+#include "cli/files.h"
 #include "unit.h"
 
 static int check_format_1(struct sink *sink UNUSED, const struct summary *summary)
@@ -27,8 +27,9 @@ TEST(format_1_still_names_the_loop)
 	struct sink view = {.wishes.slowest = 1, .end = check_format_1};
 	struct analysis *analysis = analysis_new(&view);
 
-	assert_int_equal(
-		recording_read("tests/unit/recordings/format-1.stw", analysis_input(analysis)), 0);
+	assert_int_equal(files_read((const char *[]){"tests/unit/recordings/format-1.stw"}, 1, NULL,
+				    analysis_input(analysis)),
+			 0);
 	assert_int_equal(analysis_finish(analysis), 0);
 	analysis_free(analysis);
 }

@@ -1,10 +1,13 @@
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/files.h"
 #include "recording/encode.h"
 #include "recording/format.h"
 #include "recording/recording.h"
@@ -177,6 +180,11 @@ static void assert_file_holds(const char *path, const char *expected)
 	text_free(&content);
 }
 
+static int read_path(const char *path, struct event_sink *out)
+{
+	return files_read(&path, 1, NULL, out);
+}
+
 /* What was sent up to some event, then a note, then the JVM's end. Returns that part's length. */
 static size_t assert_reads_as_a_prefix(const char *path, const struct transcript *sent)
 {
@@ -184,7 +192,7 @@ static size_t assert_reads_as_a_prefix(const char *path, const struct transcript
 	const char *note;
 	size_t length = 0;
 
-	if (recording_read(path, &got.sink) == 0) {
+	if (read_path(path, &got.sink) == 0) {
 		note = strstr(text_str(&got.text), "\nnote ");
 		assert_non_null(note);
 		length = (size_t)(note + 1 - got.text.data);
@@ -242,8 +250,7 @@ TEST(random_events_come_back_unchanged)
 		TRANSCRIPT(got);
 
 		record_whole(&sent, seed * 0x9e3779b97f4a7c15, 3000);
-		assert_true(recording_is(PATH));
-		assert_int_equal(recording_read(PATH, &got.sink), 0);
+		assert_int_equal(read_path(PATH, &got.sink), 0);
 		assert_string_equal(text_str(&got.text), text_str(&sent.text));
 		text_free(&sent.text);
 		text_free(&got.text);
@@ -319,7 +326,6 @@ TEST(an_old_file_is_replaced_by_a_private_one_at_the_first_event)
 	assert_int_equal(recording_create(PATH, &writer), 0);
 	assert_int_equal(recording_close(writer), 0);
 	assert_file_holds(PATH, "old");
-	assert_false(recording_is(PATH));
 
 	record_whole(&sent, 1, 1);
 	assert_int_equal(stat(PATH, &status), 0);
@@ -332,44 +338,52 @@ TEST(an_old_file_is_replaced_by_a_private_one_at_the_first_event)
 	text_free(&sent.text);
 }
 
-TEST(a_pipe_is_recognised_without_losing_bytes)
+static void assert_reads_as(const char *path, const struct transcript *sent)
 {
-	TRANSCRIPT(sent);
 	TRANSCRIPT(got);
-	struct text file;
-	int ends[2];
 
-	record_whole(&sent, 9, 20);
-	file = read_file(PATH);
-	assert_int_equal(pipe(ends), 0);
-	assert_int_equal(write(ends[1], file.data, file.length), file.length);
-	close(ends[1]);
-	dup2(ends[0], STDIN_FILENO);
-	assert_true(recording_is("-"));
-	assert_int_equal(recording_read("-", &got.sink), 0);
-	assert_string_equal(text_str(&got.text), text_str(&sent.text));
-	text_free(&file);
-	text_free(&sent.text);
+	assert_int_equal(read_path(path, &got.sink), 0);
+	assert_string_equal(text_str(&got.text), text_str(&sent->text));
 	text_free(&got.text);
 }
 
-TEST(a_gzipped_recording_reads_the_same)
+static void assert_reads_by_any_route(const char *path, const struct transcript *sent)
+{
+	struct text file = read_file(path);
+	const char *const routes[] = {"-", "/proc/self/fd/0"};
+	int ends[2];
+
+	assert_reads_as(path, sent);
+	for (size_t i = 0; i < ARRAY_SIZE(routes); i++) {
+		assert_int_equal(pipe(ends), 0);
+		assert_int_equal(write(ends[1], file.data, file.length), file.length);
+		close(ends[1]);
+		dup2(ends[0], STDIN_FILENO);
+		assert_reads_as(routes[i], sent);
+	}
+	assert_int_equal(mkfifo("fifo", 0600), 0);
+	if (!fork())
+		_exit(write(open("fifo", O_WRONLY), file.data, file.length) < 0);
+	assert_reads_as("fifo", sent);
+	wait(NULL);
+	unlink("fifo");
+	text_free(&file);
+}
+
+TEST(a_recording_is_recognised_in_any_pipe_gzipped_or_not)
 {
 	TRANSCRIPT(sent);
-	TRANSCRIPT(got);
 	gzFile zipped = gzopen("other", "wb");
 	struct text file;
 
-	record_whole(&sent, 11, 200);
+	record_whole(&sent, 11, 20);
 	file = read_file(PATH);
 	gzwrite(zipped, file.data, (unsigned int)file.length);
 	assert_int_equal(gzclose(zipped), Z_OK);
-	assert_true(recording_is("other"));
-	assert_int_equal(recording_read("other", &got.sink), 0);
-	assert_string_equal(text_str(&got.text), text_str(&sent.text));
+	assert_reads_by_any_route(PATH, &sent);
+	assert_reads_by_any_route("other", &sent);
 	text_free(&file);
 	text_free(&sent.text);
-	text_free(&got.text);
 }
 
 TEST(an_event_past_the_limits_is_counted_as_lost)
@@ -381,7 +395,7 @@ TEST(an_event_past_the_limits_is_counted_as_lost)
 
 	recording_sink(writer)->event(recording_sink(writer), &huge);
 	recording_close(writer);
-	assert_int_equal(recording_read(PATH, &got.sink), 0);
+	assert_int_equal(read_path(PATH, &got.sink), 0);
 	assert_non_null(strstr(text_str(&got.text), "loss 0 0 events=1"));
 	text_free(&sent.text);
 	text_free(&got.text);
@@ -462,8 +476,7 @@ int main(void)
 		cmocka_unit_test(a_cut_or_a_flipped_bit_gives_a_true_prefix_and_a_note),
 		cmocka_unit_test(a_full_disk_is_an_error_and_the_file_opens),
 		cmocka_unit_test(an_old_file_is_replaced_by_a_private_one_at_the_first_event),
-		cmocka_unit_test(a_pipe_is_recognised_without_losing_bytes),
-		cmocka_unit_test(a_gzipped_recording_reads_the_same),
+		cmocka_unit_test(a_recording_is_recognised_in_any_pipe_gzipped_or_not),
 		cmocka_unit_test(an_event_past_the_limits_is_counted_as_lost),
 		cmocka_unit_test(another_versions_fields_are_matched_by_name),
 		cmocka_unit_test(values_out_of_range_never_reach_the_analysis),

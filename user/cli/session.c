@@ -1,16 +1,15 @@
 #include "cli/session.h"
 
-#include <errno.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/analysis.h"
 #include "base/clock.h"
 #include "base/diag.h"
 #include "capture/capture.h"
+#include "cli/files.h"
 #include "cli/output.h"
-#include "logs/beside.h"
-#include "logs/read.h"
 #include "recording/recording.h"
 
 struct session {
@@ -65,42 +64,16 @@ static void catch_interrupts(int flags)
 		sigaction(SIGHUP, &action, NULL);
 }
 
-static int replay(const struct options *options, struct event_sink *out)
-{
-	if (options->files.count > 1)
-		return diag_fail(EINVAL,
-				 "a recording is read alone: give its JVM's log with --log");
-	if (!options->log)
-		return recording_read(options->files.items[0], out);
-
-	struct log_beside *beside = log_beside_open(options->log, out);
-
-	if (!beside)
-		return -EINVAL;
-
-	int error = recording_read(options->files.items[0], log_beside_sink(beside));
-	int log_error = log_beside_close(beside);
-
-	return error ?: log_error;
-}
-
 static int read_files(const struct options *options, struct event_sink *out)
 {
-	bool has_recording = false;
+	struct stat status;
 
+	/* Interrupting the read of a pipe ends it, and gives the result so far. */
 	vec_each(path, &options->files) {
-		/* Interrupting the read of a pipe ends it, and gives the result so far. */
-		if (same_text(*path, "-"))
+		if (same_text(*path, "-") || (!stat(*path, &status) && S_ISFIFO(status.st_mode)))
 			catch_interrupts(0);
-		has_recording |= recording_is(*path);
 	}
-	if (has_recording)
-		return replay(options, out);
-	if (options->log)
-		return diag_fail(
-			EINVAL,
-			"--log goes with a live JVM or a recording: list logs as plain arguments");
-	return logs_read(options->files.items, options->files.count, out);
+	return files_read(options->files.items, options->files.count, options->log, out);
 }
 
 static struct capture_plan plan_capture(const struct options *options)

@@ -5,11 +5,6 @@
  */
 #include "logs/beside.h"
 
-#include <errno.h>
-#include <glob.h>
-#include <string.h>
-
-#include "base/diag.h"
 #include "logs/files.h"
 #include "logs/traced_log.h"
 
@@ -25,8 +20,8 @@ struct waiting_line {
 
 struct log_beside {
 	struct event_sink sink, *out;
-	const char *path;
-	glob_t paths;
+	source_list *sources;
+	const char *name;
 	struct log_files *files; /* NULL once they have been read */
 	int error;
 	bool has_safepoints;
@@ -37,8 +32,8 @@ struct log_beside {
 	size_t next;
 	struct arena arena;
 
-	uint32_t jvm; /* the first in the recording */
-	bool jvm_gone, noted_others;
+	uint32_t jvm;
+	bool jvm_is_there;
 	struct jvm_clocks clocks;
 	int64_t start_ns;
 	bool lined_up;
@@ -90,8 +85,7 @@ static int rewind_log(struct log_beside *beside)
 	traced_log_free(&beside->log);
 	beside->log = (struct traced_log){.assembler = assembler_new(&beside->records)};
 	beside->next = beside->waiting.count = 0;
-	beside->error = log_files_open((const char *const *)beside->paths.gl_pathv,
-				       beside->paths.gl_pathc, &beside->files);
+	beside->error = log_files_open(beside->sources, &beside->files);
 	return beside->error;
 }
 
@@ -147,7 +141,7 @@ static void line_up(struct log_beside *beside, const struct event_end *end)
 	beside->searches++;
 	if (beside->searches & (beside->searches - 1))
 		return;
-	if (!line && (beside->error || !strcmp(beside->path, "-") || rewind_log(beside)))
+	if (!line && (beside->error || rewind_log(beside)))
 		return;
 	while ((line = peek(beside)) && !has_figures_of(&line->logged, end))
 		beside->next++;
@@ -160,28 +154,21 @@ static void line_up(struct log_beside *beside, const struct event_end *end)
 
 static void adopt_jvm(struct log_beside *beside, const struct event *from)
 {
-	struct event event = {.jvm = from->jvm, .time_ns = from->time_ns};
+	struct event event = {.type = EVENT_LOG_FOLLOWED,
+			      .jvm = from->jvm,
+			      .time_ns = from->time_ns,
+			      .log_followed.path = beside->name};
 
-	if (!beside->jvm) {
-		beside->jvm = from->jvm;
-		beside->clocks.monotonic_ns = from->info.clock_offset_ns;
-		beside->clocks.origin_ns = from->info.uptime_origin_ns;
-		event.type = EVENT_LOG_FOLLOWED;
-		event.log_followed.path = beside->path;
-	} else if (!beside->noted_others) {
-		beside->noted_others = true;
-		event.type = EVENT_NOTE;
-		event.note.text = "the recording has several JVMs: --log is joined to the first";
-	} else {
-		return;
-	}
+	beside->jvm_is_there = true;
+	beside->clocks.monotonic_ns = from->info.clock_offset_ns;
+	beside->clocks.origin_ns = from->info.uptime_origin_ns;
 	beside->out->event(beside->out, &event);
 }
 
 static void pass_event(struct event_sink *sink, const struct event *event)
 {
 	struct log_beside *beside = container_of(sink, struct log_beside, sink);
-	bool ours = beside->jvm && event->jvm == beside->jvm;
+	bool ours = event->jvm == beside->jvm;
 
 	if (event->type == EVENT_START) {
 		beside->start_ns = event->time_ns;
@@ -193,39 +180,30 @@ static void pass_event(struct event_sink *sink, const struct event *event)
 		return;
 	if (ours && event->type == EVENT_END && !beside->lined_up)
 		line_up(beside, &event->end);
-	if (beside->jvm && !beside->jvm_gone &&
-	    (event->type == EVENT_TICK || event->type == EVENT_END ||
-	     event->type == EVENT_JVM_GONE))
+	if (beside->jvm_is_there && (event->type == EVENT_TICK || event->type == EVENT_END ||
+				     event->type == EVENT_JVM_GONE))
 		emit_due_lines(beside, event->time_ns);
-	beside->jvm_gone |= ours && event->type == EVENT_JVM_GONE;
+	if (ours && event->type == EVENT_JVM_GONE)
+		beside->jvm_is_there = false;
 	beside->out->event(beside->out, event);
-	if (event->type == EVENT_JVM && !event->info.from_log)
+	if (ours && event->type == EVENT_JVM)
 		adopt_jvm(beside, event);
 }
 
-static void free_beside(struct log_beside *beside)
-{
-	log_files_close(beside->files);
-	traced_log_free(&beside->log);
-	globfree(&beside->paths);
-	vec_free(&beside->waiting);
-	arena_free(&beside->arena);
-	free(beside);
-}
-
-struct log_beside *log_beside_open(const char *path, struct event_sink *out)
+struct log_beside *log_beside_open(source_list *sources, const char *name, uint32_t jvm,
+				   struct event_sink *out)
 {
 	struct log_beside *beside = xcalloc(1, sizeof(*beside));
 
 	beside->sink.event = pass_event;
 	beside->records.record = keep_record;
 	beside->out = out;
-	beside->path = path;
-	if (glob(path, GLOB_NOCHECK | GLOB_NOESCAPE, NULL, &beside->paths))
-		diag_error("cannot list the files that match %s", path);
-	else if (!rewind_log(beside) && peek(beside))
+	beside->sources = sources;
+	beside->name = name;
+	beside->jvm = jvm;
+	if (!rewind_log(beside) && peek(beside))
 		return beside;
-	free_beside(beside);
+	log_beside_close(beside);
 	return NULL;
 }
 
@@ -238,9 +216,10 @@ int log_beside_close(struct log_beside *beside)
 {
 	int err = beside->error;
 
-	if (!err && !beside->jvm)
-		err = diag_fail(EINVAL, "the recording has no traced JVM to join %s to",
-				beside->path);
-	free_beside(beside);
+	log_files_close(beside->files);
+	traced_log_free(&beside->log);
+	vec_free(&beside->waiting);
+	arena_free(&beside->arena);
+	free(beside);
 	return err;
 }

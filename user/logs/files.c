@@ -1,24 +1,19 @@
 #include "logs/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/diag.h"
 #include "base/text.h"
 #include "logs/batches.h"
+#include "recording/recording.h"
 
 #define IDLE_AFTER_MS 50
 #define NOTE_LIMIT 20
 
 struct log_file {
-	const char *path, *name;
-	size_t position; /* on the command line */
-	bool regular, can_be_reread;
-	int64_t modified_ns;
+	struct source *source;
 	struct log_line first; /* that gives a safepoint's length; LINE_DAMAGED if there is none */
 	size_t safepoints, damaged;
 };
@@ -31,7 +26,6 @@ struct log_files {
 
 	/* The file that is being read. */
 	struct log_file *file;
-	int fd;
 	struct log_input *input;
 	struct log_batches *batches;
 	bool in_xml;
@@ -40,33 +34,20 @@ struct log_files {
 	size_t copied; /* so many of its first safepoints have been read from another file */
 };
 
-static bool is_stdin(const struct log_file *file)
-{
-	return !strcmp(file->path, "-");
-}
-
-static int inspect(struct log_file *file)
-{
-	struct stat status;
-
-	if (is_stdin(file) ? fstat(STDIN_FILENO, &status) : stat(file->path, &status))
-		return diag_fail(ENOENT, "cannot open %s: %s", file->name, strerror(errno));
-	if (S_ISDIR(status.st_mode))
-		return diag_fail(EISDIR, "%s is a directory: name the logs in it", file->name);
-	file->regular = S_ISREG(status.st_mode);
-	file->can_be_reread = file->regular && !is_stdin(file);
-	file->modified_ns = status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec;
-	return 0;
-}
-
 static int start_file(struct log_files *files, struct log_file *file)
 {
-	files->fd = is_stdin(file) ? STDIN_FILENO : open(file->path, O_RDONLY | O_CLOEXEC);
-	if (files->fd < 0)
-		return diag_fail(EACCES, "cannot open %s: %s", file->name, strerror(errno));
+	int err = source_peek(file->source);
+
+	if (err)
+		return err;
+	if (recording_is(file->source))
+		return diag_fail(
+			EINVAL,
+			"%s is a recording, which is read alone: give its JVM's log with --log",
+			file->source->name);
 	files->file = file;
-	files->input = log_input_new(files->fd, file->name);
-	files->batches = log_batches_new(files->input, file->regular);
+	files->input = log_input_new(file->source);
+	files->batches = log_batches_new(files->input, file->source->regular);
 	files->in_xml = false;
 	files->fresh = true;
 	return 0;
@@ -77,8 +58,7 @@ static void stop_file(struct log_files *files)
 	if (!files->file)
 		return;
 	log_batches_free(files->batches);
-	if (!is_stdin(files->file))
-		close(files->fd);
+	source_close(files->file->source);
 	files->file = NULL;
 }
 
@@ -104,7 +84,6 @@ static int find_first_safepoint(struct log_files *files, struct log_file *file)
 	       (status = log_batches_next(files->batches, &batch)) > 0) {
 		distrust_cut_stamp(batch);
 		vec_each(line, &batch->lines) {
-
 			if (line_ends_safepoint(line) && !log_stamp_clocks(&file->first.stamp) &&
 			    (file->first.kind == LINE_DAMAGED || log_stamp_clocks(&line->stamp)))
 				file->first = *line;
@@ -122,8 +101,8 @@ static int rank(const struct log_file *file, int64_t *time_ns)
 	*time_ns = stamp->wall_ns != NS_UNKNOWN ? stamp->wall_ns : log_stamp_time(stamp);
 	if (*time_ns != NS_UNKNOWN)
 		return stamp->wall_ns == NS_UNKNOWN;
-	*time_ns = file->regular ? file->modified_ns : 0;
-	return file->regular ? 2 : 3;
+	*time_ns = file->source->regular ? file->source->modified_ns : 0;
+	return file->source->regular ? 2 : 3;
 }
 
 static int compare_files(const void *left, const void *right)
@@ -134,11 +113,12 @@ static int compare_files(const void *left, const void *right)
 
 	if (order || a_ns != b_ns)
 		return order ? order : COMPARE(a_ns, b_ns);
-	return COMPARE(a->position, b->position);
+	return COMPARE(a->source, b->source);
 }
 
-int log_files_open(const char *const *paths, size_t count, struct log_files **opened)
+int log_files_open(source_list *sources, struct log_files **opened)
 {
+	size_t count = sources->count;
 	struct log_files *files = xcalloc(1, sizeof(*files));
 	int err = 0;
 
@@ -147,12 +127,9 @@ int log_files_open(const char *const *paths, size_t count, struct log_files **op
 	for (size_t i = 0; i < count && !err; i++) {
 		struct log_file *file = &files->files[i];
 
-		file->path = paths[i];
-		file->name = is_stdin(file) ? "standard input" : paths[i];
-		file->position = i;
+		file->source = &sources->items[i];
 		file->first = (struct log_line){.kind = LINE_DAMAGED, .stamp = LOG_STAMP_NONE};
-		err = inspect(file);
-		if (!err && file->can_be_reread && count > 1)
+		if (file->source->rereadable && count > 1)
 			err = find_first_safepoint(files, file);
 	}
 	if (err) {
@@ -178,6 +155,11 @@ static bool may_be_equal(int64_t a_ns, int64_t b_ns)
 	return a_ns == NS_UNKNOWN || b_ns == NS_UNKNOWN || llabs(a_ns - b_ns) <= NS_PER_MS;
 }
 
+static bool may_be_same_id(int32_t a, int32_t b)
+{
+	return !a || !b || a == b;
+}
+
 /* One safepoint, perhaps with other decorators. */
 static bool are_alike(const struct log_line *a, const struct log_line *b)
 {
@@ -190,7 +172,8 @@ static bool are_alike(const struct log_line *a, const struct log_line *b)
 	       may_be_equal(a->stamp.wall_ns, b->stamp.wall_ns) &&
 	       may_be_equal(a->stamp.uptime_ns, b->stamp.uptime_ns) &&
 	       may_be_equal(a->stamp.nanos, b->stamp.nanos) &&
-	       (!a->stamp.id || !b->stamp.id || a->stamp.id == b->stamp.id);
+	       may_be_same_id(a->stamp.pid, b->stamp.pid) &&
+	       may_be_same_id(a->stamp.id, b->stamp.id);
 }
 
 /* JDK 8 writes its statistics to stdout, and the same safepoints' exact times to the GC log. */
@@ -221,23 +204,24 @@ static void find_copy(struct log_files *files, const struct log_file *file)
 	}
 	if (original)
 		add_note(files, xasprintf("%s starts as %s does: what both hold is counted once",
-					  file->name, original->name));
+					  file->source->name, original->source->name));
 }
 
 static void finish_file(struct log_files *files)
 {
 	struct log_file *file = files->file;
-	const char *damage = log_input_damage(files->input);
+	const char *damage = file->source->damage;
 	const char *format = file->safepoints ? NULL : log_input_foreign_format(files->input);
 	size_t notes = files->notes.count;
 
 	if (damage)
-		add_note(files, xasprintf("%s was read only in part: %s", file->name, damage));
+		add_note(files,
+			 xasprintf("%s was read only in part: %s", file->source->name, damage));
 	else if (format)
 		add_note(files, xasprintf("%s is compressed with %s, which is not read: unpack it",
-					  file->name, format));
+					  file->source->name, format));
 	else if (files->count > 1 && !file->safepoints)
-		add_note(files, xasprintf("%s has no safepoint lines", file->name));
+		add_note(files, xasprintf("%s has no safepoint lines", file->source->name));
 	if ((damage || format) && files->notes.count > notes)
 		files->unreadable = *vec_last(&files->notes);
 	stop_file(files);
@@ -247,7 +231,7 @@ static int check_limits(struct log_files *files, const struct log_line *line)
 {
 	if (line->kind == LINE_OVERLONG)
 		return diag_fail(E2BIG, "%s has a name longer than the limit of %d bytes",
-				 files->file->name, LOG_NAME_LIMIT);
+				 files->file->source->name, LOG_NAME_LIMIT);
 	if (line->kind != LINE_NESTING) {
 		files->in_xml = line_is_openj9(line) || line->kind == LINE_VERBOSE_GC;
 		files->depth = 0;
@@ -255,7 +239,7 @@ static int check_limits(struct log_files *files, const struct log_line *line)
 	}
 	if (files->in_xml && files->depth + line->nesting.peak > LOG_NESTING_LIMIT)
 		return diag_fail(E2BIG, "%s has XML nested deeper than the limit of %d elements",
-				 files->file->name, LOG_NESTING_LIMIT);
+				 files->file->source->name, LOG_NESTING_LIMIT);
 	files->depth = MAX(files->depth + line->nesting.end, 0);
 	return 0;
 }
@@ -263,7 +247,7 @@ static int check_limits(struct log_files *files, const struct log_line *line)
 static int take_batch(struct log_files *files, struct log_batch *batch, struct log_lines *lines)
 {
 	struct log_file *file = files->file;
-	struct pollfd more = {.fd = files->fd, .events = POLLIN};
+	struct pollfd more = {.fd = file->source->fd, .events = POLLIN};
 	size_t skipped = 0;
 
 	if (files->fresh)
@@ -281,7 +265,7 @@ static int take_batch(struct log_files *files, struct log_batch *batch, struct l
 		.items = skipped ? batch->lines.items + skipped : batch->lines.items,
 		.count = batch->lines.count - skipped,
 		.new_file = files->fresh,
-		.idle = !file->regular && !poll(&more, 1, IDLE_AFTER_MS),
+		.idle = !file->source->regular && !poll(&more, 1, IDLE_AFTER_MS),
 	};
 	files->fresh &= !batch->lines.count;
 	return 1;
@@ -319,7 +303,7 @@ const log_notes *log_files_notes(const struct log_files *files)
 int log_files_fail(const struct log_files *files)
 {
 	size_t damaged = 0;
-	const char *subject = files->count == 1 ? files->files[0].name : "the files";
+	const char *subject = files->count == 1 ? files->files[0].source->name : "the files";
 
 	if (files->unreadable)
 		return diag_fail(ENODATA, "%s", files->unreadable);

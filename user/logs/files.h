@@ -20,8 +20,8 @@ typedef VEC(char *) log_notes;
 
 struct log_files;
 
-/* "-" is stdin. The paths must last. Returns 0, or a negative errno after saying why. */
-int log_files_open(const char *const *paths, size_t count, struct log_files **opened);
+/* The sources must last. Returns 0, or a negative errno after saying why. */
+int log_files_open(source_list *sources, struct log_files **opened);
 /* 1 with lines, perhaps none; 0 at the end; a negative errno after saying why. */
 int log_files_read(struct log_files *files, struct log_lines *lines);
 /* After the end: what was wrong with single files. */

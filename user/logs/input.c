@@ -5,32 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/diag.h"
 #include "base/text.h"
 
 /* Small enough to stay in a core's cache from the read to the scan. */
 #define READ_SIZE ((size_t)256 << 10)
-#define MAGIC_SIZE 6
-
-/* Bytes that one layer has read and the next has not used yet. */
-struct pending {
-	char data[64 << 10];
-	size_t start, end;
-};
 
 struct log_input {
-	int fd;
-	const char *name;
-	bool growing, opened, ended;
-	const char *damage, *foreign_format;
+	struct source *source, growing;
+	bool opened;
+	const char *foreign_format;
 
-	struct pending raw;
-	bool gzip, inside_member;
-	z_stream inflater;
-
-	struct pending encoded;
 	bool wide;
 	iconv_t converter;
 
@@ -38,129 +24,33 @@ struct log_input {
 	bool skipping;	  /* the rest of a line */
 };
 
-/* A signal ends the input, so that Ctrl-C on a pipe still gives a result. */
-static ssize_t read_file(struct log_input *input, char *to, size_t size)
-{
-	ssize_t count = input->ended ? 0 : read(input->fd, to, size);
-	int error = errno;
-
-	if (count < 0 && error != EINTR)
-		return diag_fail(error, "cannot read %s: %s", input->name, strerror(error));
-	if (count <= 0 && !input->growing)
-		input->ended = true;
-	return MAX(count, 0);
-}
-
-typedef ssize_t read_layer(struct log_input *input, char *to, size_t size);
-
-/* Returns how many bytes are pending: fewer than `wanted` only at the end. */
-static ssize_t fill(struct log_input *input, struct pending *pending, size_t wanted,
-		    read_layer *below)
-{
-	while (pending->end - pending->start < wanted) {
-		memmove(pending->data, pending->data + pending->start,
-			pending->end - pending->start);
-		pending->end -= pending->start;
-		pending->start = 0;
-
-		ssize_t count = below(input, pending->data + pending->end,
-				      sizeof(pending->data) - pending->end);
-
-		if (count < 0)
-			return count;
-		if (!count)
-			break;
-		pending->end += count;
-	}
-	return (ssize_t)(pending->end - pending->start);
-}
-
-static ssize_t drain(struct pending *pending, char *to, size_t size)
-{
-	size = MIN(size, pending->end - pending->start);
-	memcpy(to, pending->data + pending->start, size);
-	pending->start += size;
-	return (ssize_t)size;
-}
-
-static ssize_t read_gzip(struct log_input *input, char *to, size_t size)
-{
-	z_stream *stream = &input->inflater;
-
-	stream->next_out = (Bytef *)to;
-	stream->avail_out = size;
-	while (stream->avail_out == size && !input->damage) {
-		ssize_t available = fill(input, &input->raw, 1, read_file);
-
-		if (available < 0)
-			return available;
-		if (!available && !input->inside_member)
-			break;
-		stream->next_in = (Bytef *)input->raw.data + input->raw.start;
-		stream->avail_in = available;
-
-		int status = inflate(stream, Z_NO_FLUSH);
-
-		input->raw.start = input->raw.end - stream->avail_in;
-		input->inside_member = status != Z_STREAM_END;
-		if (status == Z_STREAM_END)
-			inflateReset(stream);
-		else if (status != Z_OK)
-			input->damage = status == Z_BUF_ERROR ? "its gzip data is cut short"
-							      : "its gzip data is corrupt";
-	}
-	return (ssize_t)(size - stream->avail_out);
-}
-
-static ssize_t read_bytes(struct log_input *input, char *to, size_t size)
-{
-	if (input->gzip)
-		return read_gzip(input, to, size);
-	if (input->raw.start < input->raw.end)
-		return drain(&input->raw, to, size);
-	return read_file(input, to, size);
-}
-
 static ssize_t read_wide(struct log_input *input, char *to, size_t size)
 {
-	struct pending *encoded = &input->encoded;
+	char encoded[READ_SIZE / 2]; /* two bytes become three at most */
 	size_t room = size;
 
 	while (room == size) {
-		ssize_t available = fill(input, encoded, 2, read_bytes);
+		ssize_t count = source_read(input->source, encoded, sizeof(encoded));
+		ssize_t more =
+			count > 0 && count % 2 ? source_read(input->source, encoded + count, 1) : 0;
 
-		if (available < 2)
-			return MIN(available, 0);
+		if (count <= 0 || more < 0)
+			return MIN(count, more);
 
-		char *from = encoded->data + encoded->start;
-		size_t left = available;
+		char *from = encoded;
+		size_t left = count + more;
 
-		if (iconv(input->converter, &from, &left, &to, &room) == (size_t)-1 &&
-		    errno == EILSEQ)
-			left -= 2; /* half of a surrogate pair */
-		encoded->start = encoded->end - left;
+		/* It stops at each half of a surrogate pair. */
+		while (iconv(input->converter, &from, &left, &to, &room) == (size_t)-1 &&
+		       errno == EILSEQ) {
+			from += 2;
+			left -= 2;
+		}
 	}
 	return (ssize_t)(size - room);
 }
 
-static ssize_t read_text(struct log_input *input, char *to, size_t size)
-{
-	if (input->wide)
-		return read_wide(input, to, size);
-	if (input->encoded.start < input->encoded.end)
-		return drain(&input->encoded, to, size);
-	return read_bytes(input, to, size);
-}
-
-static bool starts_with(const struct pending *pending, const char *magic)
-{
-	size_t size = strlen(magic);
-
-	return pending->end - pending->start >= size &&
-	       !memcmp(pending->data + pending->start, magic, size);
-}
-
-static const char *foreign_format(const struct pending *pending)
+static const char *foreign_format(const struct source *source)
 {
 	static const char *const formats[][2] = {
 		{"\xfd\x37zXZ", "xz"}, {"\x28\xb5\x2f\xfd", "zstd"}, {"BZh", "bzip2"},
@@ -168,61 +58,51 @@ static const char *foreign_format(const struct pending *pending)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-		if (starts_with(pending, formats[i][0]))
+		if (source_starts_with(source, formats[i][0]))
 			return formats[i][1];
 	}
 	return NULL;
 }
 
-static int open_layers(struct log_input *input)
+static int read_start(struct log_input *input)
 {
-	struct pending *encoded = &input->encoded;
-	ssize_t count = fill(input, &input->raw, MAGIC_SIZE, read_file);
+	struct source *source = input->source;
+	int error = source_peek(source);
+	bool little = source_starts_with(source, "\xff\xfe");
+	char mark[3];
 
 	input->opened = true;
-	if (count < 0)
-		return (int)count;
-	input->foreign_format = foreign_format(&input->raw);
-	if (starts_with(&input->raw, "\x1f\x8b")) {
-		if (inflateInit2(&input->inflater, 16 + MAX_WBITS) != Z_OK)
-			return diag_fail(ENOMEM, "cannot start to decompress %s", input->name);
-		input->gzip = true;
-	}
-	count = fill(input, encoded, 3, read_bytes);
-	if (count < 0)
-		return (int)count;
-
-	bool little = starts_with(encoded, "\xff\xfe");
-
-	if (little || starts_with(encoded, "\xfe\xff")) {
+	input->foreign_format = foreign_format(source);
+	if (little || source_starts_with(source, "\xfe\xff")) {
 		/* Unlike UTF-16, UCS-2 needs no module, which a static binary could not load. */
 		input->converter = iconv_open("UTF-8", little ? "UCS-2LE" : "UCS-2BE");
 		if ((intptr_t)input->converter == -1)
-			return diag_fail(EILSEQ, "cannot convert %s from UTF-16", input->name);
+			return diag_fail(EILSEQ, "cannot convert %s from UTF-16", source->name);
 		input->wide = true;
-		encoded->start += 2;
-	} else if (starts_with(encoded, "\xef\xbb\xbf")) {
-		encoded->start += 3;
+		source_read(source, mark, 2);
+	} else if (source_starts_with(source, "\xef\xbb\xbf")) {
+		source_read(source, mark, 3);
 	}
-	return 0;
+	return error;
 }
 
-struct log_input *log_input_new(int fd, const char *name)
+struct log_input *log_input_new(struct source *source)
 {
 	struct log_input *input = xcalloc(1, sizeof(*input));
 
-	input->fd = fd;
-	input->name = name;
+	input->source = source;
 	return input;
 }
 
 struct log_input *log_input_growing(int fd, const char *name)
 {
-	struct log_input *input = log_input_new(fd, name);
+	struct log_input *input = log_input_new(NULL);
 	off_t offset = lseek(fd, 0, SEEK_CUR);
 	char before;
 
-	input->growing = input->opened = true;
+	input->growing = source_growing(fd, name);
+	input->source = &input->growing;
+	input->opened = true;
 	input->skipping = offset > 0 && pread(fd, &before, 1, offset - 1) == 1 && before != '\n';
 	return input;
 }
@@ -257,7 +137,7 @@ static char *make_newlines(char *text, size_t length)
 
 int log_input_read(struct log_input *input, struct log_block *block)
 {
-	int err = input->opened ? 0 : open_layers(input);
+	int err = input->opened ? 0 : read_start(input);
 
 	if (err)
 		return err;
@@ -271,12 +151,13 @@ int log_input_read(struct log_input *input, struct log_block *block)
 		make_room(block, READ_SIZE);
 
 		char *fresh = block->text + block->length;
-		ssize_t count = read_text(input, fresh, READ_SIZE);
+		ssize_t count = input->wide ? read_wide(input, fresh, READ_SIZE)
+					    : source_read(input->source, fresh, READ_SIZE);
 
 		if (count < 0)
 			return (int)count;
 		if (!count) {
-			block->cut = block->length && !input->growing;
+			block->cut = block->length && !input->source->growing;
 			if (block->cut)
 				block->text[block->length++] = '\n';
 			split(input, block, block->cut ? block->length : 0);
@@ -287,9 +168,9 @@ int log_input_read(struct log_input *input, struct log_block *block)
 		const char *first = memchr(fresh, '\n', count) ?: make_newlines(fresh, count);
 		size_t line = first ? (size_t)(first - block->text) : block->length;
 
-		if (line > LOG_LINE_LIMIT && !input->growing)
+		if (line > LOG_LINE_LIMIT && !input->source->growing)
 			return diag_fail(E2BIG, "%s has a line longer than the limit of %d MiB",
-					 input->name, LOG_LINE_LIMIT >> 20);
+					 input->source->name, LOG_LINE_LIMIT >> 20);
 
 		bool skipped = line > LOG_LINE_LIMIT || input->skipping;
 
@@ -307,11 +188,6 @@ int log_input_read(struct log_input *input, struct log_block *block)
 	}
 }
 
-const char *log_input_damage(const struct log_input *input)
-{
-	return input->damage;
-}
-
 const char *log_input_foreign_format(const struct log_input *input)
 {
 	return input->foreign_format;
@@ -321,8 +197,6 @@ void log_input_free(struct log_input *input)
 {
 	if (!input)
 		return;
-	if (input->gzip)
-		inflateEnd(&input->inflater);
 	if (input->wide)
 		iconv_close(input->converter);
 	text_free(&input->rest);

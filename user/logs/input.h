@@ -1,7 +1,7 @@
-/* A log's bytes as blocks of whole lines, whether it is plain, gzip or UTF-16. */
+/* A log's bytes as blocks of whole lines, and in UTF-8 if they were UTF-16. */
 #pragma once
 
-#include "base/util.h"
+#include "base/source.h"
 
 #define LOG_LINE_LIMIT (8 << 20)
 /* So many bytes past a block's end may be read, and mean nothing. */
@@ -16,17 +16,15 @@ struct log_block {
 
 struct log_input;
 
-/* Neither takes over `fd` or copies `name`. */
-struct log_input *log_input_new(int fd, const char *name);
+/* The source must last. */
+struct log_input *log_input_new(struct source *source);
 /*
  * For a plain file that is still being written, from the descriptor's offset. A line waits for its
- * newline, and one that is too long or began before that offset is skipped.
+ * newline, and one that is too long or began before that offset is skipped. `fd` is not taken over.
  */
 struct log_input *log_input_growing(int fd, const char *name);
 /* 1 with a block; 0 when there is no more, or no more yet; a negative errno after saying why. */
 int log_input_read(struct log_input *input, struct log_block *block);
-/* Why the input ended before it should have, or NULL. */
-const char *log_input_damage(const struct log_input *input);
 /* The name of a compression or archive format that it starts with and that is not read, or NULL. */
 const char *log_input_foreign_format(const struct log_input *input);
 void log_input_free(struct log_input *input);

@@ -2,11 +2,11 @@
 
 #include "logs/runs.h"
 
-int logs_read(const char *const *paths, size_t count, struct event_sink *out)
+int logs_read(source_list *sources, struct event_sink *out)
 {
 	struct log_files *files;
 	struct log_lines lines;
-	int status = log_files_open(paths, count, &files);
+	int status = log_files_open(sources, &files);
 
 	if (status)
 		return status;

@@ -249,6 +249,9 @@ static bool shows_restart(const struct run *run, const struct log_line *line, bo
 	if (new_file && (run->openj9 != line_is_openj9(line) ||
 			 log_stamp_clocks(last) != log_stamp_clocks(next)))
 		return true;
+	/* A file that overlaps the one before is that of a JVM which ran beside it. */
+	if (new_file && log_stamp_time(next) < log_stamp_time(last) - ROTATION_SETBACK_LIMIT_NS)
+		return true;
 	if (has_origin(last) && has_origin(next)) {
 		int64_t origin_ns = next->wall_ns - next_ns;
 		bool moved = llabs(origin_ns - (last->wall_ns - last_ns)) > ORIGIN_SLACK_NS;
@@ -257,8 +260,7 @@ static bool shows_restart(const struct run *run, const struct log_line *line, bo
 		return origin_ns > last->wall_ns || (moved && (new_file || next_ns < last_ns));
 	}
 	return next_ns != NS_UNKNOWN &&
-	       (next_ns < last_ns / 2 ||
-		next_ns < last_ns - (new_file ? ROTATION_SETBACK_LIMIT_NS : SETBACK_LIMIT_NS));
+	       (next_ns < last_ns / 2 || next_ns < last_ns - SETBACK_LIMIT_NS);
 }
 
 /* Rows of statistics would not count beside another log's summaries. */

@@ -1,12 +1,8 @@
 /* Recognises a recording, and checks and unpacks its blocks. */
 #include <endian.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/diag.h"
 #include "recording/format.h"
@@ -15,87 +11,29 @@
 
 #define NAME_SIZE (sizeof(RECORDING_NAME) - 1)
 
-#define SMALLEST_BUFFER 8
-
 #define CUT "was cut short (whystw was killed, the disk was full, or the copy is incomplete)"
 #define DAMAGED "is damaged"
 
 struct reader {
-	gzFile file; /* which also undoes a gzip on top */
+	struct source *source;
 	z_stream inflater;
 	uint32_t checksum;
 	/* Of RECORDING_BLOCK_MAX bytes, of which only the pages in use take memory. */
 	uint8_t *packed, *block;
 };
 
-static ssize_t peek_pipe(int fd, char *bytes, size_t size)
+/* Even one that is cut within its name. */
+bool recording_is(const struct source *source)
 {
-	int copy[2];
-	ssize_t count;
-
-	if (pipe2(copy, O_CLOEXEC))
-		return -1;
-	count = tee(fd, copy[1], size, 0);
-	if (count > 0)
-		count = read(copy[0], bytes, size);
-	close(copy[0]);
-	close(copy[1]);
-	return count;
-}
-
-static bool starts_like_recording(int fd, mode_t mode)
-{
-	char bytes[NAME_SIZE];
-	ssize_t count;
-
-	if (S_ISFIFO(mode))
-		count = peek_pipe(fd, bytes, sizeof(bytes));
-	else if (S_ISSOCK(mode))
-		count = recv(fd, bytes, sizeof(bytes), MSG_PEEK);
-	else
-		count = pread(fd, bytes, sizeof(bytes), lseek(fd, 0, SEEK_CUR));
-	return count > 0 && !memcmp(bytes, RECORDING_NAME, (size_t)count);
-}
-
-static bool file_is_recording(const char *path)
-{
-	gzFile file = gzopen(path, "rbe");
-	char bytes[NAME_SIZE];
-	int count = gzread(file, bytes, sizeof(bytes));
-
-	gzclose(file);
-	return count > 0 && !memcmp(bytes, RECORDING_NAME, (size_t)count);
-}
-
-bool recording_is(const char *path)
-{
-	struct stat status;
-	bool found;
-	int fd;
-
-	if (!strcmp(path, "-"))
-		return !fstat(STDIN_FILENO, &status) &&
-		       starts_like_recording(STDIN_FILENO, status.st_mode);
-	if (stat(path, &status))
-		return false;
-	if (S_ISREG(status.st_mode))
-		return file_is_recording(path);
-	/* Closing a named pipe would lose its bytes. One that a shell passes in stays open. */
-	if (!S_ISFIFO(status.st_mode) || strncmp(path, "/dev/", 5) != 0)
-		return false;
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return false;
-	found = starts_like_recording(fd, status.st_mode);
-	close(fd);
-	return found;
+	return source->ahead_count &&
+	       !memcmp(source->ahead, RECORDING_NAME, MIN(source->ahead_count, NAME_SIZE));
 }
 
 /* These return what is wrong with the recording, or NULL. */
 
 static const char *read_exactly(struct reader *reader, void *bytes, size_t size)
 {
-	int count = gzread(reader->file, bytes, (unsigned int)size);
+	ssize_t count = source_read_fully(reader->source, bytes, size);
 
 	if (count < 0)
 		return "could not be read to its end";
@@ -162,34 +100,28 @@ static const char *read_blocks(struct reader *reader, struct replay *replay)
 		return problem;
 	if (status == REPLAY_DAMAGED || !replay->started)
 		return DAMAGED;
-	return gzread(reader->file, reader->block, 1) <= 0
+	return source_read(reader->source, reader->block, 1) <= 0
 		       ? NULL
 		       : "is followed by other data, which was not read";
 }
 
-int recording_read(const char *path, struct event_sink *out)
+int recording_read(struct source *source, struct event_sink *out)
 {
-	bool is_stdin = !strcmp(path, "-");
-	struct reader reader = {.file = is_stdin ? gzdopen(dup(STDIN_FILENO), "rb")
-						 : gzopen(path, "rbe")};
+	struct reader reader = {.source = source};
 	struct replay replay = {.out = out};
 	const char *problem = "does not fit in memory";
-	int error = errno;
+	int error;
 
-	if (!reader.file)
-		return diag_fail(error, "cannot open %s: %s", path, strerror(error));
-	/* A recorder may be writing to the pipe right now: wait for no more than a block needs. */
-	if (is_stdin)
-		gzbuffer(reader.file, SMALLEST_BUFFER);
 	reader.packed = xreallocarray(NULL, RECORDING_BLOCK_MAX, 1);
 	reader.block = xreallocarray(NULL, RECORDING_BLOCK_MAX, 1);
 	if (inflateInit2(&reader.inflater, -MAX_WBITS) == Z_OK)
 		problem = read_blocks(&reader, &replay);
-	error = replay.started ? 0 : diag_fail(EINVAL, "%s: the recording %s", path, problem);
+	error = replay.started ? 0
+			       : diag_fail(EINVAL, "%s: the recording %s", source->name, problem);
 	replay_finish(&replay, problem);
 	inflateEnd(&reader.inflater);
 	free(reader.packed);
 	free(reader.block);
-	gzclose(reader.file);
+	source_close(source);
 	return error;
 }

@@ -1,9 +1,10 @@
 /*
  * Events to and from a file. docs/recordings.md describes the format.
- * Each function reports its own errors, once. A path of "-" is stdout or stdin.
+ * Each function reports its own errors, once. A path of "-" is stdout.
  */
 #pragma once
 
+#include "base/source.h"
 #include "model/event.h"
 
 struct recording_writer;
@@ -20,10 +21,11 @@ int recording_error(struct recording_writer *writer);
 /* Frees the writer, which may be NULL. Returns what recording_error() would. */
 int recording_close(struct recording_writer *writer);
 
-/* Quiet, and takes no bytes from a pipe. */
-bool recording_is(const char *path);
+/* After source_peek(). */
+bool recording_is(const struct source *source);
 /*
  * A cut or damaged file gives the events that were whole, then an EVENT_NOTE and the
- * EVENT_JVM_GONEs that it lacks, and succeeds. It fails only before its first event.
+ * EVENT_JVM_GONEs that it lacks, and succeeds. It fails only before its first event. Closes the
+ * source.
  */
-int recording_read(const char *path, struct event_sink *out);
+int recording_read(struct source *source, struct event_sink *out);
