@@ -7,8 +7,6 @@ import argparse
 import itertools
 import json
 import os
-import pathlib
-import re
 import subprocess
 import sys
 import time
@@ -27,22 +25,16 @@ def bpftool(*arguments):
                                      capture_output=True, text=True).stdout)
 
 
-def map_entries(pid):
-    """Of the maps that can grow. Task storage cannot be listed, and goes with its task."""
-    ids = set()
-    for info in pathlib.Path(f"/proc/{pid}/fdinfo").iterdir():
-        try:
-            ids.update(re.findall(r"^map_id:\s*(\d+)", info.read_text(), re.MULTILINE))
-        except FileNotFoundError:
-            continue
-    return sum(len(bpftool("map", "dump", "id", each)) for each in ids
-               if "hash" in bpftool("map", "show", "id", each)["type"])
+def map_entries(server):
+    """Of the maps that can grow."""
+    return sum(len(bpftool("map", "dump", "id", each)) for kind, each in server.bpf_objects()
+               if kind == "map" and "hash" in bpftool("map", "show", "id", each)["type"])
 
 
 def measure(server):
     return {"resident kB": server.status("VmRSS"),
             "descriptors": len(os.listdir(f"/proc/{server.pid}/fd")),
-            "map entries": map_entries(server.pid)}
+            "map entries": map_entries(server)}
 
 
 def soak(seconds):

@@ -11,17 +11,6 @@ from harness import Jvm, Process, WHYSTW, trace_json, wait_until
 PAGE = 4096
 
 
-def objects_of(process):
-    """The BPF programs and maps that a process holds, as (kind, ID)."""
-    found = set()
-    for info in pathlib.Path(f"/proc/{process.pid}/fdinfo").iterdir():
-        try:
-            found.update(re.findall(r"^(prog|map)_id:\s+(\d+)", info.read_text(), re.MULTILINE))
-        except FileNotFoundError:
-            pass
-    return found
-
-
 def loaded_objects():
     return {(kind, str(entry["id"])) for kind in ("prog", "map") for entry in
             json.loads(subprocess.check_output(["/usr/sbin/bpftool", "--json", kind, "show"]))}
@@ -47,13 +36,13 @@ def test_sigkill_in_a_safepoint_storm(matrix, figure):
         for _ in range(kills):
             with trace_json(jvm) as tracer:
                 tracer.wait_for(tracer.stdout_path.read_bytes, "its first output")
-                held |= objects_of(tracer)
+                held |= tracer.bpf_objects()
                 assert patched_pages(jvm)
                 time.sleep(chance.uniform(0, 0.1))
             # Once more, at some point of its start.
             with Process([WHYSTW, "trace", "-p", jvm.pid]) as tracer:
                 time.sleep(chance.uniform(0, 0.2))
-                held |= objects_of(tracer)
+                held |= tracer.bpf_objects()
             assert jvm.running, jvm.stdout
 
         size = jvm.log_path.stat().st_size

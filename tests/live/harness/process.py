@@ -2,6 +2,7 @@
 import contextlib
 import os
 import pathlib
+import re
 import signal
 import subprocess
 import sys
@@ -111,6 +112,14 @@ class Process(contextlib.AbstractContextManager):
             if line.startswith(field + ":"):
                 return int(line.split()[1])
         raise KeyError(field)
+
+    def bpf_objects(self):
+        """The BPF programs and maps that it holds, as (kind, ID)."""
+        found = set()
+        for info in pathlib.Path(f"/proc/{self.pid}/fdinfo").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                found.update(re.findall(r"^(prog|map)_id:\s+(\d+)", info.read_text(), re.MULTILINE))
+        return found
 
 
 class Started(Process):
