@@ -62,7 +62,20 @@ fetch_sid_jdk() {
 	unpack_sid_java jdk "$1" "$(uname -m)" '' "$2"
 }
 
-# setup_jdk NAME conda|sid VERSION
+# fetch_unstripped_jdk VERSION DIRECTORY: sid's, with libjvm.so's symbols put back.
+fetch_unstripped_jdk() {
+	local library id
+
+	install_packages elfutils
+	fetch_sid_jdk "$1" "$2"
+	unpack_packages sid "$(uname -m)" "openjdk-$1-dbg" "$2/debug"
+	library=$(find "$2/usr/lib/jvm" -type f -path '*/server/libjvm.so')
+	id=$(eu-readelf -n "$library" | sed -n 's/.*Build ID: //p')
+	eu-unstrip -o "$library.new" "$library" "$2/debug/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug"
+	mv "$library.new" "$library"
+}
+
+# setup_jdk NAME conda|sid|unstripped VERSION
 setup_jdk() {
 	cached "downloads/jdk-$2-$3" "fetch_$2_jdk" "$3"
 	link_jdk "$1" "$WHYSTW_CACHE/downloads/jdk-$2-$3/home"
@@ -79,11 +92,9 @@ setup_jdks() {
 		elif [[ -x $WHYSTW_CACHE/jdk/$version/bin/java ]]; then
 			continue
 		elif ((version > 8)); then
-			say "no micromamba: taking JDK $version from Debian sid, not from conda-forge"
 			setup_jdk "$version" sid "$version"
 		else
-			say "no micromamba, and Debian's only JDK 8 is stripped: the tests of JDK 8 will" \
-				"fail until you install micromamba or link a JDK 8 at $WHYSTW_CACHE/jdk/8"
+			setup_jdk "$version" unstripped "$version"
 		fi
 	done
 	setup_jdk 26 sid recent
