@@ -55,20 +55,22 @@ static __always_inline void record_sample(struct jvm *jvm, const struct awaited 
 
 /*
  * Registers count only if they changed since the last look: the first ones seen may be from long
- * before the safepoint. Those of a thread that sleeps in a fault are current in any case.
+ * before the safepoint. Those of a thread that sleeps in a fault are current in any case, and so
+ * are those of one that a tick has found inside the kernel.
  */
 static __always_inline void sample_thread(struct jvm *jvm, struct awaited *thread, bool is_late)
 {
+	struct task_struct *task = thread->task;
 	u32 zero = 0;
 	struct pt_regs *regs = bpf_map_lookup_elem(&regs_scratch, &zero);
 	struct wait wait;
 
-	if (!regs || bpf_probe_read_kernel(regs, sizeof(*regs), saved_regs(thread->task, false)))
+	if (!regs || bpf_probe_read_kernel(regs, sizeof(*regs), saved_regs(task, false)))
 		return;
-	read_wait(&wait, thread->task, false);
+	read_wait(&wait, task, false);
 
 	bool in_fault = wait.flags && wait.syscall < 0;
-	u64 digest = digest_registers(regs) + in_fault;
+	u64 digest = digest_registers(regs) + in_fault + BPF_CORE_READ(task, stime);
 	bool is_news = thread->registers ? digest != thread->registers : in_fault;
 
 	if (is_news && !is_late)

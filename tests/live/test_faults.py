@@ -15,6 +15,7 @@ OLD_JDKS = ["8", "8-stripped", "11"]
 INCIDENTS = [name for name in FAULTS if name != "stall"]
 CANNOT_HAPPEN = {
     "log-pipe": ["8", "8-stripped"],  # no -Xlog
+    "munmap": ["25", "26"],  # they free it without entering the VM
     "slow-leave": OLD_JDKS,  # no barrier: the VM thread wakes one thread, after the end stamp
     "threads-lock": OLD_JDKS,  # the lock is taken before the begin stamp
     "zero-direct": ["25", "26"],  # they clear it in pieces

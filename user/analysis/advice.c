@@ -35,7 +35,7 @@ static const char *for_running(const struct inquiry *inquiry)
 		return "One call of an intrinsic, such as a bulk copy or fill, cannot be interrupted: do it in pieces of a few megabytes.";
 	if (verdict->stack[0].kind == FRAME_NATIVE)
 		return verdict->method
-			       ? "The VM cannot stop a thread inside this call. If it copies, clears or allocates a large block, use smaller ones."
+			       ? "The VM cannot stop a thread inside this call. If it copies, clears, allocates or frees a large block, use smaller ones."
 			       : NULL;
 	return verdict->stack[0].tier == TIER_C2 ? for_loop(inquiry) : NULL;
 }

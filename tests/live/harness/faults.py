@@ -352,3 +352,15 @@ def freezer(stage, planted, controller, control):
     if planted:
         stage.neighbour("checkpointer", "freeze", cgroup.path / file, frozen, thawed)
     return stopped(jvm, "fr(ee|o)ze")
+
+
+@fault("munmap")
+def munmap(stage, planted):
+    """Half a gigabyte of native memory freed at once: one system call, made inside the VM.
+
+    The control frees a megabyte at a time.
+    """
+    jvm = stage.jvm("NativeFreer", [SERIAL, "-XX:TieredStopAtLevel=1"], pause=5,
+                    megabytes=512 if planted else 1)
+    return Scene(jvm, {"running"}, {jvm.tid("freer")}, slow("reach_ns", 12), "reach",
+                 method=r"Unsafe\.freeMemory")
