@@ -3,6 +3,7 @@ import contextlib
 import json
 import os
 import re
+import signal
 import subprocess
 import time
 import timeit
@@ -164,6 +165,9 @@ def test_100_jvms_and_a_taken_port(tmp_path, figure):
         figure(f"{len(metrics.splitlines())} lines, {len(metrics) / 1e6:.1f} MB, "
                f"scraped in {seconds * 1e3:.1f} ms")
 
+        os.kill(server.pid, signal.SIGSTOP)
+        os.waitpid(server.pid, os.WUNTRACED)
+        os.kill(server.pid, signal.SIGCONT)
         second = whystw("serve", "--listen", server.address, logs[0])
         assert second.returncode == 1
         assert f"{server.address}: the port is taken" in second.stderr

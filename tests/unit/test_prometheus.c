@@ -5,20 +5,20 @@
 
 #define JVM "{pid=\"42\",main=\"Shop\""
 
-static struct sink *view;
+static struct prometheus *view;
 static struct arena arena;
 static struct text page;
 
 static int set_up(void **state UNUSED)
 {
-	view = prometheus_view_new();
-	sample_start(view);
+	view = prometheus_new(false);
+	prometheus_jvm(view, &sample_jvm);
 	return 0;
 }
 
 static int tear_down(void **state UNUSED)
 {
-	prometheus_view_free(view);
+	prometheus_free(view);
 	arena_free(&arena);
 	text_free(&page);
 	return 0;
@@ -26,7 +26,7 @@ static int tear_down(void **state UNUSED)
 
 static const char *scrape_at(int64_t now_ns)
 {
-	view->tick(view, now_ns, &(struct summary){.lost_events = 7});
+	prometheus_tick(view, now_ns, &(struct summary){.lost_events = 7}, 0);
 	text_clear(&page);
 	prometheus_scrape(view, &page);
 	return page.data;
@@ -42,9 +42,9 @@ TEST(counts_complete_safepoints_exactly)
 	struct safepoint *cut = delayed(NS_PER_S);
 
 	cut->complete = false;
-	view->safepoint(view, cut);
-	view->safepoint(view, delayed(50 * NS_PER_MS));
-	view->safepoint(view, delayed(1001));
+	prometheus_safepoint(view, cut);
+	prometheus_safepoint(view, delayed(50 * NS_PER_MS));
+	prometheus_safepoint(view, delayed(1001));
 	scrape_at(0);
 	assert_contains(page.data, "reach_seconds_bucket" JVM ",le=\"0.025\"} 1\n");
 	assert_contains(page.data, "reach_seconds_bucket" JVM ",le=\"0.05\"} 2\n");
@@ -63,8 +63,8 @@ TEST(recent_maximum_lasts_longer_than_a_scrape_interval)
 	const char *sample = "recent_max_delay_seconds" JVM ",cause=\"runqueue\"} 0.080000000\n";
 
 	scrape_at(29 * NS_PER_S);
-	view->safepoint(view, delayed(80 * NS_PER_MS));
-	view->safepoint(view, delayed(3 * NS_PER_MS));
+	prometheus_safepoint(view, delayed(80 * NS_PER_MS));
+	prometheus_safepoint(view, delayed(3 * NS_PER_MS));
 	assert_int_equal(count_occurrences(scrape_at(119 * NS_PER_S), sample), 1);
 	assert_null(strstr(scrape_at(120 * NS_PER_S), "recent_max_delay_seconds{"));
 }
@@ -77,13 +77,13 @@ TEST(open_safepoint_ages_until_it_ends)
 	open->complete = false;
 	open->stuck = true;
 	handshake->handshake = true;
-	view->safepoint(view, open);
-	view->safepoint(view, handshake);
+	prometheus_safepoint(view, open);
+	prometheus_safepoint(view, handshake);
 	scrape_at(8 * NS_PER_S);
 	assert_contains(page.data, "safepoint_open_seconds" JVM "} 7\n");
 	assert_contains(page.data, "incomplete_total" JVM "} 0\n");
 	assert_contains(page.data, "handshake_duration_seconds_count" JVM "} 1\n");
-	view->safepoint(view, delayed(7 * NS_PER_S));
+	prometheus_safepoint(view, delayed(7 * NS_PER_S));
 	scrape_at(9 * NS_PER_S);
 	assert_contains(page.data, "safepoint_open_seconds" JVM "} 0\n");
 	assert_contains(page.data, "safepoint_duration_seconds_count" JVM "} 1\n");
@@ -91,17 +91,28 @@ TEST(open_safepoint_ages_until_it_ends)
 
 TEST(series_go_once_they_have_been_scraped)
 {
-	view->jvm_gone(view, &sample_jvm);
+	prometheus_jvm_gone(view, &sample_jvm);
 	assert_non_null(strstr(scrape_at(PROMETHEUS_LONGEST_STAY_NS - 2), JVM));
 	assert_null(strstr(scrape_at(PROMETHEUS_LONGEST_STAY_NS - 1), JVM));
 }
 
 TEST(series_stay_for_a_second_scraper)
 {
-	view->jvm_gone(view, &sample_jvm);
+	prometheus_jvm_gone(view, &sample_jvm);
 	scrape_at(1);
 	assert_non_null(strstr(scrape_at(PROMETHEUS_SHORTEST_STAY_NS - 1), JVM));
 	assert_null(strstr(scrape_at(PROMETHEUS_SHORTEST_STAY_NS), JVM));
+}
+
+TEST(series_of_files_stay_and_make_up_no_pid)
+{
+	const struct jvm_info logged = {.id = 1, .from_log = true};
+
+	prometheus_free(view);
+	view = prometheus_new(true);
+	prometheus_jvm(view, &logged);
+	prometheus_jvm_gone(view, &logged);
+	assert_contains(scrape_at(2 * PROMETHEUS_LONGEST_STAY_NS), "whystw_jvm_info{pid=\"\"} 1\n");
 }
 
 TEST(a_reused_pid_makes_no_second_series)
@@ -109,8 +120,8 @@ TEST(a_reused_pid_makes_no_second_series)
 	struct jvm_info again = sample_jvm;
 
 	again.id = 2;
-	view->jvm_gone(view, &sample_jvm);
-	view->jvm(view, &again);
+	prometheus_jvm_gone(view, &sample_jvm);
+	prometheus_jvm(view, &again);
 	assert_int_equal(count_occurrences(scrape_at(1000 * NS_PER_S), "whystw_jvm_info{"), 1);
 }
 
@@ -122,9 +133,9 @@ TEST(label_sets_are_bounded)
 		struct jvm_info jvm = {.id = 2 + i, .pid = 1000 + i};
 
 		safepoint->operation = arena_printf(&arena, "Op%d", i);
-		view->safepoint(view, safepoint);
-		view->jvm(view, &jvm);
-		view->jvm_gone(view, &jvm);
+		prometheus_safepoint(view, safepoint);
+		prometheus_jvm(view, &jvm);
+		prometheus_jvm_gone(view, &jvm);
 	}
 	scrape_at(0);
 	assert_int_equal(count_occurrences(page.data, "whystw_jvm_info{"),
@@ -137,7 +148,7 @@ TEST(label_sets_are_bounded)
 
 TEST(names_stay_inside_their_quotes)
 {
-	view->jvm(view, &(struct jvm_info){.id = 2, .pid = 7, .main = "a\"} 1\n\\\xff"});
+	prometheus_jvm(view, &(struct jvm_info){.id = 2, .pid = 7, .main = "a\"} 1\n\\\xff"});
 	assert_non_null(
 		strstr(scrape_at(0),
 		       "\nwhystw_jvm_traced{pid=\"7\",main=\"a\\\"} 1\\\\x0a\\\\\\\\xff\"} 0\n"));
@@ -147,9 +158,9 @@ TEST(findings_have_a_count_and_an_age)
 {
 	const struct finding finding = {.jvm = &sample_jvm, .kind = "safepoint-storm"};
 
-	view->finding(view, &finding);
+	prometheus_finding(view, &finding);
 	scrape_at(NS_PER_S);
-	view->finding(view, &finding);
+	prometheus_finding(view, &finding);
 	scrape_at(5 * NS_PER_S);
 	assert_contains(page.data, "findings_total" JVM ",kind=\"safepoint-storm\"} 2\n");
 	assert_contains(page.data, "finding_age_seconds" JVM ",kind=\"safepoint-storm\"} 4\n");
@@ -183,6 +194,7 @@ int main(void)
 		CASE(open_safepoint_ages_until_it_ends),
 		CASE(series_go_once_they_have_been_scraped),
 		CASE(series_stay_for_a_second_scraper),
+		CASE(series_of_files_stay_and_make_up_no_pid),
 		CASE(a_reused_pid_makes_no_second_series),
 		CASE(label_sets_are_bounded),
 		CASE(names_stay_inside_their_quotes),

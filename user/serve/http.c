@@ -11,7 +11,6 @@
 
 #include "base/clock.h"
 #include "serve/thread.h"
-#include "views/prometheus.h"
 
 /* One more evicts the oldest, so that idle connections cannot lock Prometheus out. */
 #define MAX_CLIENTS 32
@@ -37,7 +36,7 @@ struct page {
 };
 
 struct http_server {
-	struct sink *metrics;
+	struct prometheus *metrics;
 	struct event_base *base;
 	struct evhttp *http;
 	struct event *stop, *sweep, *admit;
@@ -240,7 +239,7 @@ static int set_up(struct http_server *server)
 	return 0;
 }
 
-struct http_server *http_server_start(const union address *address, struct sink *metrics)
+struct http_server *http_server_start(const union address *address, struct prometheus *metrics)
 {
 	struct http_server *server = xcalloc(1, sizeof(*server));
 

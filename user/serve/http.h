@@ -1,9 +1,9 @@
 /* Serves /metrics from a thread of its own, so that no client can hold up tracing. */
 #pragma once
 
-#include "model/sink.h"
 #include "serve/address.h"
+#include "views/prometheus.h"
 
-/* `metrics` is a Prometheus view. NULL, after saying why, if it cannot listen. */
-struct http_server *http_server_start(const union address *address, struct sink *metrics);
+/* NULL, after saying why, if it cannot listen. */
+struct http_server *http_server_start(const union address *address, struct prometheus *metrics);
 void http_server_stop(struct http_server *server);

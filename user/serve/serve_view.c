@@ -4,7 +4,6 @@
 
 #include "base/diag.h"
 #include "serve/outbox.h"
-#include "views/prometheus.h"
 
 static struct serve_view *view_of(struct sink *sink)
 {
@@ -15,7 +14,7 @@ static ssize_t send_lines(void *cookie, const char *lines, size_t size)
 {
 	struct serve_view *view = cookie;
 
-	outbox_send(view->outbox, lines, size, !view->live);
+	outbox_send(view->outbox, lines, size, view->from_files);
 	return (ssize_t)size;
 }
 
@@ -24,39 +23,37 @@ static void on_start(struct sink *sink, const struct trace_start *start)
 	struct serve_view *view = view_of(sink);
 	struct printer *printer = &view->lines.printer;
 
-	view->live = start->live;
 	view->outbox = outbox_open(fileno(view->out));
 	printer->out = fopencookie(view, "w", (cookie_io_functions_t){.write = send_lines});
 	if (!view->outbox || !printer->out)
 		exit(EXIT_FAILURE);
 	/* Unbuffered, each record arrives in one piece, and is kept or dropped whole. */
 	setvbuf(printer->out, NULL, _IONBF, 0);
-	sink_call(view->metrics, start, start);
 	sink_call(&printer->sink, start, start);
 	printer->colour = wants_colour(view->out);
 }
 
 static void on_jvm(struct sink *sink, const struct jvm_info *jvm)
 {
-	sink_call(view_of(sink)->metrics, jvm, jvm);
+	prometheus_jvm(view_of(sink)->metrics, jvm);
 	sink_call(&view_of(sink)->lines.printer.sink, jvm, jvm);
 }
 
 static void on_jvm_gone(struct sink *sink, const struct jvm_info *jvm)
 {
-	sink_call(view_of(sink)->metrics, jvm_gone, jvm);
+	prometheus_jvm_gone(view_of(sink)->metrics, jvm);
 }
 
 static void on_safepoint(struct sink *sink, const struct safepoint *safepoint)
 {
-	sink_call(view_of(sink)->metrics, safepoint, safepoint);
+	prometheus_safepoint(view_of(sink)->metrics, safepoint);
 	if (safepoint->abnormal || safepoint->stuck)
 		sink_call(&view_of(sink)->lines.printer.sink, safepoint, safepoint);
 }
 
 static void on_finding(struct sink *sink, const struct finding *finding)
 {
-	sink_call(view_of(sink)->metrics, finding, finding);
+	prometheus_finding(view_of(sink)->metrics, finding);
 	sink_call(&view_of(sink)->lines.printer.sink, finding, finding);
 }
 
@@ -64,8 +61,8 @@ static void on_tick(struct sink *sink, int64_t now_ns, const struct summary *so_
 {
 	struct serve_view *view = view_of(sink);
 
-	prometheus_count_dropped_lines(view->metrics, outbox_dropped(view->outbox));
-	sink_call(view->metrics, tick, now_ns, so_far);
+	prometheus_tick(view->metrics, now_ns, so_far,
+			view->outbox ? outbox_dropped(view->outbox) : 0);
 }
 
 static void close_lines(struct serve_view *view)
@@ -75,7 +72,7 @@ static void close_lines(struct serve_view *view)
 	if (!view->outbox)
 		return;
 	fclose(view->lines.printer.out);
-	dropped = outbox_close(view->outbox, !view->live);
+	dropped = outbox_close(view->outbox, view->from_files);
 	view->outbox = NULL;
 	if (dropped)
 		diag_warn("dropped %" PRId64 " line%s that the output did not take", dropped,
@@ -86,14 +83,15 @@ static int on_end(struct sink *sink, const struct summary *summary)
 {
 	struct serve_view *view = view_of(sink);
 
-	sink_call(view->metrics, end, summary);
+	on_tick(sink, 0, summary);
 	if (view->outbox)
 		sink_call(&view->lines.printer.sink, end, summary);
 	close_lines(view);
 	return 0;
 }
 
-void serve_view_init(struct serve_view *view, struct sink *metrics, bool json)
+void serve_view_init(struct serve_view *view, struct prometheus *metrics, bool json,
+		     bool from_files)
 {
 	*view = (struct serve_view){
 		.sink = {.wishes.endless = true,
@@ -105,6 +103,7 @@ void serve_view_init(struct serve_view *view, struct sink *metrics, bool json)
 			 .tick = on_tick,
 			 .end = on_end},
 		.metrics = metrics,
+		.from_files = from_files,
 	};
 	trace_view_init(&view->lines, json, 0);
 }

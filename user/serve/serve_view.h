@@ -1,18 +1,19 @@
-/* Feeds the metrics, and prints what is abnormal as `trace` does, without waiting for the reader.
- */
+/* Feeds the metrics, and prints what is abnormal as `trace` does. */
 #pragma once
 
+#include "views/prometheus.h"
 #include "views/trace_view.h"
 
 struct serve_view {
 	struct sink sink;
 	FILE *out; /* the session opens it */
-	struct sink *metrics;
+	struct prometheus *metrics;
 	struct trace_view lines;
 	struct outbox *outbox;
-	bool live;
+	bool from_files;
 };
 
-/* `metrics` is a Prometheus view. */
-void serve_view_init(struct serve_view *view, struct sink *metrics, bool json);
+/* Files can wait for the reader, so none of their lines is dropped. */
+void serve_view_init(struct serve_view *view, struct prometheus *metrics, bool json,
+		     bool from_files);
 void serve_view_free(struct serve_view *view);

@@ -5,26 +5,12 @@
 #include "base/table.h"
 #include "views/prometheus_series.h"
 
-struct prometheus_view {
-	struct sink sink;
+struct prometheus {
 	pthread_mutex_t lock;
 	struct metrics metrics;
 	struct table running; /* by the JVM's id */
-	bool live;
+	bool from_files;
 };
-
-static struct prometheus_view *lock_view(struct sink *sink)
-{
-	struct prometheus_view *view = container_of(sink, struct prometheus_view, sink);
-
-	pthread_mutex_lock(&view->lock);
-	return view;
-}
-
-static void unlock_view(struct prometheus_view *view)
-{
-	pthread_mutex_unlock(&view->lock);
-}
 
 static void free_series(struct jvm_series *series)
 {
@@ -55,7 +41,8 @@ static struct jvm_series *series_for(struct metrics *metrics, const struct jvm_i
 	struct jvm_series *series = NULL;
 	struct text labels = {0};
 
-	text_addf(&labels, "pid=\"%d\"", jvm->pid);
+	/* To Prometheus an empty label is an absent one. */
+	text_addf(&labels, jvm->pid ? "pid=\"%d\"" : "pid=\"\"", jvm->pid);
 	metrics_add_label(&labels, "main", jvm->main);
 	metrics_add_label(&labels, "container_id", jvm->container);
 	metrics_add_label(&labels, "pod_uid", jvm->pod);
@@ -71,12 +58,11 @@ static struct jvm_series *series_for(struct metrics *metrics, const struct jvm_i
 	return series;
 }
 
-static void mark_exited(struct prometheus_view *view, uint32_t id)
+static void mark_exited(struct prometheus *view, uint32_t id)
 {
 	struct jvm_series *series = table_remove(&view->running, id);
 
-	/* The series of files stay, as nothing will take their place. */
-	if (!series || series->id != id || !view->live)
+	if (!series || series->id != id || view->from_files)
 		return;
 	series->exited = true;
 	series->scraped_since_exit = false;
@@ -84,20 +70,15 @@ static void mark_exited(struct prometheus_view *view, uint32_t id)
 	series->pauses[false].is_open = series->pauses[true].is_open = false;
 }
 
-static void on_start(struct sink *sink, const struct trace_start *start)
+void prometheus_jvm(struct prometheus *view, const struct jvm_info *jvm)
 {
-	container_of(sink, struct prometheus_view, sink)->live = start->live;
-}
-
-static void on_jvm(struct sink *sink, const struct jvm_info *jvm)
-{
-	struct prometheus_view *view = lock_view(sink);
 	struct jvm_series *series;
 	struct text info = {0};
 
+	pthread_mutex_lock(&view->lock);
 	mark_exited(view, jvm->id);
 	series = series_for(&view->metrics, jvm);
-	if (view->live && table_get(&view->running, series->id) == series)
+	if (!view->from_files && table_get(&view->running, series->id) == series)
 		table_remove(&view->running, series->id);
 	metrics_add_label(&info, "version", jvm->version);
 	metrics_add_label(&info, "cgroup", jvm->cgroup);
@@ -107,15 +88,14 @@ static void on_jvm(struct sink *sink, const struct jvm_info *jvm)
 	series->traced = jvm->traceable;
 	series->exited = false;
 	table_put(&view->running, jvm->id, series);
-	unlock_view(view);
+	pthread_mutex_unlock(&view->lock);
 }
 
-static void on_jvm_gone(struct sink *sink, const struct jvm_info *jvm)
+void prometheus_jvm_gone(struct prometheus *view, const struct jvm_info *jvm)
 {
-	struct prometheus_view *view = lock_view(sink);
-
+	pthread_mutex_lock(&view->lock);
 	mark_exited(view, jvm->id);
-	unlock_view(view);
+	pthread_mutex_unlock(&view->lock);
 }
 
 static void observe(struct buckets *buckets, int64_t ns)
@@ -203,16 +183,17 @@ static void count_pause(struct pause_series *pauses, const struct safepoint *pau
 		pauses->incomplete++;
 }
 
-static void on_safepoint(struct sink *sink, const struct safepoint *safepoint)
+void prometheus_safepoint(struct prometheus *view, const struct safepoint *safepoint)
 {
-	struct prometheus_view *view = lock_view(sink);
+	pthread_mutex_lock(&view->lock);
+
 	struct jvm_series *series = table_get(&view->running, safepoint->jvm->id);
 
 	if (series) {
 		series->has_handshakes |= safepoint->handshake;
 		count_pause(&series->pauses[safepoint->handshake], safepoint, view->metrics.now_ns);
 	}
-	unlock_view(view);
+	pthread_mutex_unlock(&view->lock);
 }
 
 static void count_finding(struct jvm_series *series, const char *kind, int64_t now_ns)
@@ -233,15 +214,16 @@ static void count_finding(struct jvm_series *series, const char *kind, int64_t n
 			(struct finding_series){key, make_label("kind", kind), 1, now_ns};
 }
 
-static void on_finding(struct sink *sink, const struct finding *finding)
+void prometheus_finding(struct prometheus *view, const struct finding *finding)
 {
-	struct prometheus_view *view = lock_view(sink);
+	pthread_mutex_lock(&view->lock);
+
 	struct jvm_series *series =
 		finding->jvm ? table_get(&view->running, finding->jvm->id) : NULL;
 
 	if (series)
 		count_finding(series, finding->kind, view->metrics.now_ns);
-	unlock_view(view);
+	pthread_mutex_unlock(&view->lock);
 }
 
 static void forget_old_maxima(struct metrics *metrics, int64_t now_ns)
@@ -280,64 +262,39 @@ static void forget_exited(struct metrics *metrics)
 	metrics->jvms.count = kept;
 }
 
-static void on_tick(struct sink *sink, int64_t now_ns, const struct summary *so_far)
+void prometheus_tick(struct prometheus *view, int64_t now_ns, const struct summary *so_far,
+		     int64_t dropped_lines)
 {
-	struct prometheus_view *view = lock_view(sink);
-
+	pthread_mutex_lock(&view->lock);
 	forget_old_maxima(&view->metrics, now_ns);
 	view->metrics.now_ns = MAX(view->metrics.now_ns, now_ns);
 	view->metrics.lost_events = so_far->lost_events;
 	view->metrics.damaged_lines = so_far->damaged_lines;
+	view->metrics.dropped_lines = dropped_lines;
 	forget_exited(&view->metrics);
-	unlock_view(view);
+	pthread_mutex_unlock(&view->lock);
 }
 
-static int on_end(struct sink *sink, const struct summary *summary)
+struct prometheus *prometheus_new(bool from_files)
 {
-	on_tick(sink, 0, summary);
-	return 0;
-}
+	struct prometheus *view = xcalloc(1, sizeof(*view));
 
-struct sink *prometheus_view_new(void)
-{
-	struct prometheus_view *view = xcalloc(1, sizeof(*view));
-
-	view->sink = (struct sink){
-		.wishes.endless = true,
-		.start = on_start,
-		.jvm = on_jvm,
-		.jvm_gone = on_jvm_gone,
-		.safepoint = on_safepoint,
-		.finding = on_finding,
-		.tick = on_tick,
-		.end = on_end,
-	};
+	view->from_files = from_files;
 	pthread_mutex_init(&view->lock, NULL);
-	return &view->sink;
+	return view;
 }
 
-void prometheus_scrape(struct sink *sink, struct text *out)
+void prometheus_scrape(struct prometheus *view, struct text *out)
 {
-	struct prometheus_view *view = lock_view(sink);
-
+	pthread_mutex_lock(&view->lock);
 	metrics_format(&view->metrics, out);
 	vec_each(series, &view->metrics.jvms)
 		(*series)->scraped_since_exit = true;
-	unlock_view(view);
+	pthread_mutex_unlock(&view->lock);
 }
 
-void prometheus_count_dropped_lines(struct sink *sink, int64_t so_far)
+void prometheus_free(struct prometheus *view)
 {
-	struct prometheus_view *view = lock_view(sink);
-
-	view->metrics.dropped_lines = so_far;
-	unlock_view(view);
-}
-
-void prometheus_view_free(struct sink *sink)
-{
-	struct prometheus_view *view = container_of(sink, struct prometheus_view, sink);
-
 	vec_each(series, &view->metrics.jvms)
 		free_series(*series);
 	vec_free(&view->metrics.jvms);
