@@ -105,6 +105,8 @@ export function showOperations() {
 
 function omissions() {
     const notes = [];
+    if (report.damagedLines)
+        notes.push(`${counted(report.damagedLines, "damaged line")} of the log could not be read.`);
     if (report.details.length < report.seen)
         notes.push(`${grouped(report.details.length)} of ${grouped(report.seen)} safepoints and ` +
             "handshakes keep their verdict and timeline: the slowest of each cause.");

@@ -127,6 +127,7 @@ interface TraceReport {
     incomplete: number;
     handshakes: number;
     lostEvents: number;
+    damagedLines: number;
     work: number;
     delays: number[];
     histograms: Record<string, Histogram | undefined>;

@@ -254,6 +254,15 @@ def test_a_quiet_jvm_has_a_page_too(browser, tmp_path):
     browser.assert_clean()
 
 
+def test_every_format_owns_up_to_a_damaged_line(browser, tmp_path):
+    log = write_log(tmp_path / "gc.log", 3)
+    log.write_text(log.read_text().replace("Total: ", "Total: 9", 1))
+    for ending in "json", "hlog", "folded":
+        assert "1 damaged line" in whystw("report", log, "-o", tmp_path / f"x.{ending}").stderr
+    browser.open(report(log, tmp_path / "x.html"))
+    assert "1 damaged line" in browser.text("#notes")
+
+
 def test_an_unknown_ending_is_a_usage_error(tmp_path):
     result = whystw("report", write_log(tmp_path / "gc.log", 1), "-o", tmp_path / "x.pdf")
     assert result.returncode == 2 and ".html" in result.stderr

@@ -47,6 +47,23 @@ TEST(folded_stacks_add_up_to_the_delay)
 	folded_view_free(view);
 }
 
+TEST(a_folded_stack_never_ends_in_a_number)
+{
+	struct sink *view = folded_view_new(&out.file);
+	const char *const threads[] = {NULL, "Worker 1.5", "Worker 2 of 3rd"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++) {
+		struct safepoint *safepoint =
+			sample_safepoint(&arena, 0, 9, CAUSE_IO, threads[i], 1);
+
+		((struct verdict *)safepoint->verdicts)->subject = NULL;
+		view->safepoint(view, safepoint);
+	}
+	capture_end(&out, view, &(struct summary){.safepoints = 3});
+	assert_string_equal(out.text, "io;Worker 2 of 3rd 9\nio;Worker_1.5 9\nio;tid_101 9\n");
+	folded_view_free(view);
+}
+
 TEST(hlog_puts_intervals_in_order)
 {
 	struct sink *view = hlog_view_new(&out.file);
@@ -75,6 +92,41 @@ TEST(trace_events_never_overlap_or_precede_the_start)
 	assert_contains(out.text, "\"tid\":102,\"ts\":4100.000,\"dur\":4900.000,");
 	assert_contains(out.text, "\"tid\":102,\"args\":{\"name\":\"worker\"}");
 	assert_null(strstr(out.text, ":-"));
+	trace_event_view_free(view);
+}
+
+TEST(trace_keeps_jvms_of_one_pid_apart)
+{
+	struct sink *view = trace_event_view_new(&out.file);
+	struct safepoint *later = loop_at(0);
+	struct jvm_info restarted = sample_jvm;
+
+	restarted.id = 2;
+	later->jvm = &restarted;
+	later->operation = "Later";
+	sample_start(view);
+	view->jvm(view, &restarted);
+	view->safepoint(view, loop_at(0));
+	view->safepoint(view, later);
+	capture_end(&out, view, &(struct summary){0});
+	assert_contains(out.text, "\"ThreadDump\",\"pid\":42,");
+	assert_contains(out.text, "\"Later\",\"pid\":4194314,");
+	trace_event_view_free(view);
+}
+
+TEST(a_handshake_takes_nothing_from_the_safepoint_that_it_overlaps)
+{
+	struct sink *view = trace_event_view_new(&out.file);
+	struct safepoint *handshake = loop_at(NS_PER_MS);
+
+	handshake->handshake = true;
+	sample_start(view);
+	view->safepoint(view, handshake);
+	view->safepoint(view, loop_at(0));
+	capture_end(&out, view, &(struct summary){0});
+	assert_contains(out.text,
+			"\"reach\",\"pid\":42,\"tid\":4194311,\"ts\":0.000,\"dur\":5000.000}");
+	assert_int_equal(count_occurrences(out.text, "\"cat\":\"handshake\""), 2);
 	trace_event_view_free(view);
 }
 
@@ -120,8 +172,11 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(folded_stacks_add_up_to_the_delay),
+		CASE(a_folded_stack_never_ends_in_a_number),
 		CASE(hlog_puts_intervals_in_order),
 		CASE(trace_events_never_overlap_or_precede_the_start),
+		CASE(trace_keeps_jvms_of_one_pid_apart),
+		CASE(a_handshake_takes_nothing_from_the_safepoint_that_it_overlaps),
 		CASE(trace_keeps_every_slice_and_the_detail_of_the_abnormal),
 		CASE(a_source_without_the_data_is_refused),
 	};

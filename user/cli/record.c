@@ -1,8 +1,9 @@
 #include <inttypes.h>
 
 #include "base/diag.h"
+#include "base/text.h"
 #include "cli/session.h"
-#include "views/printer.h"
+#include "views/warnings.h"
 
 static int say_what_was_saved(struct sink *sink UNUSED, const struct summary *summary)
 {

@@ -1,11 +1,13 @@
 #include "views/folded.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 
 #include "base/diag.h"
 #include "base/table.h"
-#include "views/printer.h"
+#include "base/text.h"
+#include "views/warnings.h"
 
 /* Past this, new stacks count under their cause alone. */
 #define MAX_STACK_BYTES (64 << 20)
@@ -35,6 +37,16 @@ static void add_frame(struct text *line, const char *name)
 	for (size_t i = first; i < line->length; i++)
 		if (line->data[i] == ';')
 			line->data[i] = ':';
+}
+
+/* flamegraph.pl would take a number at the end of the stack for a differential graph's count. */
+static void tie_last_number(struct text *line)
+{
+	char *space = strrchr(line->data, ' ');
+
+	if (space && isdigit((unsigned char)space[1]) &&
+	    !space[1 + strspn(space + 1, "0123456789.")])
+		*space = '_';
 }
 
 static void begin_stack(struct folded_view *view, enum cause cause)
@@ -72,6 +84,7 @@ static void add_verdict(struct text *line, const struct verdict *verdict)
 			add_frame(line, verdict->stack[i].name);
 	if (verdict->subject && !(verdict->depth && verdict->step.cause == CAUSE_RUNNING))
 		add_frame(line, verdict->subject);
+	tie_last_number(line);
 }
 
 static void count_cause(struct folded_view *view, const struct safepoint *safepoint,
@@ -121,6 +134,7 @@ static int on_end(struct sink *sink, const struct summary *summary)
 	if (summary->safepoints && !view->knows_delay)
 		return diag_fail(ENODATA, "folded stacks show delay, and this log does not tell "
 					  "delay from work: try .html or .hlog");
+	warn_of_losses(summary);
 	if (view->merged)
 		diag_warn(
 			"too many different stacks: the later ones count under their cause alone");

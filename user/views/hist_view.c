@@ -6,6 +6,7 @@
 #include "base/diag.h"
 #include "views/json.h"
 #include "views/text.h"
+#include "views/warnings.h"
 #include "views/words.h"
 
 #define BAR_WIDTH 40

@@ -5,8 +5,8 @@
 #include <resolv.h> /* b64_ntop */
 #include <zlib.h>
 
-#include "base/diag.h"
-#include "views/printer.h"
+#include "base/text.h"
+#include "views/warnings.h"
 
 /* HdrHistogram's V2 encoding. With three digits, its buckets are ours at a precision of 10. */
 #define ENCODING_COOKIE 0x1c849313
@@ -170,19 +170,15 @@ static int compare_intervals(const void *left, const void *right)
 				      : COMPARE(a->offset, b->offset);
 }
 
-static int on_end(struct sink *sink, const struct summary *summary UNUSED)
+static int on_end(struct sink *sink, const struct summary *summary)
 {
 	struct hlog_view *view = container_of(sink, struct hlog_view, sink);
 	double start = view->wall_ns == NS_UNKNOWN ? 0 : (double)view->wall_ns / NS_PER_S;
 
 	close_interval(view);
-	if (view->untimed && !view->intervals.count)
-		return diag_fail(
-			ENODATA,
-			"an interval log needs timestamps, and this log has none: try .html");
-	if (view->untimed)
-		diag_warn("left out %" PRId64 " safepoint%s with no timestamp", view->untimed,
-			  PLURAL(view->untimed));
+	if (check_timestamps(view->untimed, view->intervals.count))
+		return -ENODATA;
+	warn_of_losses(summary);
 	fprintf(*view->out,
 		"#[Histogram log format version 1.3]\n"
 		"#[Safepoints in nanoseconds, from whystw. Lines without a tag hold the total.]\n"

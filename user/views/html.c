@@ -4,7 +4,7 @@
 #include "views/html_shortlist.h"
 #include "views/html_summary.h"
 #include "views/json_writer.h"
-#include "views/printer.h"
+#include "views/warnings.h"
 
 /* What mk/web.mk makes of web/. */
 static const unsigned char page[] = {
@@ -46,14 +46,6 @@ static void on_safepoint(struct sink *sink, const struct safepoint *safepoint)
 		add_safepoint(container_of(sink, struct html_view, sink), safepoint);
 }
 
-static void write_words(struct text *json, const char *key, const char *const *words, size_t count)
-{
-	json_open(json, key, '[');
-	for (size_t i = 0; i < count; i++)
-		json_string(json, NULL, words[i]);
-	json_close(json, ']');
-}
-
 static int on_end(struct sink *sink, const struct summary *summary)
 {
 	struct html_view *view = container_of(sink, struct html_view, sink);
@@ -67,8 +59,8 @@ static int on_end(struct sink *sink, const struct summary *summary)
 	json_string(json, "version", WHYSTW_VERSION);
 	if (view->wall_ns != NS_UNKNOWN)
 		json_int(json, "startMs", view->wall_ns / NS_PER_MS);
-	write_words(json, "causeNames", cause_names, CAUSE_COUNT);
-	write_words(json, "phaseNames", phase_names, PHASE_COUNT);
+	json_strings(json, "causeNames", cause_names, CAUSE_COUNT);
+	json_strings(json, "phaseNames", phase_names, PHASE_COUNT);
 	summary_write(json, summary);
 	overview_write(&view->overview, json);
 	shortlist_write(&view->shortlist, json, "details");

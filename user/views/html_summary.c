@@ -135,6 +135,7 @@ static void write_totals(struct text *out, const struct summary *summary)
 	json_int(out, "incomplete", summary->incomplete);
 	json_int(out, "handshakes", summary->handshakes);
 	json_int(out, "lostEvents", summary->lost_events);
+	json_int(out, "damagedLines", summary->damaged_lines);
 	json_int(out, "work", summary->work_ns);
 	json_open(out, "delays", '[');
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)

@@ -25,14 +25,6 @@ static void add_id(struct text *out, const char *key, int64_t id)
 		json_int(out, key, id);
 }
 
-static void add_texts(struct text *out, const char *key, const char *const *texts, size_t count)
-{
-	json_open(out, key, '[');
-	for (size_t i = 0; i < count; i++)
-		json_string(out, NULL, texts[i]);
-	json_close(out, ']');
-}
-
 void json_header(struct text *out, const struct trace_start *start)
 {
 	time_t seconds = start->wall_ns / NS_PER_S;
@@ -63,7 +55,7 @@ void json_jvm(struct text *out, const struct jvm_info *jvm)
 	json_string(out, "cgroup", jvm->cgroup);
 	if (!jvm->from_log)
 		json_bool(out, "traceable", jvm->traceable);
-	add_texts(out, "limits", jvm->limits, jvm->limit_count);
+	json_strings(out, "limits", jvm->limits, jvm->limit_count);
 	close_line(out);
 }
 
@@ -288,6 +280,6 @@ void json_summary(struct text *out, const struct summary *summary)
 		json_ns(out, "cgroup_throttled_ns", summary->jvms.items[0].throttled_ns);
 	json_int(out, "lost_events", summary->lost_events);
 	json_int(out, "damaged_lines", summary->damaged_lines);
-	add_texts(out, "notes", summary->notes.items, summary->notes.count);
+	json_strings(out, "notes", summary->notes.items, summary->notes.count);
 	close_line(out);
 }

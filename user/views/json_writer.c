@@ -82,3 +82,11 @@ void json_string(struct text *out, const char *key, const char *value)
 	begin_value(out, key);
 	add_quoted(out, value);
 }
+
+void json_strings(struct text *out, const char *key, const char *const *values, size_t count)
+{
+	json_open(out, key, '[');
+	for (size_t i = 0; i < count; i++)
+		json_string(out, NULL, values[i]);
+	json_close(out, ']');
+}

@@ -3,7 +3,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/diag.h"
 #include "views/json.h"
 #include "views/text.h"
 
@@ -49,10 +48,13 @@ void printer_init(struct printer *printer, bool json)
 
 void printer_finish(struct printer *printer, const struct summary *summary)
 {
-	if (printer->json)
+	if (printer->json) {
 		json_summary(&printer->pending, summary);
-	else
+	} else {
 		text_losses(&printer->pending, summary);
+		vec_each(note, &summary->notes)
+			text_advice(&printer->pending, "", *note, false);
+	}
 	printer_write(printer);
 	text_free(&printer->pending);
 }
@@ -68,15 +70,4 @@ void printer_add_time(struct printer *printer, int64_t since_start_ns)
 	else
 		text_addf(&printer->pending, "%02d:%02d:%02d.%03d", date.tm_hour, date.tm_min,
 			  date.tm_sec, (int)(wall_ns % NS_PER_S / NS_PER_MS));
-}
-
-void warn_if_stuck(struct sink *sink UNUSED, const struct safepoint *safepoint)
-{
-	struct text line = {0};
-
-	if (!safepoint->stuck)
-		return;
-	text_safepoint_line(&line, safepoint, false);
-	diag_warn("pid %.*s", (int)line.length - 1, text_str(&line));
-	text_free(&line);
 }

@@ -25,8 +25,6 @@ void printer_finish(struct printer *printer, const struct summary *summary);
 void printer_add_time(struct printer *printer, int64_t since_start_ns);
 
 bool wants_colour(FILE *out);
-/* A safepoint() for views whose result has no place for a JVM that is stuck right now. */
-void warn_if_stuck(struct sink *sink, const struct safepoint *safepoint);
 
 static inline struct printer *printer_of(struct sink *sink)
 {

@@ -241,8 +241,4 @@ void text_losses(struct text *out, const struct summary *summary)
 	if (summary->damaged_lines)
 		text_addf(out, "%" PRId64 " damaged line%s skipped.\n", summary->damaged_lines,
 			  summary->damaged_lines == 1 ? " was" : "s were");
-	vec_each(note, &summary->notes) {
-		text_add_printable(out, *note);
-		text_add(out, "\n");
-	}
 }

@@ -26,5 +26,5 @@ void text_advice(struct text *out, const char *indent, const char *advice, bool 
 void text_finding(struct text *out, const struct finding *finding, bool colour);
 /* "pid 4100  Ledger  JDK 17.0.15  pod checkout-7d9" */
 void text_jvm(struct text *out, const struct jvm_info *jvm);
-/* What was lost, cut or unavailable; nothing if all is whole. */
+/* What was lost, cut or damaged; nothing if all is whole. */
 void text_losses(struct text *out, const struct summary *summary);

@@ -6,28 +6,29 @@
 #include "base/diag.h"
 #include "base/table.h"
 #include "views/json_writer.h"
-#include "views/printer.h"
+#include "views/warnings.h"
 
 /* Every safepoint has its slice. Its phases, path and threads have these budgets. */
 #define ORDINARY_DETAIL_BYTES (1 << 20)
 #define NOTABLE_DETAIL_BYTES (64 << 20)
 #define FLUSH_BYTES 65536
 
-/* Tracks that are no thread take IDs above the kernel's largest, as do JVMs with no PID. */
+/* Tracks that are no thread take IDs above the kernel's largest. */
 #define FIRST_FREE_ID (1 << 22)
 
 enum own_track {
-	TRACK_SAFEPOINTS = 1,
+	TRACK_PROCESS,
+	TRACK_SAFEPOINTS,
 	TRACK_PHASES,
 	TRACK_CRITICAL_PATH,
-	TRACK_HANDSHAKES,
 	TRACK_FINDINGS,
 	TRACK_COUNT
 };
 
 static const char *const own_track_names[TRACK_COUNT] = {
-	[TRACK_SAFEPOINTS] = "Safepoints",	 [TRACK_PHASES] = "Phases",
-	[TRACK_CRITICAL_PATH] = "Critical path", [TRACK_HANDSHAKES] = "Handshakes",
+	[TRACK_SAFEPOINTS] = "Safepoints",
+	[TRACK_PHASES] = "Phases",
+	[TRACK_CRITICAL_PATH] = "Critical path",
 	[TRACK_FINDINGS] = "Findings",
 };
 
@@ -41,14 +42,26 @@ struct trace_event_view {
 	FILE **out;
 	struct text json;
 	struct arena arena;
-	struct table tracks;
+	struct table tracks, pid_owners;
 	size_t events, detail_bytes[2]; /* by is_notable() */
 	int64_t timed, untimed, without_detail;
 };
 
-static int64_t process_id(const struct jvm_info *jvm)
+static int64_t own_id(const struct jvm_info *jvm, enum own_track which)
 {
-	return jvm->pid ? jvm->pid : FIRST_FREE_ID + (int64_t)jvm->id;
+	return FIRST_FREE_ID + (int64_t)jvm->id * TRACK_COUNT + which;
+}
+
+/* Readers merge processes of one PID, and in the logs of containers every JVM may have PID 1. */
+static int64_t process_id(const struct trace_event_view *view, const struct jvm_info *jvm)
+{
+	return table_get(&view->pid_owners, jvm->pid) == jvm ? jvm->pid
+							     : own_id(jvm, TRACK_PROCESS);
+}
+
+static struct track process_track(const struct trace_event_view *view, const struct jvm_info *jvm)
+{
+	return (struct track){.pid = process_id(view, jvm), .tid = process_id(view, jvm)};
 }
 
 static void begin_event(struct trace_event_view *view, const char *type, const char *name,
@@ -89,7 +102,7 @@ static struct track *find_track(struct trace_event_view *view, const struct jvm_
 	if (track)
 		return track;
 	track = arena_alloc(&view->arena, sizeof(*track));
-	*track = (struct track){.pid = process_id(jvm), .tid = tid};
+	*track = (struct track){.pid = process_id(view, jvm), .tid = tid};
 	table_put(&view->tracks, key, track);
 	if (name)
 		add_name(view, "thread_name", track, name);
@@ -99,8 +112,7 @@ static struct track *find_track(struct trace_event_view *view, const struct jvm_
 static struct track *own_track(struct trace_event_view *view, const struct jvm_info *jvm,
 			       enum own_track which)
 {
-	return find_track(view, jvm, FIRST_FREE_ID + (int64_t)jvm->id * TRACK_COUNT + which,
-			  own_track_names[which]);
+	return find_track(view, jvm, own_id(jvm, which), own_track_names[which]);
 }
 
 /* Leaves the event open. False if nothing of it lies after the track's last slice. */
@@ -134,46 +146,51 @@ static void add_intervals(struct trace_event_view *view, struct track *track,
 	}
 }
 
-static void add_timeline(struct trace_event_view *view, const struct safepoint *safepoint)
+static void add_lanes(struct trace_event_view *view, const struct safepoint *safepoint)
 {
-	const struct timeline *timeline = safepoint->timeline;
-	const struct jvm_info *jvm = safepoint->jvm;
-	struct track *phases = own_track(view, jvm, TRACK_PHASES);
-
-	for (int phase = 0; phase < PHASE_COUNT; phase++)
-		if (begin_slice(view, phases, phase_names[phase], timeline->starts_ns[phase],
-				timeline->starts_ns[phase + 1]))
-			json_close(&view->json, '}');
-	if (timeline->critical_count)
-		add_intervals(view, own_track(view, jvm, TRACK_CRITICAL_PATH), timeline->critical,
-			      timeline->critical_count);
-	for (size_t i = 0; i < timeline->lane_count; i++) {
-		const struct lane *lane = &timeline->lanes[i];
+	for (size_t i = 0; i < safepoint->timeline->lane_count; i++) {
+		const struct lane *lane = &safepoint->timeline->lanes[i];
 
 		if (lane->tid)
-			add_intervals(view, find_track(view, jvm, lane->tid, lane->name),
+			add_intervals(view, find_track(view, safepoint->jvm, lane->tid, lane->name),
 				      lane->intervals, lane->count);
 	}
 }
 
-/* With no timeline, the phases follow from their durations. */
-static void add_path(struct trace_event_view *view, const struct safepoint *safepoint)
+static void add_phases(struct trace_event_view *view, const struct jvm_info *jvm,
+		       const int64_t starts_ns[PHASE_COUNT + 1])
 {
-	struct track *phases = own_track(view, safepoint->jvm, TRACK_PHASES);
-	int64_t ns[PHASE_COUNT] = {0}, at_ns = MAX(safepoint->begin_ns, 0);
+	struct track *phases = own_track(view, jvm, TRACK_PHASES);
 
-	for (size_t i = 0; i < safepoint->path.count; i++) {
-		const struct step *step = &safepoint->path.steps[i];
-
-		ns[step->phase] = add_saturating(ns[step->phase], step->ns);
-	}
-	for (int phase = 0; phase < PHASE_COUNT; phase++) {
-		int64_t end_ns = add_saturating(at_ns, ns[phase]);
-
-		if (begin_slice(view, phases, phase_names[phase], at_ns, end_ns))
+	for (int phase = 0; phase < PHASE_COUNT; phase++)
+		if (begin_slice(view, phases, phase_names[phase], starts_ns[phase],
+				starts_ns[phase + 1]))
 			json_close(&view->json, '}');
-		at_ns = end_ns;
+}
+
+static void add_timeline(struct trace_event_view *view, const struct jvm_info *jvm,
+			 const struct timeline *timeline)
+{
+	add_phases(view, jvm, timeline->starts_ns);
+	if (timeline->critical_count)
+		add_intervals(view, own_track(view, jvm, TRACK_CRITICAL_PATH), timeline->critical,
+			      timeline->critical_count);
+}
+
+/* With no timeline, the phases follow from their durations. */
+static void add_path(struct trace_event_view *view, const struct safepoint *safepoint,
+		     int64_t begin_ns)
+{
+	int64_t starts_ns[PHASE_COUNT + 1];
+
+	for (int phase = 0; phase <= PHASE_COUNT; phase++) {
+		starts_ns[phase] = MAX(begin_ns, 0);
+		for (size_t i = 0; i < safepoint->path.count; i++)
+			if ((int)safepoint->path.steps[i].phase < phase)
+				starts_ns[phase] = add_saturating(starts_ns[phase],
+								  safepoint->path.steps[i].ns);
 	}
+	add_phases(view, safepoint->jvm, starts_ns);
 }
 
 static void add_arguments(struct text *json, const struct safepoint *safepoint)
@@ -197,22 +214,54 @@ static void add_arguments(struct text *json, const struct safepoint *safepoint)
 	json_close(json, '}');
 }
 
-/* Handshakes of one JVM can overlap, which only asynchronous events may. */
-static void add_handshake(struct trace_event_view *view, const struct safepoint *handshake,
-			  int64_t end_ns, bool detailed)
+/* A cut one is as long as what is known of it. */
+static int64_t end_of(const struct safepoint *safepoint, int64_t begin_ns)
 {
-	const struct track *track = own_track(view, handshake->jvm, TRACK_HANDSHAKES);
-	const char *name = handshake->operation ? handshake->operation : "handshake";
+	int64_t ns = MAX(MAX(safepoint->total_ns, safepoint->open_ns), MAX(safepoint->reach_ns, 1));
+
+	return begin_ns < 0 ? begin_ns + ns : add_saturating(begin_ns, ns);
+}
+
+/*
+ * Handshakes overlap each other and safepoints, which only asynchronous events may. For that reason
+ * they stay off the tracks of phases and of the critical path.
+ */
+static void add_handshake(struct trace_event_view *view, const struct safepoint *handshake,
+			  bool detailed)
+{
+	const struct track process = process_track(view, handshake->jvm);
+	const int64_t times_ns[] = {handshake->begin_ns, end_of(handshake, handshake->begin_ns)};
 
 	for (int ending = 0; ending < 2; ending++) {
-		begin_event(view, ending ? "e" : "b", name, track);
+		begin_event(view, ending ? "e" : "b", handshake->operation ?: "handshake",
+			    &process);
 		json_string(&view->json, "cat", "handshake");
 		json_int(&view->json, "id", view->timed);
-		add_microseconds(&view->json, "ts", MAX(ending ? end_ns : handshake->begin_ns, 0));
+		add_microseconds(&view->json, "ts", MAX(times_ns[ending], 0));
 		if (detailed && !ending)
 			add_arguments(&view->json, handshake);
 		json_close(&view->json, '}');
 	}
+}
+
+static void add_safepoint(struct trace_event_view *view, const struct safepoint *safepoint,
+			  bool detailed)
+{
+	struct track *track = own_track(view, safepoint->jvm, TRACK_SAFEPOINTS);
+	/* A log's stamps are rounded: one that seems to overlap moves, and keeps its length. */
+	int64_t begin_ns =
+		track->end_ns ? MAX(safepoint->begin_ns, track->end_ns) : safepoint->begin_ns;
+
+	if (begin_slice(view, track, safepoint->operation ?: "safepoint", begin_ns,
+			end_of(safepoint, begin_ns))) {
+		if (detailed || !safepoint->complete)
+			add_arguments(&view->json, safepoint);
+		json_close(&view->json, '}');
+	}
+	if (detailed && safepoint->timeline)
+		add_timeline(view, safepoint->jvm, safepoint->timeline);
+	else if (detailed)
+		add_path(view, safepoint, begin_ns);
 }
 
 /* In a log nearly every collection is abnormal, and has no detail worth its bytes. */
@@ -222,47 +271,21 @@ static bool is_notable(const struct safepoint *safepoint)
 					safepoint->verdicts->step.phase == PHASE_AT);
 }
 
-static void add_safepoint(struct trace_event_view *view, const struct safepoint *safepoint)
+static void add_pause(struct trace_event_view *view, const struct safepoint *pause)
 {
-	bool notable = is_notable(safepoint);
+	bool notable = is_notable(pause);
 	size_t *spent = &view->detail_bytes[notable], before = view->json.length;
 	bool detailed = *spent < (notable ? NOTABLE_DETAIL_BYTES : ORDINARY_DETAIL_BYTES);
-	/* A cut one is as long as what is known of it. */
-	int64_t ns = MAX(MAX(safepoint->total_ns, safepoint->open_ns), MAX(safepoint->reach_ns, 1));
-	int64_t end_ns = safepoint->begin_ns < 0 ? safepoint->begin_ns + ns
-						 : add_saturating(safepoint->begin_ns, ns);
 
-	if (!safepoint->has_begin) {
+	if (!pause->has_begin) {
 		view->untimed++;
 		return;
 	}
 	view->timed++;
-	if (safepoint->handshake) {
-		add_handshake(view, safepoint, end_ns, detailed);
-	} else {
-		struct track *track = own_track(view, safepoint->jvm, TRACK_SAFEPOINTS);
-		/* A log's stamps are rounded: one that seems to overlap moves, and keeps its
-		 * length. */
-		int64_t begin_ns = MAX(safepoint->begin_ns, track->end_ns);
-
-		if (track->end_ns && begin_ns > safepoint->begin_ns)
-			end_ns = add_saturating(begin_ns, ns);
-		if (begin_slice(view, track,
-				safepoint->operation ? safepoint->operation : "safepoint", begin_ns,
-				end_ns)) {
-			if (detailed || !safepoint->complete)
-				add_arguments(&view->json, safepoint);
-			json_close(&view->json, '}');
-		}
-	}
-	if (!detailed) {
-		view->without_detail++;
-		return;
-	}
-	if (safepoint->timeline)
-		add_timeline(view, safepoint);
-	else if (!safepoint->handshake)
-		add_path(view, safepoint);
+	view->without_detail += !detailed;
+	(pause->handshake ? add_handshake : add_safepoint)(view, pause, detailed);
+	if (detailed && pause->timeline)
+		add_lanes(view, pause);
 	*spent += view->json.length - before;
 }
 
@@ -275,9 +298,13 @@ static void flush(struct trace_event_view *view)
 static void on_jvm(struct sink *sink, const struct jvm_info *jvm)
 {
 	struct trace_event_view *view = container_of(sink, struct trace_event_view, sink);
-	const struct track process = {.pid = process_id(jvm), .tid = process_id(jvm)};
 
-	add_name(view, "process_name", &process, jvm->main ? jvm->main : "JVM");
+	if (jvm->pid && !table_get(&view->pid_owners, jvm->pid))
+		table_put(&view->pid_owners, jvm->pid, (void *)jvm);
+
+	const struct track process = process_track(view, jvm);
+
+	add_name(view, "process_name", &process, jvm->main ?: "JVM");
 }
 
 static void on_safepoint(struct sink *sink, const struct safepoint *safepoint)
@@ -287,7 +314,7 @@ static void on_safepoint(struct sink *sink, const struct safepoint *safepoint)
 	warn_if_stuck(sink, safepoint);
 	/* An open one comes again: when it has ended, or in the summary. */
 	if (safepoint->open_ns == NS_UNKNOWN)
-		add_safepoint(view, safepoint);
+		add_pause(view, safepoint);
 	if (view->json.length > FLUSH_BYTES)
 		flush(view);
 }
@@ -312,13 +339,10 @@ static int on_end(struct sink *sink, const struct summary *summary)
 	struct text *json = &view->json;
 
 	vec_each(open, &summary->open)
-		add_safepoint(view, *open);
-	if (view->untimed && !view->timed)
-		return diag_fail(ENODATA,
-				 "a trace needs timestamps, and this log has none: try .html");
-	if (view->untimed)
-		diag_warn("left out %" PRId64 " safepoint%s with no timestamp", view->untimed,
-			  PLURAL(view->untimed));
+		add_pause(view, *open);
+	if (check_timestamps(view->untimed, view->timed))
+		return -ENODATA;
+	warn_of_losses(summary);
 	if (view->without_detail)
 		diag_info("To keep the file small, %" PRId64 " safepoint%s came without phases and "
 			  "threads.",
@@ -355,6 +379,7 @@ void trace_event_view_free(struct sink *sink)
 	struct trace_event_view *view = container_of(sink, struct trace_event_view, sink);
 
 	table_free(&view->tracks, NULL);
+	table_free(&view->pid_owners, NULL);
 	arena_free(&view->arena);
 	text_free(&view->json);
 	free(view);
