@@ -47,11 +47,13 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
-              # Before Linux 6.10, add SYS_ADMIN.
+              # Before Linux 6.10, add SYS_ADMIN; on 5.10, SYS_RESOURCE too.
               add: [BPF, PERFMON, SYS_PTRACE, DAC_READ_SEARCH, CHECKPOINT_RESTORE]
             seccompProfile:
               type: RuntimeDefault
             # The default profile forbids reading processes that run under any other.
+            # Before Kubernetes 1.30, replace this field with the pod annotation
+            # container.apparmor.security.beta.kubernetes.io/whystw: unconfined
             appArmorProfile:
               type: Unconfined
           volumeMounts:

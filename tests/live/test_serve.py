@@ -187,9 +187,17 @@ def test_the_capabilities_of_the_deployments_are_enough():
         server.collect(1, lambda safepoint: "Ledger.checksum" in json.dumps(safepoint))
 
 
-def test_systemd_accepts_the_unit(tmp_path):
+def test_systemd_accepts_the_unit_and_leaves_it_openat2(tmp_path):
     unit = tmp_path / "whystw.service"
     unit.write_text((DEPLOY / unit.name).read_text().replace("=whystw serve", f"={WHYSTW} serve"))
-    result = subprocess.run(["systemd-analyze", "verify", "--man=no", unit], capture_output=True,
-                            text=True)
-    assert (result.returncode, result.stderr) == (0, "")
+
+    def analyze(*arguments):
+        result = subprocess.run(["systemd-analyze", *arguments, unit], capture_output=True,
+                                text=True)
+        assert (result.returncode, result.stderr) == (0, "")
+        return result.stdout
+
+    analyze("verify", "--man=no")
+    settings = {each["name"]: each["set"]
+                for each in json.loads(analyze("security", "--offline=true", "--json=short"))}
+    assert not settings["RestrictSUIDSGID="]
