@@ -35,6 +35,7 @@ def test_help_has_examples_and_version_a_number():
     shown = whystw("--help")
     assert shown.returncode == 0 and re.search(r"whystw stat .*-p", shown.stdout)
     assert re.match(r"whystw \d+\.\d+", whystw("--version").stdout)
+    assert whystw("help", "hist").stdout == whystw("hist", "--help").stdout
 
 
 @pytest.mark.parametrize("arguments, named", [
@@ -43,6 +44,8 @@ def test_help_has_examples_and_version_a_number():
     ("stat -p 1 -d soon", "soon"), ("stat -p 1 -d -5s", "-5s"), ("stat -p 1 --by luck", "luck"),
     ("stat -p 1 --top many", "many"), ("hist -p 1 --metric luck", "luck"),
     ("trace -p 1 --min 5parsecs", "5parsecs"), ("stat -p 1 --all", "--all"), ("record -p 1", "-o"),
+    ("stat 4100", "-p PID"), ("stat -p 1 4200", "PID[,PID"),
+    ("stat --verbose=1", "--verbose=1"), ("-p 1", "command comes first"),
 ])
 def test_a_usage_error_names_the_mistake(arguments, named):
     assert_refused(whystw(*arguments.split()), 2, re.escape(named))
@@ -76,6 +79,58 @@ def test_not_a_jvm():
 def test_an_output_file_that_cannot_be_made(jvm):
     assert_refused(whystw("stat", "-p", jvm.pid, "-d", "1s", "-o", "/nonexistent/result"), 1,
                    "/nonexistent/result")
+
+
+def logged(stamp, reach_ns):
+    return (f'[{stamp}][info][safepoint] Safepoint "Dump", Time since last: 5 ns, Reaching '
+            f"safepoint: {reach_ns} ns, At safepoint: 5 ns, Total: {reach_ns + 5} ns\n")
+
+
+@pytest.mark.parametrize("arguments", ["--help", "stat -", "trace --json -"])
+def test_a_full_disk_is_a_failure(arguments):
+    result = whystw(*arguments.split(), input=logged("1.000s", 5),
+                    prefix=["sh", "-c", 'exec "$@" >/dev/full', "-"])
+    assert_refused(result, 1, "No space left")
+
+
+def test_an_input_is_not_overwritten_under_another_name(tmp_path):
+    log, link = tmp_path / "gc.log", tmp_path / "link"
+    log.write_text(logged("1.000s", 5))
+    link.symlink_to(log)
+    for option in "-o", "--record":
+        assert_refused(whystw("stat", log, option, link), 1, "also an input")
+    assert log.read_text() == logged("1.000s", 5)
+
+
+def test_a_closed_pipe_ends_the_reading_of_an_endless_log():
+    with subprocess.Popen([WHYSTW, "trace", "-"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          text=True) as tracer:
+        tracer.stdout.close()
+        print(logged("1.000s", 5), logged("2.000s", 5), sep="", file=tracer.stdin, flush=True)
+        assert tracer.wait(30) == 0
+
+
+def test_stat_dates_the_slowest_of_a_log():
+    result = whystw("stat", "-", input=logged("2024-03-01T23:30:00.500+0000", 200_000_000 - 5),
+                    env={"TZ": "CET-1"})
+    assert "It began at 00:30:00.300 CET on 2024-03-02" in result.stdout
+
+
+def test_stat_calls_no_phase_of_a_log_by_another_name():
+    whole = "1.000: Total time for which application threads were stopped: 0.5000000 seconds\n"
+    cleanup = logged("1.000s", 5).replace("At s", "Cleanup: 9000000 ns, At s") \
+        .replace("Total: 10", "Total: 9000010")
+    for log, named in (whole, "The pause took 500 ms"), (cleanup, "1 of 1: the clean-up"):
+        text = whystw("stat", "-", input=log).stdout
+        assert named in text and "the operation itself" not in text
+
+
+def test_top_0_leaves_the_diagnosis_as_it_is():
+    log = logged("1.000s", 5) + '[2.000s][info][handshake] Handshake "Slow", Targeted threads: ' \
+        "1, Executed by requesting thread: 0, Total completion time: 900000000 ns\n"
+    whole, short = (whystw("stat", "--top", top, "-", input=log).stdout for top in (1, 0))
+    assert "Handshakes" in short and short.split("\n\n")[0] == whole.split("\n\n")[0]
+    assert "Slowest safepoints" in whole and "Slowest safepoints" not in short
 
 
 def test_list_shows_the_jvm(jvm):

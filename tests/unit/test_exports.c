@@ -3,6 +3,7 @@
 #include "samples.h"
 #include "unit.h"
 #include "views/folded.h"
+#include "views/hist_view.h"
 #include "views/hlog.h"
 #include "views/trace_event.h"
 
@@ -147,6 +148,24 @@ TEST(trace_keeps_every_slice_and_the_detail_of_the_abnormal)
 	trace_event_view_free(view);
 }
 
+TEST(hist_counts_each_value_in_the_row_that_names_it)
+{
+	struct thread_summary thread = {.tid = 7, .metrics[METRIC_ARRIVE].precision = 3};
+	struct thread_summary *threads[] = {&thread};
+	const int64_t values_ns[] = {0, 990, 1990, 2100, 3990};
+	struct hist_view view;
+
+	for (size_t i = 0; i < ARRAY_SIZE(values_ns); i++)
+		histogram_add(&thread.metrics[METRIC_ARRIVE], values_ns[i]);
+	hist_view_init(&view, false, METRIC_ARRIVE, 0, 0);
+	view.printer.out = out.file;
+	capture_end(&out, &view.printer.sink, &(struct summary){.threads = {threads, 1, 1}});
+	assert_contains(out.text, "   0 ns -> 1.02 us  : 2 ");
+	assert_contains(out.text, "1.02 us -> 2.05 us  : 1 ");
+	assert_contains(out.text, "2.05 us -> 4.10 us  : 2 ");
+	histogram_free(&thread.metrics[METRIC_ARRIVE]);
+}
+
 TEST(a_source_without_the_data_is_refused)
 {
 	struct sink *views[] = {trace_event_view_new(&out.file), hlog_view_new(&out.file),
@@ -178,6 +197,7 @@ int main(void)
 		CASE(trace_keeps_jvms_of_one_pid_apart),
 		CASE(a_handshake_takes_nothing_from_the_safepoint_that_it_overlaps),
 		CASE(trace_keeps_every_slice_and_the_detail_of_the_abnormal),
+		CASE(hist_counts_each_value_in_the_row_that_names_it),
 		CASE(a_source_without_the_data_is_refused),
 	};
 

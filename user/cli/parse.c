@@ -4,6 +4,7 @@
 #include <getopt.h>
 #include <limits.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/diag.h"
 
@@ -154,6 +155,15 @@ static int take_flag(int key, const struct command *command, struct options *opt
 	return HANDLED;
 }
 
+static const struct option_spec *find_option(int key)
+{
+	const struct option_spec *spec = option_specs;
+
+	while (spec->name && spec->key != key)
+		spec++;
+	return spec;
+}
+
 static int parse_options(int argc, char **argv, const struct command *command,
 			 struct options *options)
 {
@@ -170,16 +180,14 @@ static int parse_options(int argc, char **argv, const struct command *command,
 	}
 	optind = 0;
 	while (!result && (key = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
-		const struct option_spec *spec = option_specs;
+		const struct option_spec *spec = find_option(key);
 
-		while (spec->name && spec->key != key)
-			spec++;
 		if (key == 1)
 			*vec_push(&options->files) = optarg;
 		else if (key == ':')
 			result = diag_fail(EINVAL, "%s needs a value: see `whystw %s --help`",
 					   argv[optind - 1], command->name);
-		else if (!spec->name && optopt > 0 && optopt < OPTION_ALL)
+		else if (!spec->name && optopt && !find_option(optopt)->name)
 			result = diag_fail(EINVAL, "unknown option -%c: see `whystw %s --help`",
 					   optopt, command->name);
 		else if (!spec->name)
@@ -206,6 +214,11 @@ static int check_source(const struct command *command, const struct options *opt
 		return sources ? diag_fail(EINVAL, "list takes no arguments") : 0;
 	if (options->program && !options->program[0])
 		return diag_fail(EINVAL, "no program after --: write `-- java ARGS...`");
+	vec_each(file, &options->files)
+		if (parse_number(*file, '\0', INT_MAX) > 0 && access(*file, F_OK))
+			return diag_fail(EINVAL,
+					 "there is no file %s: give processes as -p PID[,PID...]",
+					 *file);
 	if (sources != 1)
 		return diag_fail(EINVAL, "%s needs %s: -p PID, --all, -- java ARGS..., or files",
 				 command->name, sources ? "just one source" : "a source");
@@ -220,34 +233,47 @@ static int check_source(const struct command *command, const struct options *opt
 	return 0;
 }
 
-static int parse_without_command(const char *word, struct options *options)
+static const struct command *find_command(const char *word)
 {
+	for (const struct command *command = commands; command->name; command++)
+		if (same_text(command->name, word))
+			return command;
+	return NULL;
+}
+
+/* `words` ends with NULL. */
+static int parse_without_command(char **words, struct options *options)
+{
+	const char *word = words[0];
+
 	if (same_text(word, "-h") || same_text(word, "--help") || same_text(word, "help"))
-		return take_flag('h', NULL, options);
+		return take_flag('h', find_command(words[1]), options);
 	if (same_text(word, "--version") || same_text(word, "-V"))
 		return take_flag(OPTION_VERSION, NULL, options);
-	if (!word)
-		return diag_fail(EINVAL,
-				 "no command: try `whystw stat -p PID`, or see `whystw --help`");
+	if (!word || word[0] == '-')
+		return diag_fail(
+			EINVAL,
+			"the command comes first: try `whystw stat -p PID`, or see `whystw --help`");
 	return diag_fail(EINVAL, "unknown command '%s': see `whystw --help`", word);
 }
 
 const struct command *parse_command_line(int argc, char **argv, struct options *options,
 					 int *status)
 {
-	const char *word = argc > 1 ? argv[1] : NULL;
-	const struct command *command = commands;
+	const struct command *command = find_command(argv[1]);
 	int result;
 
-	while (command->name && !same_text(command->name, word))
-		command++;
 	*options = (struct options){
-		.top = DEFAULT_TOP, .metric = -1, .sample_tiers = command->bit != SERVE};
-	if (command->name)
+		.top = DEFAULT_TOP, .metric = -1, .sample_tiers = command && command->bit != SERVE};
+	if (command)
 		result = parse_options(argc - 1, argv + 1, command, options)
 				 ?: check_source(command, options);
 	else
-		result = parse_without_command(word, options);
+		result = parse_without_command(argv + 1, options);
 	*status = result < 0 ? EXIT_USAGE : EXIT_DONE;
+	if (result == HANDLED && fflush(stdout)) {
+		diag_error("cannot write to stdout: %s", strerror(errno));
+		*status = EXIT_FAILED;
+	}
 	return result ? NULL : command;
 }

@@ -17,6 +17,7 @@ struct session {
 	struct event_sink *analysis;
 	struct recording_writer *recording;
 	struct output output;
+	bool from_files;
 };
 
 static void on_event(struct event_sink *input, const struct event *event)
@@ -33,8 +34,13 @@ static void on_event(struct event_sink *input, const struct event *event)
 	session->analysis->event(session->analysis, event);
 	if (event->type != EVENT_TICK)
 		return;
-	if (!output_flush(&session->output) ||
-	    (session->recording && recording_error(session->recording)))
+
+	bool is_writable = output_flush(&session->output);
+
+	/* The input may be a pipe that never ends, and there is nothing to detach or to save. */
+	if (!is_writable && session->from_files && !session->recording)
+		exit(output_close(&session->output, true) ? EXIT_FAILED : EXIT_DONE);
+	if (!is_writable || (session->recording && recording_error(session->recording)))
 		capture_interrupt(false);
 }
 
@@ -92,7 +98,7 @@ static struct capture_plan plan_capture(const struct options *options)
 
 int session_run(const struct options *options, struct sink *view, FILE **out)
 {
-	struct session session = {.input.event = on_event};
+	struct session session = {.input.event = on_event, .from_files = options->files.count};
 	struct capture_plan plan = plan_capture(options);
 	struct capture *capture = NULL;
 	int error, program_status = 0;
@@ -105,7 +111,7 @@ int session_run(const struct options *options, struct sink *view, FILE **out)
 
 	session.analysis = analysis_input(analysis);
 	error = options->record ? recording_create(options->record, &session.recording) : 0;
-	if (!error && options->files.count) {
+	if (!error && session.from_files) {
 		error = read_files(options, &session.input);
 	} else if (!error) {
 		catch_interrupts(SA_RESTART);

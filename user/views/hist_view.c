@@ -4,43 +4,30 @@
 #include <inttypes.h>
 
 #include "base/diag.h"
+#include "views/doublings.h"
 #include "views/json.h"
 #include "views/text.h"
 #include "views/warnings.h"
 #include "views/words.h"
 
 #define BAR_WIDTH 40
-#define DOUBLINGS 64
-#define LAST_DOUBLING 53 /* of a microsecond that an int64_t of nanoseconds holds */
-
-/* Row i holds 2^(i-1) to 2^i - 1 microseconds, as in the libbpf tools. */
-static int row_of(int64_t ns)
-{
-	return ns < NS_PER_US ? 0 : DOUBLINGS - __builtin_clzll(ns / NS_PER_US);
-}
+#define LOWEST_ROW 9 /* up to a microsecond */
 
 static void add_bars(struct text *out, const struct histogram *histogram)
 {
-	uint64_t rows[DOUBLINGS] = {0}, tallest = 1;
-	int first = DOUBLINGS, last = 0;
+	struct doublings rows = doublings_of(histogram, LOWEST_ROW);
+	int64_t tallest = 1;
 
-	for (uint32_t i = 0; i < histogram->length; i++) {
-		int row = row_of(MIN(histogram_upper_ns(histogram, i), histogram->max_ns));
+	for (int row = rows.first; row <= rows.last; row++)
+		tallest = MAX(tallest, rows.counts[row]);
+	for (int row = rows.first; row <= rows.last; row++) {
+		int stars = (int)howmany(rows.counts[row] * BAR_WIDTH, tallest);
+		int64_t low = INT64_C(1) << row;
 
-		if (!histogram->counts[i])
-			continue;
-		rows[row] += histogram->counts[i];
-		tallest = MAX(tallest, rows[row]);
-		first = MIN(first, row);
-		last = MAX(last, row);
-	}
-	for (int row = first; row <= last; row++) {
-		int stars = (int)((rows[row] * BAR_WIDTH + tallest - 1) / tallest);
-		int64_t low = row ? NS_PER_US << MIN(row - 1, LAST_DOUBLING) : 0;
-
-		text_addf(out, "%10s -> %-8s : %-8" PRIu64 " |%.*s%*s|\n", DURATION(low),
-			  DURATION(MAX(add_saturating(low, low), NS_PER_US)), rows[row], stars,
-			  "****************************************", BAR_WIDTH - stars, "");
+		text_addf(out, "%10s -> %-8s : %-8" PRId64 " |%.*s%*s|\n",
+			  DURATION(row == LOWEST_ROW ? 0 : low), DURATION(add_saturating(low, low)),
+			  rows.counts[row], stars, "****************************************",
+			  BAR_WIDTH - stars, "");
 	}
 }
 
@@ -73,7 +60,7 @@ static void print_threads(struct hist_view *view, const struct summary *summary,
 		    (!thread->metrics[metric].count && (view->metric >= 0 || !printer->json)))
 			continue;
 		if (needs_time) {
-			printer_add_time(printer, until_ns);
+			printer_add_time(printer, until_ns, false);
 			text_add(&printer->pending, "\n");
 			needs_time = false;
 		}
@@ -110,14 +97,14 @@ static int on_end(struct sink *sink, const struct summary *summary)
 			view->tid ? "that thread" : "single threads",
 			view->metric == METRIC_RUNQUEUE
 				? "only tracing the JVM live gives them"
-				: "JDK 26 and later write them with -Xlog:safepoint=trace, or trace the JVM live");
+				: "trace the JVM live, or log with -Xlog:safepoint=trace:file=FILE:uptimenanos,tid (arrive from JDK 11, resume and stopped from 26)");
 	}
 	if (!view->printed_any && !printer->json)
 		text_addf(
 			&printer->pending,
 			"%s had to stop in %" PRId64
 			" safepoint%s: parked threads and those in native code are safe as they are.\n",
-			view->tid ? "That thread never" : "No thread", summary->safepoints,
+			view->tid ? "No thread of that TID" : "No thread", summary->safepoints,
 			PLURAL(summary->safepoints));
 	printer_finish(printer, summary);
 	return 0;

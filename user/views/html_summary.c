@@ -1,5 +1,6 @@
 #include "views/html_summary.h"
 
+#include "views/doublings.h"
 #include "views/html_detail.h"
 #include "views/json_writer.h"
 #include "views/words.h"
@@ -23,20 +24,12 @@
 /* A count for each power of two, from that of `first` up. */
 static void write_doublings(struct text *out, const struct histogram *histogram)
 {
-	int64_t counts[64] = {0};
-	int first = 63, last = 0;
+	struct doublings rows = doublings_of(histogram, 0);
 
-	for (uint32_t i = 0; i < histogram->length; i++) {
-		int power = 63 - __builtin_clzll(histogram_upper_ns(histogram, i) | 1);
-
-		counts[power] += (int64_t)histogram->counts[i];
-		first = MIN(first, power);
-		last = power;
-	}
-	json_int(out, "first", first);
+	json_int(out, "first", rows.first);
 	json_open(out, "doublings", '[');
-	for (int power = first; power <= last; power++)
-		json_int(out, NULL, counts[power]);
+	for (int row = rows.first; row <= rows.last; row++)
+		json_int(out, NULL, rows.counts[row]);
 	json_close(out, ']');
 }
 

@@ -59,15 +59,18 @@ void printer_finish(struct printer *printer, const struct summary *summary)
 	text_free(&printer->pending);
 }
 
-void printer_add_time(struct printer *printer, int64_t since_start_ns)
+void printer_add_time(struct printer *printer, int64_t since_start_ns, bool with_date)
 {
 	int64_t wall_ns = printer->start.wall_ns + since_start_ns;
 	time_t seconds = wall_ns / NS_PER_S;
+	struct text *out = &printer->pending;
 	struct tm date;
 
 	if (printer->start.wall_ns == NS_UNKNOWN || !localtime_r(&seconds, &date))
-		text_addf(&printer->pending, "%+12.3f", (double)since_start_ns / NS_PER_S);
-	else
-		text_addf(&printer->pending, "%02d:%02d:%02d.%03d", date.tm_hour, date.tm_min,
-			  date.tm_sec, (int)(wall_ns % NS_PER_S / NS_PER_MS));
+		return text_addf(out, "%+12.3f", (double)since_start_ns / NS_PER_S);
+	text_addf(out, "%02d:%02d:%02d.%03d", date.tm_hour, date.tm_min, date.tm_sec,
+		  (int)(wall_ns % NS_PER_S / NS_PER_MS));
+	if (with_date)
+		text_addf(out, " %s on %d-%02d-%02d", date.tm_zone, date.tm_year + 1900,
+			  date.tm_mon + 1, date.tm_mday);
 }

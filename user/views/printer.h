@@ -21,8 +21,8 @@ void printer_init(struct printer *printer, bool json);
 void printer_write(struct printer *printer);
 /* Appends the JSON summary, or else the losses; writes, and frees. */
 void printer_finish(struct printer *printer, const struct summary *summary);
-/* The time of day, or the seconds since the start where the source has no dates. */
-void printer_add_time(struct printer *printer, int64_t since_start_ns);
+/* The local time of day, or the seconds since the start where the source has no dates. */
+void printer_add_time(struct printer *printer, int64_t since_start_ns, bool with_date);
 
 bool wants_colour(FILE *out);
 

@@ -12,6 +12,8 @@
 #define SHOWN_OPERATIONS 8
 #define SHOWN_THREADS 5
 #define SHOWN_JVMS 10
+/* Until then, the time since the start says well enough when something happened. */
+#define SHORT_TRACE_NS (60 * NS_PER_S)
 
 static void add_heading(struct printer *view, const char *heading, const char *columns)
 {
@@ -124,7 +126,22 @@ static void add_threads(struct printer *view, const struct summary *summary)
 
 static const char *advice_of(const struct safepoint *safepoint)
 {
-	return safepoint->verdict_count ? safepoint->verdicts->advice : NULL;
+	return safepoint->abnormal && safepoint->verdict_count ? safepoint->verdicts->advice : NULL;
+}
+
+static bool shows_slowest(struct printer *view)
+{
+	return container_of(view, struct stat_view, printer)->top;
+}
+
+static void add_date(struct printer *view, const struct safepoint *safepoint)
+{
+	if (!safepoint->has_begin || view->start.wall_ns == NS_UNKNOWN ||
+	    (view->start.live && safepoint->begin_ns < SHORT_TRACE_NS))
+		return;
+	text_add(&view->pending, "    It began at ");
+	printer_add_time(view, safepoint->begin_ns, true);
+	text_add(&view->pending, "\n");
 }
 
 static void add_slowest(struct printer *view, const char *heading, const safepoint_list *slowest)
@@ -138,6 +155,7 @@ static void add_slowest(struct printer *view, const char *heading, const safepoi
 		     earlier++)
 			is_new_advice &= !same_text(advice_of(*earlier), advice_of(*safepoint));
 		text_safepoint_block(&view->pending, *safepoint, is_new_advice, view->colour);
+		add_date(view, *safepoint);
 	}
 }
 
@@ -149,11 +167,8 @@ static void add_jvms(struct printer *view, const struct summary *summary)
 		text_jvm(&view->pending, jvm);
 		if (summary->jvms.items[i].exited && !jvm->from_log)
 			text_add(&view->pending, "  It exited during the trace.\n");
-		for (size_t limit = 0; limit < jvm->limit_count; limit++) {
-			text_add(&view->pending, "  ");
-			text_add_printable(&view->pending, jvm->limits[limit]);
-			text_add(&view->pending, "\n");
-		}
+		for (size_t limit = 0; limit < jvm->limit_count; limit++)
+			text_advice(&view->pending, "  ", jvm->limits[limit], false);
 	}
 	if (summary->jvms.count > SHOWN_JVMS)
 		text_addf(&view->pending, "and %zu more JVMs\n", summary->jvms.count - SHOWN_JVMS);
@@ -179,18 +194,22 @@ static void add_text(struct printer *view, const struct summary *summary)
 		add_operations(view, summary);
 		add_threads(view, summary);
 	}
-	add_slowest(view, "Slowest safepoints", &summary->slowest);
-	add_slowest(view, "Slow handshakes", &summary->slowest_handshakes);
+	if (shows_slowest(view)) {
+		add_slowest(view, "Slowest safepoints", &summary->slowest);
+		add_slowest(view, "Slow handshakes", &summary->slowest_handshakes);
+	}
 	text_add(out, "\n");
 	add_jvms(view, summary);
 }
 
 static void add_json(struct printer *view, const struct summary *summary)
 {
-	vec_each(safepoint, &summary->slowest)
-		json_safepoint(&view->pending, *safepoint);
-	vec_each(handshake, &summary->slowest_handshakes)
-		json_safepoint(&view->pending, *handshake);
+	if (shows_slowest(view)) {
+		vec_each(safepoint, &summary->slowest)
+			json_safepoint(&view->pending, *safepoint);
+		vec_each(handshake, &summary->slowest_handshakes)
+			json_safepoint(&view->pending, *handshake);
+	}
 	vec_each(thread, &summary->threads) {
 		json_thread(&view->pending, *thread, -1, NS_UNKNOWN);
 		printer_write(view);
@@ -231,11 +250,13 @@ static int on_end(struct sink *sink, const struct summary *summary)
 	return 0;
 }
 
-void stat_view_init(struct printer *view, bool json, size_t top, enum ranking ranking)
+void stat_view_init(struct stat_view *view, bool json, size_t top, enum ranking ranking)
 {
-	*view = (struct printer){
-		.sink = {.wishes = {.threads = true, .slowest = top, .ranking = ranking},
-			 .safepoint = on_safepoint,
-			 .end = on_end}};
-	printer_init(view, json);
+	/* The diagnosis needs the slowest, even where none is to be shown. */
+	struct wishes wishes = {.threads = true, .slowest = MAX(top, 1), .ranking = ranking};
+
+	*view = (struct stat_view){
+		.printer.sink = {.wishes = wishes, .safepoint = on_safepoint, .end = on_end},
+		.top = top};
+	printer_init(&view->printer, json);
 }

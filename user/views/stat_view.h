@@ -3,4 +3,9 @@
 
 #include "views/printer.h"
 
-void stat_view_init(struct printer *view, bool json, size_t top, enum ranking ranking);
+struct stat_view {
+	struct printer printer;
+	size_t top;
+};
+
+void stat_view_init(struct stat_view *view, bool json, size_t top, enum ranking ranking);

@@ -184,7 +184,7 @@ void text_safepoint_block(struct text *out, const struct safepoint *safepoint, b
 	add_awaited(out, safepoint);
 	add_resumes(out, safepoint);
 	add_logged_split(out, safepoint);
-	if (with_advice && safepoint->verdict_count)
+	if (with_advice && safepoint->abnormal && safepoint->verdict_count)
 		text_advice(out, "    ", safepoint->verdicts->advice, colour);
 }
 

@@ -21,7 +21,7 @@ static void on_safepoint(struct sink *sink, const struct safepoint *safepoint)
 		text_safepoint_block(&printer->pending, safepoint, true, printer->colour);
 	} else {
 		if (safepoint->has_begin) {
-			printer_add_time(printer, safepoint->begin_ns);
+			printer_add_time(printer, safepoint->begin_ns, false);
 			text_add(&printer->pending, "  ");
 		}
 		text_safepoint_line(&printer->pending, safepoint, printer->colour);
@@ -46,8 +46,9 @@ static int on_end(struct sink *sink, const struct summary *summary)
 
 	if (!printer->json)
 		text_addf(&printer->pending,
-			  "%" PRId64 " safepoint%s, %" PRId64 " slow, %s stopped in all.\n",
+			  "%" PRId64 " safepoint%s, %" PRId64 " %s, %s stopped in all.\n",
 			  summary->safepoints, PLURAL(summary->safepoints), summary->abnormal,
+			  printer->start.live ? "slow" : "of 2 ms or more",
 			  DURATION(summary->total.sum_ns));
 	printer_finish(printer, summary);
 	return 0;

@@ -122,14 +122,23 @@ static void add_detail(struct text *out, const char *joint, const struct verdict
 	text_add_printable(out, verdict->detail);
 }
 
+/* The oldest logs give only the total, which then stands under the operation. */
+static bool has_phases(const struct safepoint *logged)
+{
+	return logged->reach_ns != NS_UNKNOWN || logged->verdicts->step.phase != PHASE_AT;
+}
+
 /* A log gives the phase and at most the thread, never the reason. */
-static void logged_verdict(struct text *out, const struct verdict *verdict)
+static void logged_verdict(struct text *out, const struct safepoint *safepoint,
+			   const struct verdict *verdict)
 {
 	static const char *const subjects[PHASE_COUNT] = {"The request",  "Stopping the threads",
 							  "The clean-up", "The operation",
 							  "Leaving",	  "Resuming"};
 
-	text_addf(out, "%s took %s", subjects[verdict->step.phase], DURATION(verdict->thread_ns));
+	text_addf(out, "%s took %s",
+		  has_phases(safepoint) ? subjects[verdict->step.phase] : "The pause",
+		  DURATION(verdict->thread_ns));
 	if (verdict->step.tid || verdict->step.thread) {
 		text_add(out, ", waiting for ");
 		words_thread(out, verdict->step.thread, verdict->step.tid);
@@ -145,7 +154,7 @@ void words_verdict(struct text *out, const struct safepoint *safepoint,
 	int64_t others_ns = step->ns - verdict->thread_ns;
 
 	if (safepoint->jvm->from_log)
-		return logged_verdict(out, verdict);
+		return logged_verdict(out, safepoint, verdict);
 	if (verdict->work)
 		return text_addf(out, "The operation's own work took %s", DURATION(step->ns));
 	/* The time may come from several phases. */
@@ -169,6 +178,22 @@ void words_verdict(struct text *out, const struct safepoint *safepoint,
 			  DURATION(-safepoint->begin_ns));
 }
 
+static void describe_logged_repeat(struct text *out, const struct safepoint *worst)
+{
+	const struct verdict *verdict = worst->verdicts;
+
+	if (!has_phases(worst))
+		return text_add(out, "pauses that the log does not split into phases");
+	if (verdict->step.phase == PHASE_CLEANUP)
+		return text_add(out, "the clean-up before the operation");
+	if (verdict->step.phase == PHASE_LEAVE)
+		return text_add(out, "letting the threads go");
+	text_add(out, verdict->step.phase == PHASE_REACH ? "waiting for threads to stop"
+							 : "the operation itself");
+	text_add(out, verdict->subject ? ", " : "");
+	text_add_printable(out, verdict->subject ?: "");
+}
+
 static void describe_repeat(struct text *out, const struct repeat *repeat)
 {
 	static const char *const summaries[CAUSE_COUNT][2] = {
@@ -186,12 +211,9 @@ static void describe_repeat(struct text *out, const struct repeat *repeat)
 	};
 	const struct verdict *verdict = repeat->worst->verdicts;
 
-	if (repeat->worst->jvm->from_log) {
-		text_add(out, verdict->step.phase == PHASE_REACH   ? "waiting for threads to stop"
-			      : verdict->step.phase == PHASE_LEAVE ? "letting the threads go"
-								   : "the operation itself");
-		text_add(out, verdict->subject ? ", " : "");
-	} else if (verdict->work) {
+	if (repeat->worst->jvm->from_log)
+		return describe_logged_repeat(out, repeat->worst);
+	if (verdict->work) {
 		text_add(out, verdict->subject ? "the operation's own work, "
 					       : "the operation's own work");
 	} else {
