@@ -7,6 +7,7 @@
 
 #define FINDING_JVMS 512
 #define FINDING_NAMESPACES 64
+#define FINDING_RING_BYTES (128 << 10)
 /* The class loading counters are among the first that the JVM creates. */
 #define COUNTER_COPY_BYTES 32000
 #define PHASE_NAME_BYTES 16

@@ -44,7 +44,7 @@ struct {
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, 128 * 1024);
+	__uint(max_entries, FINDING_RING_BYTES);
 } evidence SEC(".maps");
 
 /* 0 where the tracer sees the kernel's own PIDs. Else JVMs go by their own namespaces' PIDs. */
@@ -116,8 +116,7 @@ int on_cpu_timer(struct pt_regs *registers)
 
 	/* Samples are many, and each matters little: they leave room for the rest. */
 	if (!jvm || !jvm->sampled ||
-	    bpf_ringbuf_query(&evidence, BPF_RB_AVAIL_DATA) >
-		    bpf_ringbuf_query(&evidence, BPF_RB_RING_SIZE) / 2)
+	    bpf_ringbuf_query(&evidence, BPF_RB_AVAIL_DATA) > FINDING_RING_BYTES / 2)
 		return 0;
 	sample = reserve(sizeof(*sample), FINDING_SAMPLE, jvm);
 	if (!sample)

@@ -9,15 +9,16 @@
 #include <unistd.h>
 
 #include "capture/finding_jvm.h"
+#include "capture/ring.h"
+#include "jvm/process.h"
 
 #define READING_PERIOD_NS NS_PER_S
-#define INITIAL_PID_NAMESPACE 0xeffffffcU
 #define KERNEL_MINOR_BITS 20
 
 struct finding_probes {
 	struct findings_bpf *bpf;
-	struct ring_buffer *ring;
-	int error; /* why there is no `ring` */
+	struct ring ring;
+	int error; /* why the programs are not loaded */
 	bool in_namespace, sample_tiers;
 	link_list timers;
 	uint64_t lost;
@@ -36,7 +37,7 @@ static void note_failure(const struct finding_jvm *probed, const char *what, int
 	free(text);
 }
 
-static int handle_record(void *context, void *data, size_t size UNUSED)
+static void handle_record(void *context, const void *data)
 {
 	struct finding_probes *probes = context;
 	const struct finding_record *head = data;
@@ -44,7 +45,7 @@ static int handle_record(void *context, void *data, size_t size UNUSED)
 	struct finding_jvm *probed = table_get(&probes->jvms, head->id);
 
 	if (!probed)
-		return 0;
+		return;
 	switch (head->type) {
 	case FINDING_SAMPLE:
 		finding_tiers_add(probed, data);
@@ -60,7 +61,6 @@ static int handle_record(void *context, void *data, size_t size UNUSED)
 	default:
 		finding_counters_read(probed, data, probes->out);
 	}
-	return 0;
 }
 
 static int load(struct finding_probes *probes)
@@ -83,9 +83,8 @@ static int load(struct finding_probes *probes)
 	error = findings_bpf__load(probes->bpf);
 	if (error)
 		return error;
-	probes->ring = ring_buffer__new(bpf_map__fd(probes->bpf->maps.evidence), handle_record,
-					probes, NULL);
-	return probes->ring ? 0 : -errno;
+	return ring_open(&probes->ring, bpf_map__fd(probes->bpf->maps.evidence), FINDING_RING_BYTES,
+			 sizeof(struct finding_counters));
 }
 
 struct finding_probes *finding_probes_new(bool sample_tiers)
@@ -194,10 +193,11 @@ static void finish_adding(struct finding_probes *probes, struct finding_jvm *pro
 		probed->error = configure(probes, probed);
 }
 
-static void drain(struct finding_probes *probes)
+static void drain(struct finding_probes *probes, struct event_sink *out)
 {
-	if (probes->ring)
-		ring_buffer__consume(probes->ring);
+	probes->out = out;
+	if (!probes->error)
+		ring_drain(&probes->ring, handle_record, probes);
 }
 
 /* Whether the safepoint has ended shows in the JVM's counter, or else in its exit. */
@@ -227,7 +227,7 @@ static void note_losses(struct finding_probes *probes, struct finding_jvm *probe
 			     "mass-deoptimization and class-unloading cannot be found: no probes",
 			     probed->error, probes->out);
 	probed->error = 0;
-	if (probes->ring && probes->lost != probes->bpf->bss->lost) {
+	if (!probes->error && probes->lost != probes->bpf->bss->lost) {
 		probes->lost = probes->bpf->bss->lost;
 		note_failure(probed,
 			     "evidence for findings was lost, so their figures may be too low",
@@ -252,8 +252,7 @@ static void take_readings(struct finding_probes *probes, struct finding_jvm *pro
 
 void finding_probes_poll(struct finding_probes *probes, struct event_sink *out)
 {
-	probes->out = out;
-	drain(probes);
+	drain(probes, out);
 	table_each(slot, &probes->jvms)
 		take_readings(probes, slot->value, false);
 }
@@ -284,8 +283,7 @@ void finding_probes_remove(struct finding_probes *probes, struct jvm *jvm, struc
 
 	if (!probed)
 		return;
-	probes->out = out;
-	drain(probes);
+	drain(probes, out);
 	take_readings(probes, probed, true);
 	if (!probes->error)
 		unconfigure(probes, probed);
@@ -300,7 +298,7 @@ void finding_probes_free(struct finding_probes *probes)
 	vec_each(timer, &probes->timers)
 		close(*timer);
 	vec_free(&probes->timers);
-	ring_buffer__free(probes->ring);
+	ring_close(&probes->ring);
 	findings_bpf__destroy(probes->bpf);
 	free(probes);
 }

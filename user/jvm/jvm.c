@@ -5,8 +5,6 @@
 #include "jvm/container.h"
 #include "jvm/internal.h"
 
-#define PROC_PID_INIT_INO 0xeffffffc /* fixed since Linux 3.8 */
-
 static int refuse(char **why, int code, char *reason)
 {
 	if (why)
@@ -20,7 +18,7 @@ static bool is_in_host_pid_namespace(void)
 {
 	struct stat namespace;
 
-	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == PROC_PID_INIT_INO;
+	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == INITIAL_PID_NAMESPACE;
 }
 
 static int check_process(struct jvm *jvm, char **why)

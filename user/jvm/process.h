@@ -6,6 +6,8 @@
 
 #include "base/text.h"
 
+#define INITIAL_PID_NAMESPACE 0xeffffffcU /* its inode, fixed since Linux 3.8 */
+
 int process_open(pid_t pid);
 /* Reads the start of one of its files, such as "cgroup". Returns the length. */
 ssize_t process_read(int process, const char *name, char *buffer, size_t size);
