@@ -48,7 +48,7 @@ static void check_description(struct real_jvm *real, const char *jdk, int64_t st
 	assert_int_equal(info->logs_leave, jvm_layout(real->jvm)->leave_stamp != 0);
 	assert_true(jvm_info_flag(info, "ParallelGCThreads", &value));
 	assert_int_equal(value, 3);
-	assert_true(jvm_info_flag_is_set(info, "UseParallelGC"));
+	assert_true(jvm_info_flag_is_set(info, "UseCompiler"));
 	assert_false(jvm_info_flag_is_set(info, "UseG1GC"));
 	assert_int_equal(jvm_info_flag(info, "UseBiasedLocking", &value), info->feature <= 17);
 	assert_int_equal(has_limit(real->jvm, "stripped"), strstr(jdk, "stripped") != NULL);

@@ -35,9 +35,9 @@ static void read_loading(struct finding_jvm *probed, struct counter_source sourc
 	now.initialize_ns = counter(&source, "sun.cls.classInitTime.self");
 	now.boot_ns = counter(&source, "sun.cls.sysClassLoadTime");
 	now.archive_ns = counter(&source, "sun.cls.sharedClassLoadTime");
-	now.has_own_archive = finding_option(probed, "-XX:SharedArchiveFile=") ||
-			      finding_option(probed, "-XX:ArchiveClassesAtExit=") ||
-			      finding_option(probed, "-XX:AOTCache");
+	now.has_own_archive = jvm_option(probed->jvm, "-XX:SharedArchiveFile=") ||
+			      jvm_option(probed->jvm, "-XX:ArchiveClassesAtExit=") ||
+			      jvm_option(probed->jvm, "-XX:AOTCache");
 	if (source.failed)
 		return;
 	probed->loading = now;

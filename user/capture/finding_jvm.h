@@ -46,8 +46,6 @@ static inline void emit_finding_event(const struct finding_jvm *probed, struct e
 /* finding_sites.c. Configure it again once the VM is up: only then is all of it known. */
 void finding_sites_configure(struct finding_jvm *probed);
 int finding_sites_attach(struct finding_jvm *probed, struct findings_bpf *bpf);
-/* The first of the JVM's options that starts with `prefix`, or NULL. */
-const char *finding_option(const struct finding_jvm *probed, const char *prefix);
 
 /* finding_counters.c. The first reading is kept for the next. `copy` is NULL to read the JVM. */
 void finding_counters_start(struct finding_jvm *probed);

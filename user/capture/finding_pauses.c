@@ -14,7 +14,7 @@ static int64_t plausible(uint64_t amount)
 /* Then JFR discards all code before main() runs, when there is next to none: that is the cure. */
 static bool starts_with_jfr(const struct finding_jvm *probed)
 {
-	const char *option = finding_option(probed, "-XX:StartFlightRecording");
+	const char *option = jvm_option(probed->jvm, "-XX:StartFlightRecording");
 
 	return option && !strstr(option, "delay=");
 }

@@ -1,7 +1,6 @@
 /* Where the findings' probes go in libjvm.so, and what they read. */
-#include <string.h>
-
 #include "capture/finding_jvm.h"
+#include "jvm/hotspot_symbols.h"
 
 /* Exists only where a GC's stamps are the pairs that findings.bpf.c expects: in builds with JFR. */
 #define TIMED_BY_PAIRS "_ZN7GCTimer21register_gc_phase_endERK11TimeInstantI30Composite*"
@@ -16,11 +15,11 @@ void finding_sites_configure(struct finding_jvm *probed)
 
 	config->safepoint_state = jvm_layout(jvm)->state;
 	config->safepoint_counter =
-		jvm_symbol(jvm, "_ZN20SafepointSynchronize18_safepoint_counterE");
+		jvm_symbol(jvm, SAFEPOINT_COUNTER);
 
 	config->nmethod_state_offset = MAX(jvm_field_offset(jvm, "nmethod", "_state"), 0);
 	config->dependencies_recorded =
-		jvm_symbol(jvm, "_ZN11JvmtiExport30_all_dependencies_are_recordedE");
+		jvm_symbol(jvm, DEPENDENCIES_RECORDED);
 	config->compiled_methods = jvm_counter_address(jvm, "sun.ci.totalCompiles");
 	config->compile_ticks = jvm_counter_address(jvm, "java.ci.totalTime");
 
@@ -88,12 +87,4 @@ int finding_sites_attach(struct finding_jvm *probed, struct findings_bpf *bpf)
 	if (!error)
 		error = attach_unloading(probed, bpf);
 	return error;
-}
-
-const char *finding_option(const struct finding_jvm *probed, const char *prefix)
-{
-	for (const char *const *option = jvm_options(probed->jvm); option && *option; option++)
-		if (!strncmp(*option, prefix, strlen(prefix)))
-			return *option;
-	return NULL;
 }

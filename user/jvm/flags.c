@@ -7,28 +7,22 @@
 /* How many bytes to read. The width of an integer flag varies; its low half always holds it. */
 enum {
 	BOOLEAN = 1,
-	INTEGER = 4,
-	SIZE = 8
+	INTEGER = 4
 };
 
+/* Those that something looks at, sorted. */
 static const struct known_flag {
 	const char *name;
 	int width;
 } known_flags[] = {
-	{"ActiveProcessorCount", INTEGER},
 	{"AlwaysPreTouch", BOOLEAN},
 	{"AlwaysRecordEvolDependencies", BOOLEAN},
-	{"AutoCreateSharedArchive", BOOLEAN},
-	{"ClassUnloading", BOOLEAN},
 	{"ClassUnloadingWithConcurrentMark", BOOLEAN},
 	{"ConcGCThreads", INTEGER},
 	{"DebugNonSafepoints", BOOLEAN},
-	{"GuaranteedSafepointInterval", INTEGER},
 	{"LoopStripMiningIter", INTEGER},
 	{"ParallelGCThreads", INTEGER},
 	{"PerfDisableSharedMem", BOOLEAN},
-	{"ReservedCodeCacheSize", SIZE},
-	{"SafepointALot", BOOLEAN},
 	{"TieredCompilation", BOOLEAN},
 	{"TieredStopAtLevel", INTEGER},
 	{"UseBiasedLocking", BOOLEAN},
@@ -36,15 +30,8 @@ static const struct known_flag {
 	{"UseCompiler", BOOLEAN},
 	{"UseCompressedClassPointers", BOOLEAN},
 	{"UseCompressedOops", BOOLEAN},
-	{"UseConcMarkSweepGC", BOOLEAN},
 	{"UseCountedLoopSafepoints", BOOLEAN},
 	{"UseG1GC", BOOLEAN},
-	{"UseParallelGC", BOOLEAN},
-	{"UsePerfData", BOOLEAN},
-	{"UseSerialGC", BOOLEAN},
-	{"UseSharedSpaces", BOOLEAN},
-	{"UseShenandoahGC", BOOLEAN},
-	{"UseTransparentHugePages", BOOLEAN},
 	{"UseZGC", BOOLEAN},
 	{"ZGenerational", BOOLEAN},
 };
@@ -57,7 +44,7 @@ static int by_name(const void *name, const void *flag)
 static void read_flag(struct jvm *jvm, struct memory table, uint64_t entry)
 {
 	char name[48];
-	int64_t value = 0;
+	int32_t value = 0;
 
 	memory_string(table, memory_word(table, entry + jvm->vm.flag_name), name, sizeof(name));
 
@@ -66,15 +53,13 @@ static void read_flag(struct jvm *jvm, struct memory table, uint64_t entry)
 
 	if (known && memory_read(jvm->memory, memory_word(table, entry + jvm->vm.flag_address),
 				 &value, known->width))
-		*vec_push(&jvm->flags) = (struct jvm_flag){
-			known->name, known->width == INTEGER ? (int32_t)value : value};
+		*vec_push(&jvm->flags) = (struct jvm_flag){known->name, value};
 }
 
 void jvm_read_flags(struct jvm *jvm)
 {
 	uint64_t table = memory_word(jvm->memory, jvm->vm.flags);
 	uint64_t count = memory_word(jvm->memory, jvm->vm.flag_count);
-	uint8_t is_shared;
 
 	if (!jvm->is_up || !table || count > MAX_FLAGS || jvm->vm.flag_size > MAX_FLAG_SIZE)
 		return;
@@ -84,10 +69,6 @@ void jvm_read_flags(struct jvm *jvm)
 	for (uint64_t i = 0; i < count; i++)
 		read_flag(jvm, cached, table + i * jvm->vm.flag_size);
 	free(cached.cache);
-	/* No flag since JDK 18, but still a variable. */
-	if (jvm->info.feature >= 18 && memory_read(jvm->memory, jvm_symbol(jvm, "UseSharedSpaces"),
-						   &is_shared, sizeof(is_shared)))
-		*vec_push(&jvm->flags) = (struct jvm_flag){"UseSharedSpaces", is_shared};
 	jvm->info.flags = jvm->flags.items;
 	jvm->info.flag_count = jvm->flags.count;
 }

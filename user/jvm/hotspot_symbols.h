@@ -1,7 +1,13 @@
-/* The symbols of libjvm.so that are looked for in its code when it has been stripped of them. */
+/* The symbols of libjvm.so that more than one file names. */
 #pragma once
 
-/* These take no argument on JDK 8 and 11, and a long later. */
+#define DEPENDENCIES_RECORDED "_ZN11JvmtiExport30_all_dependencies_are_recordedE"
+#define SAFEPOINT_COUNTER "_ZN20SafepointSynchronize18_safepoint_counterE"
+
+/*
+ * The rest are looked for in its code when it has been stripped of them. The first three take no
+ * argument on JDK 8 and 11, and a long later.
+ */
 #define RECORD_BEGIN "_ZN14RuntimeService22record_safepoint_beginE*"
 #define RECORD_SYNC "_ZN14RuntimeService29record_safepoint_synchronizedE*"
 #define RECORD_END "_ZN14RuntimeService20record_safepoint_endE*"

@@ -113,6 +113,8 @@ bool jvm_counter_in(const void *copy, size_t size, const char *name, int64_t *va
 
 /* Its options, from wherever they came: command line, @files, JAVA_TOOL_OPTIONS. NULL ends them. */
 const char *const *jvm_options(struct jvm *jvm);
+/* The first of them that starts with `prefix`, or NULL. */
+const char *jvm_option(struct jvm *jvm, const char *prefix);
 /* Opens a regular file for reading as the JVM would name it, never leaving its root, never
  * blocking. */
 int jvm_open_file(struct jvm *jvm, const char *path);

@@ -3,6 +3,9 @@
 
 #include "base/util.h"
 
+/* SafepointSynchronize::_state while every thread is stopped. */
+#define STATE_SYNCHRONIZED 2
+
 enum jvm_site {
 	/*
 	 * With stamps: SafepointSynchronize::begin, the only probe on the VM thread.

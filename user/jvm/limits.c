@@ -94,18 +94,15 @@ void jvm_find_limits(struct jvm *jvm)
 
 static bool has_agent(struct jvm *jvm)
 {
-	for (const char *const *option = jvm_options(jvm); *option; option++)
-		if (starts_with(*option, "-javaagent") || starts_with(*option, "-agent") ||
-		    starts_with(*option, "-XX:StartFlightRecording"))
-			return true;
-	return false;
+	return jvm_option(jvm, "-javaagent") || jvm_option(jvm, "-agent") ||
+	       jvm_option(jvm, "-XX:StartFlightRecording");
 }
 
 /* Compiled code knows which classes it depends on only if redefinition was foreseen (JDK-8324241).
  */
 static bool would_lose_compiled_code(struct jvm *jvm)
 {
-	uint64_t recorded = jvm_symbol(jvm, "_ZN11JvmtiExport30_all_dependencies_are_recordedE");
+	uint64_t recorded = jvm_symbol(jvm, DEPENDENCIES_RECORDED);
 
 	if (!jvm_info_flag_is_set(&jvm->info, "UseCompiler") ||
 	    jvm_info_flag_is_set(&jvm->info, "AlwaysRecordEvolDependencies"))

@@ -88,12 +88,11 @@ static void read_arguments(struct jvm *jvm)
 			continue;
 		bytes += strlen(option);
 		*vec_push(&jvm->options) = arena_strdup(&jvm->arena, option);
-		if (!strcmp(option, "-XX:+DebugNonSafepoints"))
-			jvm->maps_every_pc = jvm_info_flag_is_set(&jvm->info, "DebugNonSafepoints");
-		if (starts_with(option, "-Xlog:async"))
-			jvm->info.log_is_async = strcmp(option, "-Xlog:async:off") != 0;
 	}
 	*vec_push(&jvm->options) = NULL;
+	jvm->maps_every_pc = jvm_option(jvm, "-XX:+DebugNonSafepoints") &&
+			     jvm_info_flag_is_set(&jvm->info, "DebugNonSafepoints");
+	jvm->info.log_is_async = jvm_option(jvm, "-Xlog:async");
 }
 
 void jvm_read_options(struct jvm *jvm)
@@ -115,4 +114,13 @@ const char *const *jvm_options(struct jvm *jvm)
 	static const char *const none[] = {NULL};
 
 	return jvm->options.count ? jvm->options.items : none;
+}
+
+const char *jvm_option(struct jvm *jvm, const char *prefix)
+{
+	const char *const *option = jvm_options(jvm);
+
+	while (*option && !starts_with(*option, prefix))
+		option++;
+	return *option;
 }

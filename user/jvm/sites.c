@@ -3,7 +3,6 @@
 #include "jvm/internal.h"
 #include "jvm/usdt.h"
 
-#define SYNCHRONIZE "_ZN20SafepointSynchronize"
 #define TRACING "_ZN16SafepointTracing"
 
 static bool find_stamps(struct jvm *jvm)
@@ -63,7 +62,7 @@ void jvm_find_sites(struct jvm *jvm)
 
 	library_recover_symbols(jvm->library);
 	if (find_stamps(jvm)) {
-		layout->site_offsets[SITE_BEGIN] = jvm_probe_offset(jvm, SYNCHRONIZE "5beginEv");
+		layout->site_offsets[SITE_BEGIN] = jvm_probe_offset(jvm, "_ZN20SafepointSynchronize5beginEv");
 		layout->operation = jvm_symbol(jvm, TRACING "13_current_typeE");
 	} else {
 		find_recorders(jvm);
@@ -83,7 +82,7 @@ int64_t jvm_safepoint_count(struct jvm *jvm)
 	int64_t count;
 
 	if (jvm->library)
-		address = library_symbol(jvm->library, SYNCHRONIZE "18_safepoint_counterE", &size);
+		address = library_symbol(jvm->library, SAFEPOINT_COUNTER, &size);
 	/* It grows by one as each safepoint starts, and by one as it ends. */
 	if (address && size <= sizeof(counter) &&
 	    memory_read(jvm->memory, jvm->bias + address, &counter, size))

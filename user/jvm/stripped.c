@@ -8,6 +8,7 @@
 
 #include "jvm/eh_frame.h"
 #include "jvm/hotspot_symbols.h"
+#include "jvm/layout.h"
 #include "jvm/references.h"
 
 /* How far the functions of one source file lie from each other, at most. */
@@ -15,7 +16,6 @@
 #define FUNCTION_ALIGNMENT 4
 /* "PrintThreads" is among the first few operations in every release. */
 #define MAX_NAMES_BEFORE 8
-#define SYNCHRONIZED 2
 
 struct search {
 	struct code_reader code;
@@ -162,7 +162,7 @@ static uint64_t find_state(const struct search *search, uint64_t record_sync)
 		reference_list caller = function_references(&search->code, callers.functions[i]);
 
 		vec_each(reference, &caller)
-			if (reference->kind == REFERENCE_SET && reference->value == SYNCHRONIZED)
+			if (reference->kind == REFERENCE_SET && reference->value == STATE_SYNCHRONIZED)
 				propose(&state, reference->target);
 		vec_free(&caller);
 	}

@@ -4,7 +4,6 @@
 
 #define MAX_CHARACTERS 256
 #define COMM_LENGTH 15
-#define SYNCHRONIZED 2
 #define REPLACEMENT 0xfffd
 
 struct java_string {
@@ -112,7 +111,7 @@ static bool fits_comm(const char *name, const char *comm)
 
 static bool is_at_safepoint(const struct jvm *jvm)
 {
-	return memory_int(jvm->memory, jvm->layout.state) == SYNCHRONIZED;
+	return memory_int(jvm->memory, jvm->layout.state) == STATE_SYNCHRONIZED;
 }
 
 bool jvm_thread_name(struct jvm *jvm, uint64_t thread, const char *comm, char *name, size_t size)
