@@ -38,6 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			symbols_init(&library->all, &library->debug, ".symtab");
 		jvm_find_sites(jvm);
 		jvm_read_release(jvm);
+		jvm_operation_name(jvm, library_symbol(library, OPERATION_NAMES, NULL));
 		look_at_function(jvm, library_symbol(library, SAFEPOINT_BLOCK, NULL));
 		look_at_function(jvm, library_symbol(library, "_ZN4*", NULL));
 		look_at_function(jvm, library_symbol(library, "init", NULL));

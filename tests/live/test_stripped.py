@@ -2,11 +2,12 @@
 import contextlib
 import re
 import shutil
+import signal
 import subprocess
 
 import pytest
 
-from harness import MS, Tracer, of_type, scratch, whystw
+from harness import MS, Jvm, Tracer, of_type, scratch, whystw
 from test_containers import bound, contained, server_directory
 
 
@@ -51,6 +52,21 @@ def test_the_sites_are_found_in_the_code(jdk):
     assert len(requested) == 40
     in_loop = [each for each in requested if each["verdict"].get("method") == "Ledger.checksum"]
     assert in_loop and {each["verdict"]["tid"] for each in in_loop} == {worker}
+
+
+@pytest.mark.parametrize("jdk", ["8", "8-stripped", "11", "25"])
+def test_operations_keep_their_names_when_the_jvm_has_exited(jdk):
+    start = stripped(jdk) if jdk == "25" else Jvm("Spinners", jdk, workers=0, count=40, pause=1,
+                                                  gated=True)
+    with start as jvm, Tracer("trace", "--json", "-p", jvm.pid) as tracer:
+        tracer.signal(signal.SIGSTOP)
+        jvm.make_requests()
+        jvm.signal(signal.SIGKILL)
+        jvm.wait()
+        tracer.signal(signal.SIGCONT)
+        assert tracer.wait() == 0
+        operations = [each.get("operation") for each in tracer.safepoints()]
+    assert operations.count("FindDeadlocks") == 40
 
 
 def hide_the_counters(library, _):
