@@ -94,17 +94,6 @@ static const char *name_of(struct cursor *cursor, const Elf64_Sym *entry)
 	return cursor->window + (entry->st_name - cursor->window_start);
 }
 
-void symbols_each(const struct symbols *symbols, void (*visit)(const struct symbol *, void *),
-		  void *context)
-{
-	struct cursor cursor = {.symbols = symbols};
-
-	for (const Elf64_Sym *entry; (entry = next_defined(&cursor));)
-		visit(&(struct symbol){entry->st_value, entry->st_size, is_function(entry),
-				       name_of(&cursor, entry)},
-		      context);
-}
-
 /* Never 0, which marks the entries that define nothing. */
 static uint16_t name_key(const char *name)
 {

@@ -5,12 +5,6 @@
 
 #define SYMBOL_NAME_SIZE 512
 
-struct symbol {
-	uint64_t address, size;
-	bool is_function;
-	const char *name; /* cut to fit SYMBOL_NAME_SIZE */
-};
-
 struct symbol_place {
 	uint32_t address, index;
 };
@@ -32,6 +26,3 @@ void symbols_trim(struct symbols *symbols);
 uint64_t symbols_find(struct symbols *symbols, const char *name, uint64_t *size);
 /* The function that holds this address. */
 bool symbols_name_at(struct symbols *symbols, uint64_t address, char name[SYMBOL_NAME_SIZE]);
-/* Shows each defined function and variable. */
-void symbols_each(const struct symbols *symbols, void (*visit)(const struct symbol *, void *),
-		  void *context);
