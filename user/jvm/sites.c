@@ -62,7 +62,8 @@ void jvm_find_sites(struct jvm *jvm)
 
 	library_recover_symbols(jvm->library);
 	if (find_stamps(jvm)) {
-		layout->site_offsets[SITE_BEGIN] = jvm_probe_offset(jvm, "_ZN20SafepointSynchronize5beginEv");
+		layout->site_offsets[SITE_BEGIN] =
+			jvm_probe_offset(jvm, "_ZN20SafepointSynchronize5beginEv");
 		layout->operation = jvm_symbol(jvm, TRACING "13_current_typeE");
 	} else {
 		find_recorders(jvm);

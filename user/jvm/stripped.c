@@ -162,7 +162,8 @@ static uint64_t find_state(const struct search *search, uint64_t record_sync)
 		reference_list caller = function_references(&search->code, callers.functions[i]);
 
 		vec_each(reference, &caller)
-			if (reference->kind == REFERENCE_SET && reference->value == STATE_SYNCHRONIZED)
+			if (reference->kind == REFERENCE_SET &&
+			    reference->value == STATE_SYNCHRONIZED)
 				propose(&state, reference->target);
 		vec_free(&caller);
 	}
