@@ -190,7 +190,7 @@ int BPF_KPROBE(on_purge)
 	return 0;
 }
 
-/* A call that the purge makes when it has freed the loaders. */
+/* The end of that purge. */
 SEC("uprobe")
 int BPF_KPROBE(on_purged)
 {

@@ -12,6 +12,8 @@ import pytest
 from harness import COLLECTORS, Cgroup, MS, Jvm, ROOT, Tracer, classes, java, of_type, whystw
 
 WITH_MATRIX = pytest.mark.matrix
+# A JVM that is killed leaves JFR's repository behind: keep that in its scratch directory.
+OWN_TMP = "-Djava.io.tmpdir=."
 
 
 def cases(usual, others):
@@ -44,7 +46,7 @@ def jcmd(jvm, *words):
 
 def warm_service(jdk):
     log = "-Xlog:jit+compilation=debug,safepoint:file=jit.log:tid:filecount=0"
-    return Jvm("WarmService", jdk, [log, "-Xbatch", "-XX:CompileThresholdScaling=0.2"],
+    return Jvm("WarmService", jdk, [log, OWN_TMP, "-Xbatch", "-XX:CompileThresholdScaling=0.2"],
                request="none")
 
 
@@ -84,7 +86,8 @@ def test_starting_jfr_on_a_warm_jvm_discards_all_code(jdk, figure):
 @WITH_MATRIX
 @pytest.mark.parametrize("jdk", ["8", "11"])
 def test_starting_jfr_on_an_old_jvm_discards_all_code(jdk):
-    with Jvm("WarmService", jdk, request="none") as jvm, stat(jvm, "mass-deoptimization") as found:
+    with Jvm("WarmService", jdk, [OWN_TMP], request="none") as jvm, \
+            stat(jvm, "mass-deoptimization") as found:
         jcmd(jvm, "JFR.start")
     assert [finding["scope"] for finding in found] == ["all"]
 
@@ -167,6 +170,17 @@ def test_dying_loaders(jdk, collector, figure):
     assert any(finding["max_pause_ns"] == pytest.approx(ns, rel=0.05) for ns in pauses_ns)
     figure(f"{finding['classes']} classes; {measured_ns / MS:.2f} ms against "
            f"{phase_ns('Class Unloading') / MS:.2f} ms logged")
+
+
+@pytest.mark.parametrize("jdk", cases(["11"], ["17"]))
+def test_the_purge_in_a_remark_pause_is_timed_to_its_end(jdk, figure):
+    flags = [COLLECTORS["G1"], "-XX:+ExplicitGCInvokesConcurrent", "-XX:MetaspaceSize=1g"]
+    with dying_loaders(jdk, flags) as jvm:
+        (finding,) = run_to_end(jvm, "class-unloading")
+        log = (jvm.directory / "gc.log").read_text()
+    logged_ns = sum(map(float, re.findall(r"Purge Metaspace ([\d.]+)ms", log))) * MS
+    assert finding["purge_ns"] == pytest.approx(logged_ns, rel=0.05)
+    figure(f"{finding['purge_ns'] / MS:.2f} ms against {logged_ns / MS:.2f} ms logged")
 
 
 def test_living_loaders_are_quiet():

@@ -176,7 +176,8 @@ TEST(the_warning_of_deoptimization_follows_flags_and_state)
 	assert_true(warns_of_deoptimization("21", ""));
 	assert_true(warns_of_deoptimization("8-stripped", ""));
 	assert_false(warns_of_deoptimization("21", "-Xint"));
-	assert_false(warns_of_deoptimization("21", "-XX:StartFlightRecording=disk=false"));
+	assert_false(warns_of_deoptimization(
+		"21", "-XX:StartFlightRecording=disk=false -Djava.io.tmpdir=build/unit"));
 	assert_false(warns_of_deoptimization("25", ""));
 	assert_true(warns_of_deoptimization(
 		"25", "-XX:+UnlockExperimentalVMOptions -XX:-AlwaysRecordEvolDependencies"));
