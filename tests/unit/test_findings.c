@@ -184,6 +184,27 @@ TEST(a_launched_jvm_always_reports_its_start)
 	assert_null(it.found.items[0]->advice);
 }
 
+/* The advice for a JVM of that release that has loaded 3,000 classes since its start. */
+static const char *start_up_advice(int32_t feature, int64_t shared)
+{
+	it.jvm.feature = feature;
+	send(0, (struct event){.type = EVENT_JVM});
+	send(0, (struct event){.type = EVENT_LOADING,
+			       .loading = {.launched = true, .loaded = 3000, .shared = shared}});
+	finish(NS_PER_S);
+	return it.found.items[it.found.count - 1]->advice;
+}
+
+TEST(an_archive_is_advised_only_in_a_way_that_the_release_accepts)
+{
+	assert_non_null(strstr(start_up_advice(8, 0), "-Xshare:auto"));
+	assert_null(start_up_advice(8, 500));
+	assert_non_null(strstr(start_up_advice(11, 500), "-XX:SharedClassListFile"));
+	assert_null(strstr(start_up_advice(17, 0), "-XX:"));
+	assert_non_null(strstr(start_up_advice(17, 500), "JARs: one run with -XX:ArchiveClasses"));
+	assert_non_null(strstr(start_up_advice(25, 500), "JARs: one run with -XX:AOTCacheOutput"));
+}
+
 static void run_in_tier3(int seconds, int32_t contended, bool code_cache_full)
 {
 	const struct tier3_method method = {"Ledger.sum", 45, contended, contended ? 2 : 1, false};
@@ -212,6 +233,14 @@ TEST(a_method_that_stays_for_long_is_reported_without_a_reason)
 	run_in_tier3(40, 40, false);
 	assert_only("tier3-contention");
 	assert_string_equal(figure(0, "reason")->text, "unknown");
+}
+
+TEST(jdk_8_is_not_sent_to_tools_that_it_lacks)
+{
+	it.jvm.feature = 8;
+	run_in_tier3(40, 40, false);
+	assert_null(strstr(it.found.items[0]->advice, "-Xlog"));
+	assert_null(strstr(it.found.items[0]->advice, "Compiler.queue"));
 }
 
 TEST(a_full_code_cache_is_a_reason)
@@ -250,6 +279,26 @@ TEST(an_endless_sink_hears_of_a_storm_once_while_the_jvm_lives)
 	assert_only("safepoint-storm");
 }
 
+TEST(a_storm_gets_the_advice_for_its_operation)
+{
+	static const char *const cases[][2] = {
+		{"CollectForMetadataAllocation", "Metaspace"},
+		{"PrintMetadata", "Find what asks"},
+		{"G1IncCollectionPause", "young generation"},
+		{"ParallelGCFailedAllocation", "young generation"},
+		{"SerialCollectForAllocation", "young generation"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		send(0, (struct event){.type = EVENT_JVM});
+		for (int j = 0; j < 100; j++)
+			pause_for(cases[i][0], j * (2 * NS_PER_MS), NS_PER_MS);
+		finish(NS_PER_S);
+		assert_int_equal(it.found.count, i + 1);
+		assert_non_null(strstr(it.found.items[i]->advice, cases[i][1]));
+	}
+}
+
 TEST(a_few_long_or_many_tiny_safepoints_are_no_storm)
 {
 	for (int i = 0; i < 100; i++)
@@ -271,12 +320,15 @@ int main(void)
 		FINDINGS_TEST(a_cost_per_loader_that_grows_is_named),
 		FINDINGS_TEST(a_running_jvm_is_charged_only_for_what_it_loads_in_the_trace),
 		FINDINGS_TEST(a_launched_jvm_always_reports_its_start),
+		FINDINGS_TEST(an_archive_is_advised_only_in_a_way_that_the_release_accepts),
 		FINDINGS_TEST(warm_up_is_no_contention),
 		FINDINGS_TEST(one_cpu_is_no_contention),
 		FINDINGS_TEST(a_method_that_stays_for_long_is_reported_without_a_reason),
+		FINDINGS_TEST(jdk_8_is_not_sent_to_tools_that_it_lacks),
 		FINDINGS_TEST(a_full_code_cache_is_a_reason),
 		FINDINGS_TEST(a_storm_is_counted_to_its_first_and_last_safepoint),
 		FINDINGS_TEST(an_endless_sink_hears_of_a_storm_once_while_the_jvm_lives),
+		FINDINGS_TEST(a_storm_gets_the_advice_for_its_operation),
 		FINDINGS_TEST(a_few_long_or_many_tiny_safepoints_are_no_storm),
 	};
 

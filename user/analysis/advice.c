@@ -1,11 +1,15 @@
 #include "analysis/advice.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "analysis/detail.h"
 
 #define TIER_C2 4
 #define FIRST_JDK_WITH_ASYNC_LOG 17
+/* Before this update of JDK 8, UseCountedLoopSafepoints can crash the JVM (JDK-8161147). */
+#define FIRST_UPDATE_WITH_SAFE_POLLS 131
 
 static bool can_enable(const struct inquiry *inquiry, const char *flag)
 {
@@ -14,13 +18,20 @@ static bool can_enable(const struct inquiry *inquiry, const char *flag)
 	return jvm_info_flag(inquiry->evidence->jvm, flag, &value) && !value;
 }
 
+static bool loop_polls_may_crash(const struct jvm_info *jvm)
+{
+	return jvm->version && !strncmp(jvm->version, "8u", 2) &&
+	       strtol(jvm->version + 2, NULL, 10) < FIRST_UPDATE_WITH_SAFE_POLLS;
+}
+
 static const char *for_loop(const struct inquiry *inquiry)
 {
-	if (!can_enable(inquiry, "UseCountedLoopSafepoints"))
+	if (!can_enable(inquiry, "UseCountedLoopSafepoints") ||
+	    loop_polls_may_crash(inquiry->evidence->jvm))
 		return "Compiled code went this long without a poll: split the work into smaller calls.";
 	if (can_enable(inquiry, "LoopStripMiningIter"))
 		return "Counted loop: try -XX:+UseCountedLoopSafepoints -XX:LoopStripMiningIter=1000, or split the loop.";
-	return "Counted loop: try -XX:+UseCountedLoopSafepoints, or split the loop.";
+	return "Counted loop: split it, or try -XX:+UseCountedLoopSafepoints, which slows all such loops.";
 }
 
 static const char *for_running(const struct inquiry *inquiry)
@@ -58,25 +69,43 @@ static const char *for_runqueue(const struct inquiry *inquiry)
 		inquiry->verdict->subject);
 }
 
+/* Inside the operation, any thread on the path but the one that runs it is a GC worker. */
+static const char *for_gc_workers(const struct inquiry *inquiry, int64_t cpus)
+{
+	const struct jvm_info *jvm = inquiry->evidence->jvm;
+	const struct step *step = &inquiry->verdict->step;
+	int64_t workers, concurrent = 0;
+
+	if (step->phase != PHASE_AT || step->tid == inquiry->episode->tid ||
+	    !jvm_info_flag(jvm, "ParallelGCThreads", &workers) || workers <= cpus)
+		return "";
+	/* G1 and Shenandoah refuse to start with more of these. */
+	jvm_info_flag(jvm, "ConcGCThreads", &concurrent);
+	return arena_printf(
+		inquiry->arena,
+		" Its %" PRId64
+		" GC workers spend the quota early: try -XX:ParallelGCThreads=%" PRId64 "%s.",
+		workers, cpus, concurrent > cpus ? ", with -XX:ConcGCThreads no higher" : "");
+}
+
 static const char *for_quota(const struct inquiry *inquiry)
 {
 	const struct event_throttle *throttle = inquiry->longest->throttle;
 	int64_t period = MAX(throttle->period_ns, 1);
 	int64_t cpus = MAX(throttle->quota_ns / period + (throttle->quota_ns % period > 0), 1);
-	const char *workers_advice = "";
-	int64_t workers;
 
-	if (jvm_info_flag(inquiry->evidence->jvm, "ParallelGCThreads", &workers) &&
-	    workers > cpus && inquiry->verdict->step.phase == PHASE_AT)
-		workers_advice = arena_printf(
-			inquiry->arena,
-			" Its %" PRId64
-			" GC workers spend the quota early: try -XX:ParallelGCThreads=%" PRId64 ".",
-			workers, cpus);
 	return arena_printf(
 		inquiry->arena,
 		"Raise or remove that cgroup's CPU limit of %.2g CPUs, or allow it a burst.%s",
-		(double)throttle->quota_ns / (double)period, workers_advice);
+		(double)throttle->quota_ns / (double)period, for_gc_workers(inquiry, cpus));
+}
+
+/* A heap that does not fit would get the JVM killed as it starts. */
+static const char *for_fresh_heap(const struct inquiry *inquiry)
+{
+	return can_enable(inquiry, "AlwaysPreTouch")
+		       ? " If the whole heap fits in memory, -Xms equal to -Xmx with -XX:+AlwaysPreTouch takes its pages at start."
+		       : "";
 }
 
 static const char *for_fault(const struct inquiry *inquiry)
@@ -92,10 +121,10 @@ static const char *for_fault(const struct inquiry *inquiry)
 	if (sleep.kind == SLEEP_SWAP_FAULT)
 		return "The JVM's memory was swapped out. Give it more memory, or turn swap off for it.";
 	if (inquiry->verdict->step.phase == PHASE_REACH)
-		return "Touch fresh memory in smaller steps, or ahead of time from native code (MappedByteBuffer.load).";
-	return can_enable(inquiry, "AlwaysPreTouch")
-		       ? "The heap grew into untouched memory: set -Xms to -Xmx, with -XX:+AlwaysPreTouch."
-		       : NULL;
+		return arena_printf(inquiry->arena, "Touch fresh memory in smaller steps.%s",
+				    for_fresh_heap(inquiry));
+	return arena_printf(inquiry->arena, "The VM used fresh memory, as when its heap grows.%s",
+			    for_fresh_heap(inquiry));
 }
 
 static const char *for_reclaim(const struct inquiry *inquiry)
@@ -104,12 +133,10 @@ static const char *for_reclaim(const struct inquiry *inquiry)
 
 	if (reclaim && reclaim->compaction)
 		return "Set transparent_hugepage/defrag to defer, so that a fault does not wait for a huge page.";
-	return arena_printf(
-		inquiry->arena, "%s, or shrink the heap.%s",
-		reclaim && reclaim->cgroup ? "Raise that memory limit" : "Free some memory",
-		can_enable(inquiry, "AlwaysPreTouch")
-			? " With -Xms equal to -Xmx and -XX:+AlwaysPreTouch, the heap takes its memory at start."
-			: "");
+	return arena_printf(inquiry->arena, "%s, or shrink the heap.%s",
+			    reclaim && reclaim->cgroup ? "Raise that memory limit"
+						       : "Free some memory",
+			    for_fresh_heap(inquiry));
 }
 
 static const char *for_io(const struct inquiry *inquiry)
@@ -119,7 +146,7 @@ static const char *for_io(const struct inquiry *inquiry)
 	if (detail_sleep(inquiry->longest).role != ROLE_LOG)
 		return "Move that file to faster storage, or find out what keeps it busy.";
 	if (jvm->feature >= FIRST_JDK_WITH_ASYNC_LOG && !jvm->log_is_async)
-		return "The JVM writes its log inside the pause: add -Xlog:async.";
+		return "The JVM writes its log inside the pause: add -Xlog:async, which drops lines rather than wait.";
 	return "The JVM writes its log inside the pause: put it on tmpfs or a quiet disk.";
 }
 

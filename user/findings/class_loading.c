@@ -46,40 +46,46 @@ static struct event_loading difference(const struct event_loading *after,
 #undef GROWTH
 }
 
+/* The JVM refuses to start a dump with a folder of classes on its class path. */
+static const char *how_to_archive(const struct jvm_info *jvm)
+{
+	if (jvm->feature >= 25)
+		return "Cache the application's classes too, if all are in JARs: one run with -XX:AOTCacheOutput=app.aot, then -XX:AOTCache=app.aot.";
+	if (jvm->feature >= 13)
+		return "Archive the application's classes too, if all are in JARs: one run with -XX:ArchiveClassesAtExit=app.jsa, then -XX:SharedArchiveFile=app.jsa.";
+	if (jvm->feature >= 11)
+		return "Archive the application's classes too, if all are in JARs: one run with -XX:DumpLoadedClassList=app.lst, one with -Xshare:dump -XX:SharedClassListFile=app.lst -XX:SharedArchiveFile=app.jsa, then that last flag alone.";
+	return NULL;
+}
+
+/* An application's archive builds on the JDK's, and JDK 17 refuses to start a dump without it. */
+static const char *archive_advice(const struct event_loading *cost, const struct loading *seen,
+				  const struct jvm_info *jvm)
+{
+	if (!seen->latest.shared)
+		return jvm->feature == 8
+			       ? "CDS is not in use: create the archive with java -Xshare:dump, and run with -Xshare:auto, which is not JDK 8's default."
+			       : "CDS is not in use: drop any -Xshare:off, or create the archive with java -Xshare:dump.";
+	if (!seen->starting || cost->loaded - cost->shared < MIN_UNSHARED_CLASSES ||
+	    percent(cost->shared, cost->loaded) >= 90)
+		return NULL;
+	return seen->latest.has_own_archive
+		       ? "Too few came from an archive of its own: use one made by a run like this one."
+		       : how_to_archive(jvm);
+}
+
 static void advise(struct draft *draft, const struct event_loading *cost,
 		   const struct loading *seen, const struct jvm_info *jvm)
 {
 	if (!seen->starting)
 		draft_advise(
 			draft,
-			"If it is past its start-up, see what it keeps generating: jcmd PID VM.classloader_stats.");
+			"If it is past its start-up, see what it keeps generating: jcmd PID VM.classloader_stats, which takes a safepoint.");
 	else if (percent(cost->initialize_ns, cost->total_ns) > 50)
 		draft_advise(
 			draft,
 			"Most of it is static initialisers, which no archive skips: make the slow ones lazy.");
-	if (!seen->latest.shared)
-		draft_advise(
-			draft,
-			"CDS is not in use: drop -Xshare:off, or create the archive with java -Xshare:dump.");
-	if (!seen->starting || cost->loaded - cost->shared < MIN_UNSHARED_CLASSES ||
-	    percent(cost->shared, cost->loaded) >= 90)
-		return;
-	if (seen->latest.has_own_archive)
-		draft_advise(
-			draft,
-			"Its own archive holds too few of them: make it again from a run like this one.");
-	else if (jvm->feature >= 25)
-		draft_advise(
-			draft,
-			"Cache the application's classes too: one run with -XX:AOTCacheOutput=app.aot, then -XX:AOTCache=app.aot.");
-	else if (jvm->feature >= 13)
-		draft_advise(
-			draft,
-			"Archive the application's classes too: one run with -XX:ArchiveClassesAtExit=app.jsa, then -XX:SharedArchiveFile=app.jsa.");
-	else if (jvm->feature >= 10)
-		draft_advise(
-			draft,
-			"Archive the application's classes too, with -XX:DumpLoadedClassList and -Xshare:dump.");
+	draft_advise(draft, archive_advice(cost, seen, jvm));
 }
 
 static void write_finding(const struct loading *seen, const struct event_loading *cost,

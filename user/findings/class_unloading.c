@@ -61,7 +61,9 @@ static void advise(struct draft *draft, const struct jvm_info *jvm)
 			draft,
 			"Drop -XX:-ClassUnloadingWithConcurrentMark, which leaves them all to a full GC.");
 	if (jvm->feature >= 15 && jvm_info_flag(jvm, "UseZGC", &value) && !value)
-		draft_advise(draft, "-XX:+UseZGC unloads classes outside its pauses.");
+		draft_advise(
+			draft,
+			"ZGC unloads classes outside its pauses: -XX:+UseZGC, in place of any other collector's flag.");
 }
 
 static void report(void *state, const struct subject *subject, bool last UNUSED)

@@ -22,6 +22,8 @@ void draft_text(struct draft *draft, const char *name, const char *text)
 
 void draft_advise(struct draft *draft, const char *sentence)
 {
+	if (!sentence)
+		return;
 	if (draft->advice.length)
 		text_add(&draft->advice, " ");
 	text_add(&draft->advice, sentence);

@@ -47,7 +47,7 @@ struct draft {
 /* These leave out a value that is negative or NULL: not known. */
 void draft_number(struct draft *draft, const char *name, int64_t value);
 void draft_text(struct draft *draft, const char *name, const char *text);
-/* Adds a sentence to the advice. */
+/* Adds a sentence to the advice, unless it is NULL. */
 void draft_advise(struct draft *draft, const char *sentence);
 /* Hands it to the sink, and frees it. */
 void draft_report(struct draft *draft, const struct subject *subject, const char *kind,

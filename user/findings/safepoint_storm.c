@@ -159,6 +159,9 @@ static void note_safepoint(void *state, const struct safepoint *safepoint)
 
 static const char *advice_for(const char *operation, const struct jvm_info *jvm)
 {
+	/* Setting -Xmn would keep G1 from sizing it for its pause goal. */
+	static const char young_is_full[] =
+		"The young generation fills too fast: allocate less, or give it more room (-Xms, -Xmx, and -Xmn if that is set).";
 	static const struct {
 		const char *part, *advice;
 	} cures[] = {
@@ -172,12 +175,11 @@ static const char *advice_for(const char *operation, const struct jvm_info *jvm)
 		 "Each jstack or SIGQUIT stops every thread: send them less often."},
 		{"RedefineClasses",
 		 "Have the agent redefine its classes in one batch, or at start-up."},
-		{"Metadata",
-		 "Metaspace keeps filling: raise -XX:MetaspaceSize, or define fewer classes."},
-		{"ForAllocation",
-		 "The young generation fills too fast: give it more room (-Xmn, -Xmx), or allocate less."},
-		{"FailedAllocation",
-		 "The young generation fills too fast: give it more room (-Xmn, -Xmx), or allocate less."},
+		{"ForMetadata",
+		 "Metaspace keeps filling: raise -XX:MetaspaceSize and any -XX:MaxMetaspaceSize, or define fewer classes."},
+		{"ForAllocation", young_is_full},
+		{"FailedAllocation", young_is_full},
+		{"IncCollectionPause", young_is_full},
 	};
 
 	if (strstr(operation, "Bias") &&
@@ -209,7 +211,6 @@ static void add_requester(struct draft *draft, const struct operation *operation
 static void write_finding(const struct tally *sum, const struct subject *subject)
 {
 	const struct operation *top = sum->operations;
-	const char *advice;
 	struct draft draft = {0};
 	int64_t span_ns, rate;
 
@@ -232,9 +233,7 @@ static void write_finding(const struct tally *sum, const struct subject *subject
 	if (sum->count - top->count >= MIN_SAFEPOINTS)
 		text_addf(&draft.text, " %" PRId64 " others took %s more.", sum->count - top->count,
 			  DURATION(sum->total_ns - top->total_ns));
-	advice = advice_for(top->name, subject->jvm);
-	if (advice)
-		draft_advise(&draft, advice);
+	draft_advise(&draft, advice_for(top->name, subject->jvm));
 	draft_report(&draft, subject, "safepoint-storm", top->first_ns);
 }
 

@@ -31,7 +31,7 @@ static const struct {
 } reasons[] = {
 	[REASON_NONE] =
 		{"unknown", "C2 has not compiled it yet",
-		 "See whether C2 is behind (jcmd PID Compiler.queue), or keeps discarding it (-Xlog:jit+compilation=debug)."},
+		 "See whether C2 is behind, or keeps discarding it: -XX:+PrintCompilation shows both."},
 	[REASON_FLAG] =
 		{"flag", "-XX:TieredStopAtLevel=3 keeps it there",
 		 "Drop -XX:TieredStopAtLevel=3; to run without C2, use level 1, which has no counters."},
@@ -171,6 +171,8 @@ static void write_finding(const struct contention *seen, const struct hot_method
 	draft_number(&draft, "cpu_percent", percent(samples, seen->samples));
 	draft_number(&draft, "samples", seen->samples);
 	draft_advise(&draft, reasons[top->reason].advice);
+	if (top->reason == REASON_NONE && subject->jvm->feature > 8)
+		draft_advise(&draft, "jcmd PID Compiler.queue shows its backlog with no restart.");
 	draft_report(&draft, subject, "tier3-contention", NS_UNKNOWN);
 }
 
