@@ -105,6 +105,8 @@ export function showOperations() {
 
 function omissions() {
     const notes = [];
+    if (report.incomplete)
+        notes.push(`The sums leave out ${counted(report.incomplete, "safepoint")} seen in part.`);
     if (report.damagedLines)
         notes.push(`${counted(report.damagedLines, "damaged line")} of the log could not be read.`);
     if (report.details.length < report.seen)

@@ -5,7 +5,9 @@
 #include "views/folded.h"
 #include "views/hist_view.h"
 #include "views/hlog.h"
+#include "views/stat_view.h"
 #include "views/trace_event.h"
+#include "views/trace_view.h"
 
 static struct arena arena;
 static struct captured out;
@@ -166,14 +168,33 @@ TEST(hist_counts_each_value_in_the_row_that_names_it)
 	histogram_free(&thread.metrics[METRIC_ARRIVE]);
 }
 
+TEST(a_trace_that_ends_inside_its_only_safepoint_gives_no_all_clear)
+{
+	const struct safepoint *open[] = {loop_at(0)};
+	struct safepoint *cut = (struct safepoint *)open[0];
+	struct jvm_summary jvm = {.info = &sample_jvm};
+	const struct summary summary = {
+		.incomplete = 1, .open = {open, 1, 1}, .jvms = {&jvm, 1, 1}};
+	struct stat_view stat;
+	struct trace_view trace;
+
+	cut->complete = false;
+	cut->open_ns = cut->total_ns;
+	stat_view_init(&stat, false, 5, RANK_BY_TOTAL);
+	trace_view_init(&trace, false, 0);
+	stat.printer.out = trace.printer.out = out.file;
+	assert_int_equal(trace.printer.sink.end(&trace.printer.sink, &summary), 0);
+	capture_end(&out, &stat.printer.sink, &summary);
+	assert_contains(out.text, "in Ledger.checksum (C2)");
+	assert_null(strstr(out.text, "0 slow"));
+}
+
 TEST(a_source_without_the_data_is_refused)
 {
-	struct sink *views[] = {trace_event_view_new(&out.file), hlog_view_new(&out.file),
-				folded_view_new(&out.file)};
+	struct sink *views[] = {trace_event_view_new(&out.file), hlog_view_new(&out.file)};
 	struct safepoint *bare = loop_at(0);
 
 	bare->has_begin = false;
-	bare->delay_ns = NS_UNKNOWN;
 	for (size_t i = 0; i < ARRAY_SIZE(views); i++) {
 		views[i]->safepoint(views[i], bare);
 		assert_true(views[i]->end(views[i], &(struct summary){.safepoints = 1}) < 0);
@@ -182,7 +203,6 @@ TEST(a_source_without_the_data_is_refused)
 	assert_int_equal(out.length, 0);
 	trace_event_view_free(views[0]);
 	hlog_view_free(views[1]);
-	folded_view_free(views[2]);
 }
 
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -198,6 +218,7 @@ int main(void)
 		CASE(a_handshake_takes_nothing_from_the_safepoint_that_it_overlaps),
 		CASE(trace_keeps_every_slice_and_the_detail_of_the_abnormal),
 		CASE(hist_counts_each_value_in_the_row_that_names_it),
+		CASE(a_trace_that_ends_inside_its_only_safepoint_gives_no_all_clear),
 		CASE(a_source_without_the_data_is_refused),
 	};
 

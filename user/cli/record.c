@@ -7,9 +7,10 @@
 
 static int say_what_was_saved(struct sink *sink UNUSED, const struct summary *summary)
 {
-	diag_info("Recorded %" PRId64 " safepoint%s, %" PRId64 " slow; %" PRId64 " events lost.",
+	diag_info("Recorded %" PRId64 " safepoint%s, %" PRId64 " slow; %" PRId64
+		  " more in part; %" PRId64 " events lost.",
 		  summary->safepoints, PLURAL(summary->safepoints), summary->abnormal,
-		  summary->lost_events);
+		  summary->incomplete, summary->lost_events);
 	return 0;
 }
 

@@ -1,7 +1,6 @@
 #include "views/folded.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 
 #include "base/diag.h"
@@ -24,7 +23,7 @@ struct folded_view {
 	struct table stacks;
 	size_t stack_bytes;
 	struct text line;
-	bool knows_delay, merged;
+	bool merged;
 };
 
 /* The format has no escapes: a semicolon would begin another frame. */
@@ -114,9 +113,8 @@ static void on_safepoint(struct sink *sink, const struct safepoint *safepoint)
 	struct folded_view *view = container_of(sink, struct folded_view, sink);
 
 	warn_if_stuck(sink, safepoint);
-	if (safepoint->handshake || !safepoint->complete || safepoint->delay_ns == NS_UNKNOWN)
+	if (safepoint->handshake || !safepoint->complete)
 		return;
-	view->knows_delay = true;
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
 		count_cause(view, safepoint, cause);
 }
@@ -131,9 +129,6 @@ static int on_end(struct sink *sink, const struct summary *summary)
 	struct folded_view *view = container_of(sink, struct folded_view, sink);
 	VEC(struct stack) sorted = {0};
 
-	if (summary->safepoints && !view->knows_delay)
-		return diag_fail(ENODATA, "folded stacks show delay, and this log does not tell "
-					  "delay from work: try .html or .hlog");
 	warn_of_losses(summary);
 	if (view->merged)
 		diag_warn(

@@ -99,7 +99,9 @@ static int on_end(struct sink *sink, const struct summary *summary)
 				? "only tracing the JVM live gives them"
 				: "trace the JVM live, or log with -Xlog:safepoint=trace:file=FILE:uptimenanos,tid (arrive from JDK 11, resume and stopped from 26)");
 	}
-	if (!view->printed_any && !printer->json)
+	if (!view->printed_any && !printer->json && !summary->safepoints)
+		text_add(&printer->pending, "No whole safepoint was seen.\n");
+	else if (!view->printed_any && !printer->json)
 		text_addf(
 			&printer->pending,
 			"%s had to stop in %" PRId64

@@ -159,6 +159,18 @@ static void add_slowest(struct printer *view, const char *heading, const safepoi
 	}
 }
 
+/* The pause that made somebody press Ctrl-C. A stuck one has been printed already. */
+static void add_cut_off(struct printer *view, const struct summary *summary)
+{
+	const struct safepoint *oldest = summary->open.count ? summary->open.items[0] : NULL;
+
+	if (!oldest || oldest->stuck || !oldest->abnormal ||
+	    (summary->abnormal && oldest->open_ns < summary->total.max_ns))
+		return;
+	add_heading(view, "Under way as the trace ended", "");
+	text_safepoint_block(&view->pending, oldest, true, view->colour);
+}
+
 static void add_jvms(struct printer *view, const struct summary *summary)
 {
 	for (size_t i = 0; i < MIN(summary->jvms.count, SHOWN_JVMS); i++) {
@@ -198,6 +210,7 @@ static void add_text(struct printer *view, const struct summary *summary)
 		add_slowest(view, "Slowest safepoints", &summary->slowest);
 		add_slowest(view, "Slow handshakes", &summary->slowest_handshakes);
 	}
+	add_cut_off(view, summary);
 	text_add(out, "\n");
 	add_jvms(view, summary);
 }

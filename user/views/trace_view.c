@@ -44,7 +44,8 @@ static int on_end(struct sink *sink, const struct summary *summary)
 {
 	struct printer *printer = printer_of(sink);
 
-	if (!printer->json)
+	/* Zeros would read as good news of a JVM that is stuck. */
+	if (!printer->json && (summary->safepoints || !summary->incomplete))
 		text_addf(&printer->pending,
 			  "%" PRId64 " safepoint%s, %" PRId64 " %s, %s stopped in all.\n",
 			  summary->safepoints, PLURAL(summary->safepoints), summary->abnormal,
