@@ -8,6 +8,10 @@ PREFIX ?= /usr/local
 ARCH ?= $(shell uname -m)
 
 CFLAGS ?= -O2 -g
+# Reading a file calls many small functions across sources, and copies many small structs, for which
+# GCC on x86 would choose a slow `rep` instruction. `make TUNING=` links sooner.
+TUNING := -flto=auto \
+	$(shell $(CC) -mstringop-strategy=libcall -E - </dev/null >/dev/null 2>&1 && echo -mstringop-strategy=libcall)
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 INCLUDES := -D_GNU_SOURCE -DWHYSTW_VERSION='"$(VERSION)"' -Iuser -I. -isystem $(BUILD)/generated
 COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MD -MP
@@ -29,11 +33,11 @@ include $(wildcard mk/*.mk)
 generated: $(GENERATED)
 
 $(BUILD)/whystw: $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+	$(CC) $(CFLAGS) $(TUNING) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/obj/%.o: %.c | generated
 	@mkdir -p $(@D)
-	$(COMPILE) -c -o $@ $<
+	$(COMPILE) $(TUNING) -c -o $@ $<
 
 clean:
 	rm -rf $(BUILD)
