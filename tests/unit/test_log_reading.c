@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "log_results.h"
+#include "logs/cursor.h"
 #include "logs/parse.h"
 #include "logs/scan.h"
 #include "unit.h"
@@ -419,6 +420,29 @@ TEST(random_logs_give_their_sums)
 	}
 }
 
+TEST(hex_numbers_agree_with_the_c_library)
+{
+	static const char characters[] = "0123456789abcdefABCDEF0123456789/:@G`g \n\xb1\xe1";
+	uint64_t random = 5;
+
+	for (int round = 0; round < 20000; round++) {
+		char text[24] = "";
+		const char *at = text;
+		uint64_t value;
+
+		for (size_t i = 0; i < 16; i++)
+			text[i] = characters[next_random(&random) %
+					     (round % 2 ? 32 : sizeof(characters))];
+
+		size_t length = strspn(text, "0123456789abcdefABCDEF");
+
+		assert_int_equal(take_hex(&at, &value), length > 0);
+		assert_ptr_equal(at, text + length);
+		text[length] = '\0';
+		assert_int_equal(value, strtoull(text, NULL, 16));
+	}
+}
+
 TEST(the_scanner_agrees_with_a_plain_search)
 {
 	static const char *const labels[] = {"abca", "cbba", "aacc", "bcbc", "ccab",
@@ -466,6 +490,7 @@ int main(void)
 		cmocka_unit_test(a_hole_is_no_line),
 		cmocka_unit_test(a_cut_at_any_byte_loses_only_that_line),
 		cmocka_unit_test(random_logs_give_their_sums),
+		cmocka_unit_test(hex_numbers_agree_with_the_c_library),
 		cmocka_unit_test(the_scanner_agrees_with_a_plain_search),
 	};
 

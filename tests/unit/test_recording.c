@@ -257,6 +257,27 @@ TEST(random_events_come_back_unchanged)
 	}
 }
 
+TEST(data_after_the_end_is_noted_however_long_the_recording)
+{
+	for (int count = 1; count <= 3000; count += 2999) {
+		TRANSCRIPT(sent);
+		struct text file;
+
+		record_whole(&sent, 5, count);
+		file = read_file(PATH);
+		write_file(PATH, file.data, file.length + 1);
+
+		TRANSCRIPT(got);
+
+		assert_int_equal(read_path(PATH, &got.sink), 0);
+		assert_memory_equal(got.text.data, sent.text.data, sent.text.length);
+		assert_non_null(strstr(got.text.data + sent.text.length, "followed by other data"));
+		text_free(&file);
+		text_free(&sent.text);
+		text_free(&got.text);
+	}
+}
+
 TEST(all_before_a_tick_is_in_the_file)
 {
 	TRANSCRIPT(sent);
@@ -472,6 +493,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_event_type_and_member_has_a_table),
 		cmocka_unit_test(random_events_come_back_unchanged),
+		cmocka_unit_test(data_after_the_end_is_noted_however_long_the_recording),
 		cmocka_unit_test(all_before_a_tick_is_in_the_file),
 		cmocka_unit_test(a_cut_or_a_flipped_bit_gives_a_true_prefix_and_a_note),
 		cmocka_unit_test(a_full_disk_is_an_error_and_the_file_opens),

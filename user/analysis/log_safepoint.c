@@ -71,7 +71,6 @@ static const char *describe_last_thread(const struct safepoint *safepoint, int32
 static void explain_reach(struct verdict *verdict, const struct safepoint *safepoint,
 			  const struct event_logged *logged, struct arena *arena)
 {
-
 	verdict->advice = TRACE_IT;
 	if (logged->handshake) {
 		verdict->subject = "handshakes";

@@ -90,10 +90,15 @@ static void add_operation(struct summarizer *summarizer, const struct safepoint 
 	operation->max_ns = MAX(operation->max_ns, safepoint->total_ns);
 }
 
+static uint64_t thread_key(const struct jvm_info *jvm, int32_t tid)
+{
+	return (uint64_t)jvm->id << 32 | (uint32_t)tid;
+}
+
 static struct thread_summary *find_thread(struct summarizer *summarizer, const struct jvm_info *jvm,
 					  int32_t tid, const char *name)
 {
-	uint64_t key = (uint64_t)jvm->id << 32 | (uint32_t)tid;
+	uint64_t key = thread_key(jvm, tid);
 	struct thread_summary *thread = table_get(&summarizer->threads, key);
 
 	if (!thread && summarizer->threads.count >= MAX_THREADS) {
@@ -132,8 +137,7 @@ static void add_threads(struct summarizer *summarizer, const struct safepoint *s
 		struct thread_summary *thread =
 			step->tid && step->phase == PHASE_REACH
 				? table_get(&summarizer->threads,
-					    (uint64_t)safepoint->jvm->id << 32 |
-						    (uint32_t)step->tid)
+					    thread_key(safepoint->jvm, step->tid))
 				: NULL;
 
 		if (thread)

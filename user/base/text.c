@@ -16,8 +16,7 @@ void text_addf(struct text *text, const char *format, ...)
 		va_list args;
 		size_t room;
 
-		if (text->length + needed >= text->capacity)
-			text_grow(text, needed);
+		text_reserve(text, needed);
 		room = text->capacity - text->length;
 		va_start(args, format);
 		int written = vsnprintf(text->data + text->length, room, format, args);

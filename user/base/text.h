@@ -12,10 +12,16 @@ struct text {
 
 void text_grow(struct text *text, size_t more);
 
+/* Room for so many more bytes and a NUL. */
+static inline void text_reserve(struct text *text, size_t more)
+{
+	if (text->length + more >= text->capacity)
+		text_grow(text, more);
+}
+
 static inline void text_add_bytes(struct text *text, const void *bytes, size_t count)
 {
-	if (text->length + count >= text->capacity)
-		text_grow(text, count);
+	text_reserve(text, count);
 	memcpy(text->data + text->length, bytes, count);
 	text->length += count;
 	text->data[text->length] = '\0';

@@ -1,9 +1,11 @@
 /* Macros and allocation that every file uses. */
 #pragma once
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/param.h> /* MIN, MAX */
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
@@ -24,6 +26,15 @@ char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_n
 
 /* Equality where either side may be NULL. */
 bool same_text(const char *a, const char *b);
+
+/* Eight bytes at any address, the first as the lowest. */
+static inline uint64_t load_word(const void *at)
+{
+	uint64_t word;
+
+	memcpy(&word, at, sizeof(word));
+	return le64toh(word);
+}
 
 /* For sums of durations from a file, which may hold anything. Neither is negative. */
 static inline int64_t add_saturating(int64_t a, int64_t b)

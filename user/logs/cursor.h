@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include <endian.h>
 #include <string.h>
 
 #include "base/util.h"
@@ -33,16 +32,25 @@ static inline void skip_spaces(const char **cursor)
 		(*cursor)++;
 }
 
+#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
+
+/* The top bit of each byte that is above `limit`. Past a byte that is not ASCII, it may be wrong.
+ */
+static inline uint64_t bytes_above(uint64_t word, unsigned limit)
+{
+	return ((word + EACH_BYTE(0x7f - limit)) | word) & EACH_BYTE(0x80);
+}
+
+static inline unsigned bytes_before(uint64_t marks)
+{
+	return marks ? __builtin_ctzll(marks) / 8 : 8;
+}
+
 /* Up to eight digits at once: a loop over so few mispredicts its end on nearly every number. */
 static inline unsigned peek_digits(const char *at, uint64_t *value)
 {
-	uint64_t word;
-
-	memcpy(&word, at, sizeof(word));
-	word = le64toh(word) ^ 0x3030303030303030;
-
-	uint64_t others = ((word + 0x7676767676767676) | word) & 0x8080808080808080;
-	unsigned count = others ? __builtin_ctzll(others) / 8 : 8;
+	uint64_t word = load_word(at) ^ EACH_BYTE('0');
+	unsigned count = bytes_before(bytes_above(word, 9));
 
 	word = count ? word << (64 - 8 * count) : 0;
 	word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
@@ -112,16 +120,30 @@ static inline bool take_decimal(const char **cursor, unsigned places, int64_t *n
 	return true;
 }
 
-static inline bool take_hex(const char **cursor, uint64_t *number)
+/* Up to eight digits at once, in the same way. */
+static inline unsigned peek_hex(const char *at, uint64_t *value)
 {
-	const char *at = *cursor;
-	uint64_t value = 0;
+	uint64_t word = load_word(at);
+	uint64_t letters = (word | EACH_BYTE(0x20)) ^ EACH_BYTE('a' - 1);
+	unsigned count = bytes_before(bytes_above(word ^ EACH_BYTE('0'), 9) &
+				      (bytes_above(letters, 6) | ~bytes_above(letters, 0)));
 
-	for (; is_digit(*at) || (unsigned char)((*at | 0x20) - 'a') < 6; at++)
-		value = value << 4 | ((*at & 15) + (*at >> 6) * 9);
-	if (at == *cursor || at - *cursor > 16)
-		return false;
-	*cursor = at;
-	*number = value;
-	return true;
+	word = (word & EACH_BYTE(15)) + (word >> 6 & EACH_BYTE(1)) * 9;
+	word = count ? word << (64 - 8 * count) : 0;
+	word = (word << 4 | word >> 8) & 0x00ff00ff00ff00ff;
+	word = (word << 8 | word >> 16) & 0x0000ffff0000ffff;
+	*value = (word << 16 | word >> 32) & 0xffffffff;
+	return count;
+}
+
+/* Up to 16 digits: what follows them is the caller's to check. */
+__attribute__((always_inline)) static inline bool take_hex(const char **cursor, uint64_t *number)
+{
+	uint64_t more = 0;
+	unsigned count = peek_hex(*cursor, number);
+	unsigned later = count == 8 ? peek_hex(*cursor + 8, &more) : 0;
+
+	*number = *number << 4 * later | more;
+	*cursor += count + later;
+	return count;
 }

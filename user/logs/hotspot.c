@@ -250,22 +250,24 @@ static enum outcome parse_statistics(struct sighting *sighting, struct log_line 
 /* ADDRESS [TID], or before JDK 26 ADDRESS  [0xTID] */
 static bool take_thread(const char **cursor, struct line_thread *thread)
 {
+	const char *at = *cursor;
 	uint64_t address, hex;
 	int64_t tid;
 
 	*thread = (struct line_thread){0};
-	if (!take_hex(cursor, &address))
+	if (!take_hex(&at, &address))
 		return false;
-	skip_spaces(cursor);
-	if (take(cursor, "[0x")) {
-		skip_spaces(cursor);
-		if (!take_hex(cursor, &hex))
+	skip_spaces(&at);
+	if (take(&at, "[0x")) {
+		skip_spaces(&at);
+		if (!take_hex(&at, &hex))
 			return false;
 		tid = (int64_t)MIN(hex, INT64_MAX);
-	} else if (!take(cursor, "[") || !take_number(cursor, &tid)) {
+	} else if (!take(&at, "[") || !take_number(&at, &tid)) {
 		return false;
 	}
 	thread->tid = (int32_t)tid;
+	*cursor = at;
 	return tid > 0 && tid <= INT32_MAX && take(cursor, "]");
 }
 
@@ -417,8 +419,8 @@ const struct syntax hotspot_syntax[] = {
 	{"Disarming safepoint", "Disa", LINE_DISARMING, NULL},
 	{"Thread 0x", "ad 0", LINE_RUNNING, parse_thread_status},
 	{"Thread: 0x", "ad: ", LINE_RUNNING, parse_thread_status},
-	{"Blocking thread 0x", "ad 0", LINE_BLOCKING, parse_thread},
-	{"Unblocking thread 0x", "ad 0", LINE_UNBLOCKING, parse_thread},
+	{"Blocking thread 0x", "Bloc", LINE_BLOCKING, parse_thread},
+	{"Unblocking thread 0x", "Unbl", LINE_UNBLOCKING, parse_thread},
 	{"Polling page exception: thread = 0x", "g pa", LINE_POLL, parse_poll},
 	{"... found polling page ", "g pa", LINE_POLL, parse_anonymous_poll},
 	{"Handshake ", "Hand", LINE_HANDSHAKE, parse_handshake},

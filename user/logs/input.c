@@ -11,10 +11,14 @@
 
 /* Small enough to stay in a core's cache from the read to the scan. */
 #define READ_SIZE ((size_t)256 << 10)
+/* At first less: in a short log, touching fresh pages costs more than the calls do. */
+#define FIRST_READ_SIZE ((size_t)32 << 10)
+#define FIRST_READS 32
 
 struct log_input {
 	struct source *source, growing;
 	bool opened;
+	size_t reads;
 	const char *foreign_format;
 
 	bool wide;
@@ -26,7 +30,7 @@ struct log_input {
 
 static ssize_t read_wide(struct log_input *input, char *to, size_t size)
 {
-	char encoded[READ_SIZE / 2]; /* two bytes become three at most */
+	char encoded[FIRST_READ_SIZE / 2]; /* two bytes become three at most */
 	size_t room = size;
 
 	while (room == size) {
@@ -143,16 +147,18 @@ int log_input_read(struct log_input *input, struct log_block *block)
 		return err;
 	block->length = 0;
 	block->cut = false;
-	make_room(block, input->rest.length + READ_SIZE);
+	make_room(block, input->rest.length);
 	memcpy(block->text, text_str(&input->rest), input->rest.length);
 	block->length = input->rest.length;
 	text_clear(&input->rest);
 	for (;;) {
-		make_room(block, READ_SIZE);
+		size_t size = input->reads++ < FIRST_READS ? FIRST_READ_SIZE : READ_SIZE;
+
+		make_room(block, size);
 
 		char *fresh = block->text + block->length;
-		ssize_t count = input->wide ? read_wide(input, fresh, READ_SIZE)
-					    : source_read(input->source, fresh, READ_SIZE);
+		ssize_t count = input->wide ? read_wide(input, fresh, size)
+					    : source_read(input->source, fresh, size);
 
 		if (count < 0)
 			return (int)count;

@@ -15,7 +15,7 @@ static const struct syntax *syntaxes[SCAN_LABEL_LIMIT];
 struct parser {
 	struct log_batch *batch;
 	struct date_cache dates;
-	const char *at, *end;
+	const char *start, *at, *end;
 	const char *floor;	   /* the end of the last record */
 	const char *damaged_until; /* the end of the last line that was counted as damaged */
 };
@@ -124,10 +124,11 @@ static void parse_record(struct parser *parser, const char *label, size_t which)
 	parser->at = parser->floor = sighting.at;
 }
 
-/* Text of a usual length cannot hold too many tags, and is not looked at. */
+/* Text of a usual length cannot hold too many tags, unless it goes on in another block. */
 static void measure_nesting(struct parser *parser, const char *until)
 {
-	if (until - parser->at < LOG_NESTING_LIMIT)
+	if (until - parser->at < LOG_NESTING_LIMIT && parser->at != parser->start &&
+	    until != parser->end)
 		return;
 
 	struct nesting nesting = xml_nesting(parser->at, until);
@@ -174,7 +175,7 @@ void log_parse(struct log_block *block, struct log_batch *batch)
 
 	struct parser parser = {.batch = batch, .end = block->text + block->length};
 
-	parser.at = parser.floor = parser.damaged_until = block->text;
+	parser.start = parser.at = parser.floor = parser.damaged_until = block->text;
 	while ((label = scanner_find(&scanner, parser.at, parser.end, &which))) {
 		measure_nesting(&parser, label);
 		parse_record(&parser, label, which);

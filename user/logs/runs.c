@@ -7,6 +7,8 @@
 #include "logs/trace_clock.h"
 #include "logs/window.h"
 
+/* Later restarts are counted with the run before them. */
+#define RUN_LIMIT 1000
 /* Processes whose lines may be interleaved in one log. */
 #define OPEN_RUN_LIMIT 16
 /* Two stamps of one run agree on the date of its start to within this. */
@@ -197,8 +199,8 @@ static struct run *begin_run(struct log_runs *runs)
 
 static bool may_begin_run(struct log_runs *runs)
 {
-	runs->merged |= runs->announced >= LOG_RUN_LIMIT && runs->open.count;
-	return runs->announced < LOG_RUN_LIMIT || !runs->open.count;
+	runs->merged |= runs->announced >= RUN_LIMIT && runs->open.count;
+	return runs->announced < RUN_LIMIT || !runs->open.count;
 }
 
 /* A lone number is the PID or the TID. Either way, it stays the same on the VM thread's lines. */

@@ -7,9 +7,6 @@
 #include "logs/files.h"
 #include "model/event.h"
 
-/* Later restarts are counted with the run before them. */
-#define LOG_RUN_LIMIT 1000
-
 struct log_runs;
 
 struct log_runs *log_runs_new(struct event_sink *out);

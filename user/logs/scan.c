@@ -6,7 +6,6 @@
 #include "logs/scan.h"
 
 #include <assert.h>
-#include <endian.h>
 #include <string.h>
 
 #if defined(__x86_64__)
@@ -63,15 +62,12 @@ struct search {
 /* A call to memcmp would spill the vector registers of the search. */
 static inline bool has_label(const char *text, const struct scan_label *label)
 {
-	uint64_t found, wanted;
+	for (size_t i = 0;; i += sizeof(uint64_t)) {
+		uint64_t difference = load_word(text + i) ^ load_word(label->text + i);
 
-	for (size_t i = 0;; i += sizeof(found)) {
-		memcpy(&found, text + i, sizeof(found));
-		memcpy(&wanted, label->text + i, sizeof(wanted));
-		if (label->length - i <= sizeof(found))
-			return !(le64toh(found ^ wanted)
-				 << 8 * (sizeof(found) - (label->length - i)));
-		if (found != wanted)
+		if (label->length - i <= sizeof(difference))
+			return !(difference << 8 * (sizeof(difference) - (label->length - i)));
+		if (difference)
 			return false;
 	}
 }

@@ -159,7 +159,6 @@ static const char *read_bare_stamp(const char *at, struct date_cache *cache,
 
 static const char *skip_word(const char *at, const char *message)
 {
-
 	do
 		at++;
 	while (at < message && *at != ' ' && *at != '[' && *at != '"' && *at != '\t');

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/vec.h"
 #include "recording/format.h"
 
 #define TYPES_MAX 1024
@@ -9,17 +10,21 @@
 #define NESTING_MAX 8
 #define ARRAY_BYTES_MAX (16 << 20) /* in one event */
 
-/* A struct as the file has it, matched by name with the one that this version has. */
+/*
+ * A struct as the file has it, matched by name with the one that this version has. The fields of
+ * the structs within it stand in their place.
+ */
 struct stored_table {
-	struct stored_field *fields;
+	const struct stored_field *fields;
 	size_t count;
 };
 
 struct stored_field {
-	enum wire_type wire;
-	const struct field *field; /* NULL: skip it */
-	struct stored_table table;
+	struct field field; /* of size 0, if it is to be skipped */
+	struct stored_table items;
 };
+
+typedef VEC(struct stored_field) field_list;
 
 struct stored_type {
 	const struct event_format *format; /* NULL: skip it */
@@ -35,7 +40,7 @@ static uint64_t fail(struct decoder *decoder)
 	return 0;
 }
 
-static inline uint64_t get_number(struct decoder *decoder)
+static uint64_t get_number_bytewise(struct decoder *decoder)
 {
 	uint64_t value = 0;
 
@@ -47,6 +52,29 @@ static inline uint64_t get_number(struct decoder *decoder)
 			return value;
 	}
 	return fail(decoder);
+}
+
+/* Without a branch for each byte, where it has eight at most. */
+static inline uint64_t get_number(struct decoder *decoder)
+{
+	const uint8_t *at = decoder->at;
+
+	if (decoder->end - at < 8)
+		return get_number_bytewise(decoder);
+	if (*at < 0x80) {
+		decoder->at = at + 1;
+		return *at;
+	}
+
+	uint64_t word = load_word(at), lasts = ~word & 0x8080808080808080;
+
+	if (!lasts)
+		return get_number_bytewise(decoder);
+	decoder->at = at + __builtin_ctzll(lasts) / 8 + 1;
+	word &= lasts ^ (lasts - 1);
+	word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+	word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+	return (word & 0x0fffffff) | (word >> 32) << 28;
 }
 
 /* Of things that each take at least a byte. */
@@ -93,25 +121,49 @@ static const struct field *find_field(const struct field_table *table, const cha
 }
 
 static struct stored_table get_table(struct decoder *decoder, const struct field_table *ours,
-				     int depth)
+				     int depth);
+
+static void get_fields(struct decoder *decoder, const struct field_table *ours, size_t offset,
+		       int depth, field_list *fields)
 {
-	struct stored_table table = {.count = get_count(decoder, FIELDS_MAX)};
+	size_t count = get_count(decoder, FIELDS_MAX);
 
 	/* An empty struct inside another would be work that takes no bytes. */
-	if (depth > NESTING_MAX || (depth && !table.count))
-		table.count = fail(decoder);
-	table.fields = arena_alloc(&decoder->schema, table.count * sizeof(*table.fields));
-	for (size_t i = 0; i < table.count && !decoder->damaged; i++) {
-		struct stored_field *stored = &table.fields[i];
+	if (depth > NESTING_MAX || (depth && !count))
+		fail(decoder);
+	for (size_t i = 0; i < count && !decoder->damaged; i++) {
 		const char *name = get_text(decoder, true);
-		uint64_t wire = get_number(decoder);
+		uint64_t code = get_number(decoder);
+		enum wire_type wire =
+			(enum wire_type)(code < WIRE_TYPE_COUNT ? code : fail(decoder));
+		const struct field *known = find_field(ours, name, wire);
+		struct stored_field stored = {.field = known ? *known
+							     : (struct field){.wire = wire}};
 
-		stored->wire = (enum wire_type)(wire < WIRE_TYPE_COUNT ? wire : fail(decoder));
-		stored->field = find_field(ours, name, stored->wire);
-		if (stored->wire == WIRE_STRUCT || stored->wire == WIRE_ARRAY)
-			stored->table = get_table(
-				decoder, stored->field ? stored->field->table : NULL, depth + 1);
+		stored.field.offset += offset;
+		stored.field.count_offset += offset;
+		if (wire == WIRE_ARRAY)
+			stored.items = get_table(decoder, stored.field.table, depth + 1);
+		if (wire == WIRE_STRUCT)
+			get_fields(decoder, stored.field.table, stored.field.offset, depth + 1,
+				   fields);
+		else
+			*vec_push(fields) = stored;
 	}
+}
+
+static struct stored_table get_table(struct decoder *decoder, const struct field_table *ours,
+				     int depth)
+{
+	field_list fields = {0};
+
+	get_fields(decoder, ours, 0, depth, &fields);
+
+	struct stored_table table = {
+		arena_copy(&decoder->schema, fields.items, fields.count, sizeof(*fields.items)),
+		fields.count};
+
+	vec_free(&fields);
 	return table;
 }
 
@@ -152,13 +204,13 @@ static void get_struct(struct decoder *decoder, const struct stored_table *table
 
 static void get_array(struct decoder *decoder, const struct stored_field *stored, char *object)
 {
-	const struct field *field = object ? stored->field : NULL;
+	const struct field *field = &stored->field;
 	size_t count = get_count(decoder, RECORDING_ARRAY_MAX);
 	char *items;
 
-	if (!field) {
+	if (!field->size) {
 		for (size_t i = 0; i < count && !decoder->damaged; i++)
-			get_struct(decoder, &stored->table, NULL);
+			get_struct(decoder, &stored->items, object);
 		return;
 	}
 	decoder->array_bytes += count * field->table->size;
@@ -167,20 +219,17 @@ static void get_array(struct decoder *decoder, const struct stored_field *stored
 	items = count ? arena_alloc(&decoder->arrays, count * field->table->size) : NULL;
 	for (size_t i = 0; i < count && !decoder->damaged; i++) {
 		set_absent(field->table, items + i * field->table->size);
-		get_struct(decoder, &stored->table, items + i * field->table->size);
+		get_struct(decoder, &stored->items, items + i * field->table->size);
 	}
 	*(char **)(object + field->offset) = items;
 	*(size_t *)(object + field->count_offset) = count;
 }
 
-static void get_integer(struct decoder *decoder, const struct stored_field *stored, char *object)
+static inline void get_integer(struct decoder *decoder, const struct field *field, char *object)
 {
-	const struct field *field = object ? stored->field : NULL;
 	uint64_t code = get_number(decoder);
 	int64_t value = (int64_t)code;
 
-	if (!field)
-		return;
 	if (field->wire == WIRE_SIGNED)
 		value = (int64_t)unzigzag(code);
 	else if (field->wire == WIRE_INSTANT)
@@ -194,28 +243,22 @@ static void get_integer(struct decoder *decoder, const struct stored_field *stor
 	field_store(field, object, value);
 }
 
-/* `object` is NULL where none of the fields is known. */
 static void get_struct(struct decoder *decoder, const struct stored_table *table, char *object)
 {
-	for (size_t i = 0; i < table->count; i++) {
-		const struct stored_field *stored = &table->fields[i];
-		const struct field *field = object ? stored->field : NULL;
-		const char *text;
+	const struct stored_field *stored = table->fields;
 
-		switch (stored->wire) {
-		case WIRE_TEXT:
-			text = get_text(decoder, field && field->required);
-			if (field)
-				*(const char **)(object + field->offset) = text;
-			break;
-		case WIRE_STRUCT:
-			get_struct(decoder, &stored->table, field ? object + field->offset : NULL);
-			break;
-		case WIRE_ARRAY:
+	for (size_t left = table->count; left; left--, stored++) {
+		const struct field *field = &stored->field;
+
+		if (field->wire <= WIRE_INSTANT) {
+			get_integer(decoder, field, object);
+		} else if (field->wire == WIRE_ARRAY) {
 			get_array(decoder, stored, object);
-			break;
-		default:
-			get_integer(decoder, stored, object);
+		} else {
+			const char *text = get_text(decoder, field->required);
+
+			if (field->size)
+				*(const char **)(object + field->offset) = text;
 		}
 	}
 }

@@ -10,8 +10,7 @@ static inline void put_number(struct text *bytes, uint64_t value)
 {
 	char *at;
 
-	if (bytes->length + VARINT_MAX >= bytes->capacity)
-		text_grow(bytes, VARINT_MAX);
+	text_reserve(bytes, VARINT_MAX);
 	for (at = bytes->data + bytes->length; value >= 0x80; value >>= 7)
 		*at++ = (char)(value | 0x80);
 	*at++ = (char)value;

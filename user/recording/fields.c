@@ -28,22 +28,3 @@ int64_t field_load(const struct field *field, const void *object)
 		return *(const int64_t *)at;
 	}
 }
-
-void field_store(const struct field *field, void *object, int64_t value)
-{
-	void *at = (char *)object + field->offset;
-
-	switch (field->size) {
-	case 1:
-		*(uint8_t *)at = (uint8_t)value;
-		break;
-	case 2:
-		*(uint16_t *)at = (uint16_t)value;
-		break;
-	case 4:
-		*(uint32_t *)at = (uint32_t)value;
-		break;
-	default:
-		*(int64_t *)at = value;
-	}
-}

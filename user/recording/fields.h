@@ -63,7 +63,20 @@ extern const struct event_format traced_formats[], log_formats[], finding_format
 const struct event_format *event_format_of(enum event_type type);
 
 int64_t field_load(const struct field *field, const void *object);
-void field_store(const struct field *field, void *object, int64_t value);
+
+static inline void field_store(const struct field *field, void *object, int64_t value)
+{
+	void *at = (char *)object + field->offset;
+
+	if (field->size == 4)
+		*(uint32_t *)at = (uint32_t)value;
+	else if (field->size == 8)
+		*(int64_t *)at = value;
+	else if (field->size == 1)
+		*(uint8_t *)at = (uint8_t)value;
+	else if (field->size == 2)
+		*(uint16_t *)at = (uint16_t)value;
+}
 
 #if __has_builtin(__builtin_clear_padding)
 #define CLEAR_PADDING(object) __builtin_clear_padding(object)

@@ -1,10 +1,11 @@
 /* Recognises a recording, and checks and unpacks its blocks. */
 #include <endian.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/diag.h"
+#include "base/read_ahead.h"
+#include "base/text.h"
 #include "recording/format.h"
 #include "recording/recording.h"
 #include "recording/replay.h"
@@ -14,12 +15,19 @@
 #define CUT "was cut short (whystw was killed, the disk was full, or the copy is incomplete)"
 #define DAMAGED "is damaged"
 
+struct block {
+	struct text bytes;
+	const char *problem; /* why there is no such block, or NULL */
+	bool at_end;	     /* not even a part of it is there */
+};
+
 struct reader {
+	struct read_ahead ahead;
 	struct source *source;
 	z_stream inflater;
 	uint32_t checksum;
-	/* Of RECORDING_BLOCK_MAX bytes, of which only the pages in use take memory. */
-	uint8_t *packed, *block;
+	struct text packed;
+	struct block ring[READ_AHEAD_SLOTS];
 };
 
 /* Even one that is cut within its name. */
@@ -29,24 +37,19 @@ bool recording_is(const struct source *source)
 	       !memcmp(source->ahead, RECORDING_NAME, MIN(source->ahead_count, NAME_SIZE));
 }
 
-/* These return what is wrong with the recording, or NULL. */
-
-static const char *read_exactly(struct reader *reader, void *bytes, size_t size)
+static const char *problem_of(ssize_t short_count)
 {
-	ssize_t count = source_read_fully(reader->source, bytes, size);
-
-	if (count < 0)
-		return "could not be read to its end";
-	return (size_t)count == size ? NULL : CUT;
+	return short_count < 0 ? "could not be read to its end" : CUT;
 }
 
+/* This and the functions like it return what is wrong with the recording, or NULL. */
 static const char *read_header(struct reader *reader)
 {
 	struct file_header header;
-	const char *problem = read_exactly(reader, &header, sizeof(header));
+	ssize_t count = source_read_fully(reader->source, &header, sizeof(header));
 
-	if (problem)
-		return problem;
+	if (count != sizeof(header))
+		return problem_of(count);
 	if (memcmp(header.magic, RECORDING_NAME, NAME_SIZE) != 0)
 		return "is not one of whystw's";
 	if (memcmp(header.magic, RECORDING_MAGIC, sizeof(header.magic)) != 0)
@@ -56,72 +59,100 @@ static const char *read_header(struct reader *reader)
 	return NULL;
 }
 
-static const char *read_block(struct reader *reader, size_t *size)
+static Bytef *room_for(struct text *buffer, size_t size)
+{
+	text_clear(buffer);
+	text_reserve(buffer, size);
+	buffer->length = size;
+	return (Bytef *)buffer->data;
+}
+
+static const char *unpack_block(struct reader *reader, struct block *block)
 {
 	z_stream *inflater = &reader->inflater;
 	struct block_header header;
-	const char *problem = read_exactly(reader, &header, sizeof(header));
-	size_t packed_size;
+	ssize_t count = source_read_fully(reader->source, &header, sizeof(header));
 
-	if (problem)
-		return problem;
-	packed_size = le32toh(header.packed_size);
-	*size = le32toh(header.size);
-	if (packed_size > RECORDING_BLOCK_MAX || *size >= RECORDING_BLOCK_MAX)
+	block->at_end = count <= 0;
+	if (count != sizeof(header))
+		return problem_of(count);
+
+	size_t packed_size = le32toh(header.packed_size), size = le32toh(header.size);
+
+	if (packed_size > RECORDING_BLOCK_MAX || size >= RECORDING_BLOCK_MAX)
 		return DAMAGED;
-	problem = read_exactly(reader, reader->packed, packed_size);
-	if (problem)
-		return problem;
-	reader->checksum = block_checksum(reader->checksum, reader->packed, packed_size);
+
+	Bytef *packed = room_for(&reader->packed, packed_size);
+
+	count = source_read_fully(reader->source, packed, packed_size);
+	if (count != (ssize_t)packed_size)
+		return problem_of(count);
+	reader->checksum = block_checksum(reader->checksum, packed, packed_size);
 	if (reader->checksum != le32toh(header.checksum))
 		return DAMAGED;
-	inflater->next_in = reader->packed;
+	inflater->next_in = packed;
 	inflater->avail_in = (uInt)packed_size;
-	inflater->next_out = reader->block;
-	inflater->avail_out = (uInt)*size + 1; /* the spare byte lets it reach the flush */
+	inflater->next_out = room_for(&block->bytes, size);
+	inflater->avail_out = (uInt)size + 1; /* the spare byte lets it reach the flush */
 	if (inflate(inflater, Z_SYNC_FLUSH) != Z_OK || inflater->avail_in ||
 	    inflater->avail_out != 1)
 		return DAMAGED;
 	return NULL;
 }
 
+static int read_block(struct read_ahead *ahead, size_t slot, size_t thread UNUSED)
+{
+	struct reader *reader = container_of(ahead, struct reader, ahead);
+
+	reader->ring[slot].problem = unpack_block(reader, &reader->ring[slot]);
+	return !reader->ring[slot].problem;
+}
+
+static const struct block *next_block(struct reader *reader)
+{
+	size_t slot;
+
+	read_ahead_next(&reader->ahead, &slot);
+	return &reader->ring[slot];
+}
+
 static const char *read_blocks(struct reader *reader, struct replay *replay)
 {
 	enum replay_status status = REPLAY_WANTS_MORE;
 	const char *problem = read_header(reader);
-	size_t size = 0;
 
 	while (!problem && status == REPLAY_WANTS_MORE) {
-		problem = read_block(reader, &size);
+		const struct block *block = next_block(reader);
+
+		problem = block->problem;
 		if (!problem)
-			status = replay_block(replay, reader->block, size);
+			status = replay_block(replay, block->bytes.data, block->bytes.length);
 	}
 	if (problem)
 		return problem;
 	if (status == REPLAY_DAMAGED || !replay->started)
 		return DAMAGED;
-	return source_read(reader->source, reader->block, 1) <= 0
-		       ? NULL
-		       : "is followed by other data, which was not read";
+	return next_block(reader)->at_end ? NULL : "is followed by other data, which was not read";
 }
 
 int recording_read(struct source *source, struct event_sink *out)
 {
-	struct reader reader = {.source = source};
+	struct reader reader = {.ahead = {.read = read_block, .allowed = source->regular},
+				.source = source};
 	struct replay replay = {.out = out};
 	const char *problem = "does not fit in memory";
 	int error;
 
-	reader.packed = xreallocarray(NULL, RECORDING_BLOCK_MAX, 1);
-	reader.block = xreallocarray(NULL, RECORDING_BLOCK_MAX, 1);
 	if (inflateInit2(&reader.inflater, -MAX_WBITS) == Z_OK)
 		problem = read_blocks(&reader, &replay);
+	read_ahead_stop(&reader.ahead);
 	error = replay.started ? 0
 			       : diag_fail(EINVAL, "%s: the recording %s", source->name, problem);
 	replay_finish(&replay, problem);
 	inflateEnd(&reader.inflater);
-	free(reader.packed);
-	free(reader.block);
+	text_free(&reader.packed);
+	for (size_t i = 0; i < ARRAY_SIZE(reader.ring); i++)
+		text_free(&reader.ring[i].bytes);
 	source_close(source);
 	return error;
 }

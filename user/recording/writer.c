@@ -60,8 +60,7 @@ static void write_block(struct recording_writer *writer)
 	struct block_header header;
 	char *packed;
 
-	if (output->length + sizeof(header) + room >= output->capacity)
-		text_grow(output, sizeof(header) + room);
+	text_reserve(output, sizeof(header) + room);
 	packed = output->data + output->length + sizeof(header);
 	deflater->next_in = (Bytef *)bytes->data;
 	deflater->avail_in = (uInt)bytes->length;
