@@ -179,6 +179,19 @@ TEST(rotated_files_may_come_in_any_order)
 	assert_non_null(strstr(text_str(&results.notes), "has no safepoint lines"));
 }
 
+TEST(a_safepoint_may_span_rotated_files)
+{
+	read_texts((const char *[]){"[5.000s] " PAUSE,
+				    "[4.9992s] Thread 0x1 [7] is still running\n",
+				    "[1.000s] " PAUSE
+				    "[4.999s] Safepoint synchronization initiated\n"},
+		   3);
+	assert_int_equal(results.jvms.count, 1);
+	assert_int_equal(results.incomplete, 0);
+	assert_int_equal(results.safepoints.items[1]->threads[0].tid, 7);
+	assert_null(strstr(text_str(&results.notes), "no safepoint lines"));
+}
+
 TEST(a_copy_of_a_log_counts_once)
 {
 	const char *longer = "[1.0s] " PAUSE "[2.0s] " PAUSE, *shorter = "[1.0s] " PAUSE;
@@ -480,6 +493,7 @@ int main(void)
 		cmocka_unit_test(byte_order_marks_are_followed),
 		cmocka_unit_test(stdin_is_read_from_a_pipe),
 		cmocka_unit_test(rotated_files_may_come_in_any_order),
+		cmocka_unit_test(a_safepoint_may_span_rotated_files),
 		cmocka_unit_test(a_copy_of_a_log_counts_once),
 		cmocka_unit_test(files_of_processes_that_ran_side_by_side_are_kept_apart),
 		cmocka_unit_test(a_restart_is_a_new_jvm),

@@ -14,7 +14,8 @@
 
 struct log_file {
 	struct source *source;
-	struct log_line first; /* that gives a safepoint's length; LINE_DAMAGED if there is none */
+	struct log_line first;	/* that gives a safepoint's length; LINE_DAMAGED if there is none */
+	struct log_stamp start; /* of the first line about one: a safepoint may span many files */
 	size_t safepoints, damaged;
 };
 
@@ -84,6 +85,8 @@ static int find_first_safepoint(struct log_files *files, struct log_file *file)
 	       (status = log_batches_next(files->batches, &batch)) > 0) {
 		distrust_cut_stamp(batch);
 		vec_each(line, &batch->lines) {
+			if (line->kind < LINE_STARTED && !log_stamp_clocks(&file->start))
+				file->start = line->stamp;
 			if (line_ends_safepoint(line) && !log_stamp_clocks(&file->first.stamp) &&
 			    (file->first.kind == LINE_DAMAGED || log_stamp_clocks(&line->stamp)))
 				file->first = *line;
@@ -96,7 +99,7 @@ static int find_first_safepoint(struct log_files *files, struct log_file *file)
 /* Dated files, then those with an uptime, then the others by their age, then pipes. */
 static int rank(const struct log_file *file, int64_t *time_ns)
 {
-	const struct log_stamp *stamp = &file->first.stamp;
+	const struct log_stamp *stamp = &file->start;
 
 	*time_ns = stamp->wall_ns != NS_UNKNOWN ? stamp->wall_ns : log_stamp_time(stamp);
 	if (*time_ns != NS_UNKNOWN)
@@ -113,7 +116,8 @@ static int compare_files(const void *left, const void *right)
 
 	if (order || a_ns != b_ns)
 		return order ? order : COMPARE(a_ns, b_ns);
-	return COMPARE(a->source, b->source);
+	return COMPARE(log_stamp_time(&a->start), log_stamp_time(&b->start))
+		       ?: COMPARE(a->source, b->source);
 }
 
 int log_files_open(source_list *sources, struct log_files **opened)
@@ -128,6 +132,7 @@ int log_files_open(source_list *sources, struct log_files **opened)
 		struct log_file *file = &files->files[i];
 
 		file->source = &sources->items[i];
+		file->start = LOG_STAMP_NONE;
 		file->first = (struct log_line){.kind = LINE_DAMAGED, .stamp = LOG_STAMP_NONE};
 		if (file->source->rereadable && count > 1)
 			err = find_first_safepoint(files, file);
@@ -220,7 +225,7 @@ static void finish_file(struct log_files *files)
 	else if (format)
 		add_note(files, xasprintf("%s is compressed with %s, which is not read: unpack it",
 					  file->source->name, format));
-	else if (files->count > 1 && !file->safepoints)
+	else if (files->count > 1 && !file->safepoints && !log_stamp_clocks(&file->start))
 		add_note(files, xasprintf("%s has no safepoint lines", file->source->name));
 	if ((damage || format) && files->notes.count > notes)
 		files->unreadable = *vec_last(&files->notes);
