@@ -46,7 +46,7 @@ static void keep_record(struct record_sink *sink, struct log_record *record)
 	struct log_beside *beside = container_of(sink, struct log_beside, records);
 	struct event_logged line = record->event.logged;
 
-	if (record->event.type != EVENT_LOGGED || line.handshake || !line.complete)
+	if (!is_joinable(record))
 		return;
 	line.operation = arena_strdup(&beside->arena, line.operation);
 	line.last_thread = NULL;

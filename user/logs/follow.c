@@ -147,10 +147,11 @@ static bool find_log(struct log_follower *follower)
 static bool open_given_log(struct log_follower *follower, const char *path)
 {
 	struct stat status;
+	bool exists = !stat(path, &status);
 
+	follower->path_is_ours = exists || errno != ENOENT;
 	set_path(follower, xstrdup(path));
-	follower->path_is_ours = !stat(path, &status) || errno != ENOENT;
-	if (follower->path_is_ours && !stat(path, &status) && !S_ISREG(status.st_mode)) {
+	if (exists && !S_ISREG(status.st_mode)) {
 		diag_error("cannot follow %s: it is not a regular file, and reading a pipe, socket "
 			   "or terminal would steal the JVM's output",
 			   path);
@@ -175,7 +176,7 @@ static void emit_record(struct record_sink *sink, struct log_record *record)
 	struct log_follower *follower = container_of(sink, struct log_follower, records);
 	struct event_logged *line = &record->event.logged;
 
-	if (record->event.type != EVENT_LOGGED || line->handshake || !line->complete)
+	if (!is_joinable(record))
 		return;
 	jvm_clocks_learn(&follower->clocks, &record->stamp, follower->read_ns);
 	jvm_clocks_place(&follower->clocks, &record->stamp, line);

@@ -15,7 +15,7 @@ static const struct syntax *syntaxes[SCAN_LABEL_LIMIT];
 struct parser {
 	struct log_batch *batch;
 	struct date_cache dates;
-	const char *start, *at, *end;
+	const char *at, *end;
 	const char *floor;	   /* the end of the last record */
 	const char *damaged_until; /* the end of the last line that was counted as damaged */
 };
@@ -61,7 +61,7 @@ static const char *line_start(const struct parser *parser, const char *within)
 	return newline ? newline + 1 : parser->floor;
 }
 
-static struct log_line *add_line(struct parser *parser, enum line_kind kind)
+static inline struct log_line *add_line(struct parser *parser, enum line_kind kind)
 {
 	struct log_line *line = vec_push(&parser->batch->lines);
 
@@ -124,13 +124,8 @@ static void parse_record(struct parser *parser, const char *label, size_t which)
 	parser->at = parser->floor = sighting.at;
 }
 
-/* Text of a usual length cannot hold too many tags, unless it goes on in another block. */
-static void measure_nesting(struct parser *parser, const char *until)
+static void add_nesting(struct parser *parser, const char *until)
 {
-	if (until - parser->at < LOG_NESTING_LIMIT && parser->at != parser->start &&
-	    until != parser->end)
-		return;
-
 	struct nesting nesting = xml_nesting(parser->at, until);
 
 	if (nesting.peak || nesting.end)
@@ -175,12 +170,14 @@ void log_parse(struct log_block *block, struct log_batch *batch)
 
 	struct parser parser = {.batch = batch, .end = block->text + block->length};
 
-	parser.start = parser.at = parser.floor = parser.damaged_until = block->text;
+	parser.at = parser.floor = parser.damaged_until = block->text;
 	while ((label = scanner_find(&scanner, parser.at, parser.end, &which))) {
-		measure_nesting(&parser, label);
+		/* A usual gap cannot hold too many tags, unless it began in the block before. */
+		if (label - parser.at >= LOG_NESTING_LIMIT || parser.at == block->text)
+			add_nesting(&parser, label);
 		parse_record(&parser, label, which);
 	}
-	measure_nesting(&parser, parser.end);
+	add_nesting(&parser, parser.end);
 	if (block->cut && ends_inside_label(&parser))
 		add_damage(&parser, parser.end - 1);
 }

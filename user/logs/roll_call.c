@@ -132,7 +132,7 @@ static int64_t span(int64_t from_ns, int64_t to_ns)
 }
 
 /* Above 0 if `a` stopped after `b`, 0 if the log does not tell. Both were in the last pass. */
-static int compare_stops(const struct called_thread *a, const struct called_thread *b)
+static inline int compare_stops(const struct called_thread *a, const struct called_thread *b)
 {
 	int64_t a_ns = own_stop_ns(a), b_ns = own_stop_ns(b);
 

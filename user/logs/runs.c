@@ -141,7 +141,7 @@ static struct run *current_run(const struct log_runs *runs)
 	return runs->open.count ? *vec_last(&runs->open) : NULL;
 }
 
-static void drain_window(struct log_runs *runs, size_t keep)
+static inline void drain_window(struct log_runs *runs, size_t keep)
 {
 	while (runs->window.count > keep)
 		assembler_add(current_run(runs)->assembler, line_window_pop(&runs->window));
@@ -211,21 +211,24 @@ static bool is_of_process(const struct run *run, const struct log_stamp *stamp)
 	return !stamp->id || !run->id || stamp->id == run->id;
 }
 
-/* Makes the run of this line's process the current one, if it is open. */
-static struct run *find_run(struct log_runs *runs, const struct log_stamp *stamp)
+static struct run *switch_run(struct log_runs *runs, const struct log_stamp *stamp)
 {
 	for (size_t i = runs->open.count; i--;) {
-		struct run *run = runs->open.items[i];
+		if (is_of_process(runs->open.items[i], stamp)) {
+			struct run *run = take_out(runs, i);
 
-		if (!is_of_process(run, stamp))
-			continue;
-		if (i + 1 < runs->open.count) {
-			take_out(runs, i);
-			*vec_push(&runs->open) = run;
+			return *vec_push(&runs->open) = run;
 		}
-		return run;
 	}
 	return NULL;
+}
+
+/* Makes the run of this line's process the current one, if it is open. */
+static inline struct run *find_run(struct log_runs *runs, const struct log_stamp *stamp)
+{
+	struct run *run = current_run(runs);
+
+	return run && is_of_process(run, stamp) ? run : switch_run(runs, stamp);
 }
 
 static int64_t uptime_of(const struct log_stamp *stamp)

@@ -170,8 +170,11 @@ void log_stamp_parse(const char *line, const char *message, struct date_cache *c
 {
 	bool bare = false;
 
-	*stamp = LOG_STAMP_NONE;
 	for (const char *at = line, *next; at < message; at = next) {
+		if (*at == '[' && !bare) {
+			next = read_decorator(at + 1, message, cache, stamp);
+			continue;
+		}
 		if (*at == ' ' || *at == ':' || *at == '"' || *at == '\t') {
 			next = at + 1;
 			continue;
@@ -186,7 +189,6 @@ void log_stamp_parse(const char *line, const char *message, struct date_cache *c
 			stamp->wall_ns = stamp->relayed ? stamp->wall_ns : NS_UNKNOWN;
 			bare = false;
 		}
-		next = *at == '[' ? read_decorator(at + 1, message, cache, stamp)
-				  : skip_word(at, message);
+		next = *at == '[' ? at : skip_word(at, message);
 	}
 }

@@ -26,6 +26,7 @@ struct date_cache {
 
 /* ISO 8601, with or without a fraction and a zone. Moves past it. */
 bool take_date(const char **cursor, struct date_cache *cache, int64_t *wall_ns);
+/* Adds what stands between the two to a stamp that starts as LOG_STAMP_NONE. */
 void log_stamp_parse(const char *line, const char *message, struct date_cache *cache,
 		     struct log_stamp *stamp);
 

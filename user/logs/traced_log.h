@@ -25,6 +25,14 @@ void jvm_clocks_learn(struct jvm_clocks *clocks, const struct log_stamp *stamp, 
 void jvm_clocks_place(const struct jvm_clocks *clocks, const struct log_stamp *stamp,
 		      struct event_logged *line);
 
+/* The join takes whole safepoints only. */
+static inline bool is_joinable(const struct log_record *record)
+{
+	const struct event *event = &record->event;
+
+	return event->type == EVENT_LOGGED && !event->logged.handshake && event->logged.complete;
+}
+
 /* Zero-initialise one, and set `assembler`. */
 struct traced_log {
 	struct assembler *assembler;

@@ -4,8 +4,8 @@
 #include "base/util.h"
 
 struct histogram {
-	unsigned precision; /* each doubling has 2^precision buckets; set it before the first value
-			     */
+	/* Each doubling has 2^precision buckets. Set it before the first value. */
+	unsigned precision;
 	uint32_t first, length;
 	uint64_t *counts; /* of buckets first to first + length - 1 */
 	int64_t count, sum_ns, max_ns;
