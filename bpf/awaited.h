@@ -116,7 +116,10 @@ static __always_inline void reset_scan(struct jvm *jvm)
 	jvm->awaited_count = 0;
 }
 
-/* The list cannot change under a safepoint, which holds Threads_lock. */
+/*
+ * The list cannot change under a safepoint, which holds Threads_lock. Under a handshake it can, and
+ * a thread may be skipped or met twice: there it only chooses whom to sample.
+ */
 static __always_inline u64 next_java_thread(struct jvm *jvm)
 {
 	u64 list = READ_USER(u64, jvm->config.thread_list);

@@ -10,7 +10,8 @@
 /* After this many samples of one thread, each further one is taken from ever fewer looks. */
 #define DENSE_SAMPLES 8
 
-static __always_inline u64 digest_registers(const struct pt_regs *regs)
+/* Inlined, clang spills every word, and the chain of calls outgrows the verifier's stack. */
+static __noinline u64 digest_registers(const struct pt_regs *regs)
 {
 	const u64 *words = (const u64 *)regs;
 	u64 digest = 1;
