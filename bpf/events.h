@@ -178,7 +178,6 @@ struct record_status {
 enum file_use {
 	FILE_DESCRIPTOR,
 	FILE_MAPPED,
-	FILE_SWAP,
 	FILE_ANONYMOUS,
 };
 
@@ -186,6 +185,7 @@ struct record_file {
 	struct record head;
 	__u64 use;
 	__u64 start, end; /* of the mapping */
+	__u64 page_entry;
 	__u64 inode;
 	char name[NAME_BYTES];
 };

@@ -7,7 +7,6 @@
 /* __handle_mm_fault's frame is well within this distance of the saved registers. */
 #define FAULT_SEARCH_WORDS 128
 #define PAGE_OFFSET_MASK 0xfff
-#define PTE_PRESENT 1
 
 /*
  * A task does not say where it faulted, and the tracepoint that does would tax every fault on the
@@ -54,14 +53,12 @@ static __always_inline void describe_fault(struct record_file *record, struct vm
 					   bool has_file)
 {
 	struct vm_area_struct *vma = BPF_CORE_READ(fault, vma);
-	u64 entry = READ_KERNEL(u64, (void *)fault + bpf_core_field_offset(fault->orig_pte));
 
+	record->page_entry =
+		READ_KERNEL(u64, (void *)fault + bpf_core_field_offset(fault->orig_pte));
 	record->start = BPF_CORE_READ(vma, vm_start);
 	record->end = BPF_CORE_READ(vma, vm_end);
-	if (has_file)
-		record->use = FILE_MAPPED;
-	else
-		record->use = entry && !(entry & PTE_PRESENT) ? FILE_SWAP : FILE_ANONYMOUS;
+	record->use = has_file ? FILE_MAPPED : FILE_ANONYMOUS;
 }
 
 /* Records the file, if there is one, and returns further wait_flags. */

@@ -118,6 +118,8 @@ static const char *for_fault(const struct inquiry *inquiry)
 			       : "Put that folder on tmpfs.";
 	if (sleep.kind == SLEEP_FILE_FAULT)
 		return "A thread cannot stop while a mapped file is read for it. Keep the file in the page cache, or read it with system calls (FileChannel.read).";
+	if (sleep.kind == SLEEP_MOVED_FAULT)
+		return "Compaction or NUMA balancing had the page. Try vm.compaction_proactiveness=0, or kernel.numa_balancing=0.";
 	if (sleep.kind == SLEEP_SWAP_FAULT)
 		return "The JVM's memory was swapped out. Give it more memory, or turn swap off for it.";
 	if (inquiry->verdict->step.phase == PHASE_REACH)

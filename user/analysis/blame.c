@@ -215,6 +215,7 @@ static enum cause cause_of_sleep(enum sleep_kind kind)
 		return CAUSE_RECLAIM;
 	case SLEEP_FILE_FAULT:
 	case SLEEP_SWAP_FAULT:
+	case SLEEP_MOVED_FAULT:
 	case SLEEP_ANONYMOUS_FAULT:
 		return CAUSE_PAGE_FAULT;
 	case SLEEP_IO:

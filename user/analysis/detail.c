@@ -120,6 +120,8 @@ static void describe_fault(struct inquiry *inquiry, struct text *detail)
 			  sleep.subject ?: "(name not known)");
 	} else if (sleep.kind == SLEEP_SWAP_FAULT) {
 		text_add(detail, inquiry->verdict->subject = "swap");
+	} else if (sleep.kind == SLEEP_MOVED_FAULT) {
+		text_add(detail, inquiry->verdict->subject = "memory that the kernel was moving");
 	} else if (sleep.kind == SLEEP_ANONYMOUS_FAULT) {
 		text_add(detail, inquiry->verdict->subject = "first touch of memory");
 	} else {

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "capture/page_entry.h"
 #include "jvm/process.h"
 #include "logs/follow.h"
 
@@ -196,6 +197,17 @@ static bool takes_mmap_lock(int syscall)
 	       syscall == SYS_clone || syscall == SYS_clone3 || syscall == SYS_mlock;
 }
 
+static enum sleep_kind classify_fault(const struct record_file *fault, bool stalled)
+{
+	enum page_whereabouts page = page_whereabouts(fault->page_entry, IS_AARCH64);
+
+	if (page != PAGE_UNREMARKABLE)
+		return page == PAGE_SWAPPED ? SLEEP_SWAP_FAULT : SLEEP_MOVED_FAULT;
+	if (fault->use == FILE_MAPPED)
+		return SLEEP_FILE_FAULT;
+	return stalled ? SLEEP_RECLAIM : SLEEP_ANONYMOUS_FAULT;
+}
+
 static enum sleep_kind classify(const struct wait *wait, const struct record_file *file)
 {
 	bool stalled = wait->flags & WAIT_MEMORY_STALL;
@@ -203,10 +215,7 @@ static enum sleep_kind classify(const struct wait *wait, const struct record_fil
 	if (wait->flags & WAIT_IN_RECLAIM)
 		return SLEEP_RECLAIM;
 	if (file && file->use != FILE_DESCRIPTOR)
-		return file->use == FILE_MAPPED ? SLEEP_FILE_FAULT
-		       : file->use == FILE_SWAP ? SLEEP_SWAP_FAULT
-		       : stalled		? SLEEP_RECLAIM
-						: SLEEP_ANONYMOUS_FAULT;
+		return classify_fault(file, stalled);
 	/* The penalty for going over memory.high comes at the end of any call. */
 	if ((does_io(wait->syscall) || opens_files(wait->syscall)) &&
 	    (!stalled || (wait->flags & WAIT_FOR_DISK)))

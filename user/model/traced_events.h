@@ -34,6 +34,8 @@ enum sleep_kind {
 	SLEEP_SIGNAL,
 	SLEEP_DEBUGGER,
 	SLEEP_FREEZER,
+	SLEEP_MOVED_FAULT,
+	SLEEP_KIND_COUNT /* recordings hold these numbers: add only at the end */
 };
 
 /* What the file or lock is to the JVM. */

@@ -34,7 +34,7 @@ static const struct field frame_fields[] = {
 FIELD_TABLE(frame, struct frame);
 
 static const struct field sleep_fields[] = {
-	FIELD_ENUM(struct sleep_reason, kind, SLEEP_FREEZER),
+	FIELD_ENUM(struct sleep_reason, kind, SLEEP_KIND_COUNT - 1),
 	FIELD_ENUM(struct sleep_reason, role, ROLE_LOG),
 	FIELD_TEXT_OR_NULL(struct sleep_reason, subject),
 };
