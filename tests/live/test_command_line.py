@@ -102,6 +102,16 @@ def test_an_input_is_not_overwritten_under_another_name(tmp_path):
     assert log.read_text() == logged("1.000s", 5)
 
 
+def test_a_file_that_the_jvm_has_open_is_not_overwritten():
+    with Jvm("Spinners", workers=0, count=3) as jvm:
+        jvm.wait_until_done()
+        before = jvm.log_path.read_bytes()
+        for command in "stat", "record":
+            refused = whystw(command, "-p", jvm.pid, "-d", "1s", "-o", jvm.log_path)
+            assert_refused(refused, 1, f"pid {jvm.pid} has")
+        assert before and jvm.log_path.read_bytes().startswith(before)
+
+
 def test_a_closed_pipe_ends_the_reading_of_an_endless_log():
     with subprocess.Popen([WHYSTW, "trace", "-"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           text=True) as tracer:

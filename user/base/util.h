@@ -27,6 +27,11 @@ char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_n
 /* Equality where either side may be NULL. */
 bool same_text(const char *a, const char *b);
 
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
 /* Eight bytes at any address, the first as the lowest. */
 static inline uint64_t load_word(const void *at)
 {

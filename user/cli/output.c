@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "base/diag.h"
+#include "jvm/jvm.h"
+#include "jvm/process.h"
 
 #define BUFFER_BYTES 65536
 
@@ -27,6 +29,28 @@ static bool same_file(const char *written, const char *other)
 	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+/* Such as its log, which is an input that no option names. */
+static int protect_jvms_files(const char *written, const struct options *options)
+{
+	pid_list jvms = {0};
+	struct stat file;
+	int error = 0;
+
+	if (!written || is_standard_stream(written) || stat(written, &file) ||
+	    !S_ISREG(file.st_mode))
+		return 0;
+	if (options->all)
+		jvm_discover(&jvms);
+	vec_each(pid, &options->pids)
+		*vec_push(&jvms) = *pid;
+	vec_each(pid, &jvms)
+		if (!error && process_has_open(*pid, file))
+			error = diag_fail(EEXIST, "pid %d has %s open: write to another file", *pid,
+					  written);
+	vec_free(&jvms);
+	return error;
+}
+
 static int protect_inputs(const char *written, const struct options *options)
 {
 	bool is_input = same_file(written, options->log);
@@ -34,7 +58,7 @@ static int protect_inputs(const char *written, const struct options *options)
 	vec_each(input, &options->files)
 		is_input |= same_file(written, *input);
 	return is_input ? diag_fail(EEXIST, "%s is also an input: write to another file", written)
-			: 0;
+			: protect_jvms_files(written, options);
 }
 
 int output_open(struct output *output, const struct options *options)

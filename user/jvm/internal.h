@@ -55,11 +55,6 @@ struct jvm {
 	struct arena frame_names; /* until the next stack is decoded */
 };
 
-static inline bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 /* discovery.c. For HotSpot, `libjvm` gets an executable mapping, whose path is to be freed. */
 enum jvm_kind jvm_kind_of(int process, struct mapping *libjvm);
 /* sites.c: the part of the layout that comes from the library's file. */

@@ -6,8 +6,8 @@
 #include <inttypes.h>
 #include <linux/openat2.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #define DELETED " (deleted)"
@@ -57,11 +57,11 @@ int process_status(int process, struct process_status *status)
 
 		if (!last)
 			continue;
-		if (!strncmp(line, "State:", 6))
+		if (starts_with(line, "State:"))
 			status->has_exited = last[1] == 'Z' || last[1] == 'X';
-		else if (!strncmp(line, "Tgid:", 5))
+		else if (starts_with(line, "Tgid:"))
 			status->group = (pid_t)strtol(last, NULL, 10);
-		else if (!strncmp(line, "Pid:", 4) || !strncmp(line, "NSpid:", 6))
+		else if (starts_with(line, "Pid:") || starts_with(line, "NSpid:"))
 			status->ns_pid = (pid_t)strtol(last, NULL, 10);
 	}
 	free(line);
@@ -82,25 +82,56 @@ int64_t process_clock_shift_ns(int process)
 	return seconds * NS_PER_S + strtoll(rest, NULL, 10);
 }
 
+/* Over the entries of "task" or "fd" that are numbers from 1 on. */
+static int find_entry(int process, const char *name, bool (*visit)(int entry, void *context),
+		      void *context)
+{
+	int fd = openat(process, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *entries = fd < 0 ? NULL : fdopendir(fd);
+	int found = 0;
+
+	if (!entries)
+		return 0;
+	for (const struct dirent *entry; !found && (entry = readdir(entries));) {
+		int number = (int)strtol(entry->d_name, NULL, 10);
+		int handle = number ? openat(fd, entry->d_name, O_PATH | O_CLOEXEC) : -1;
+
+		if (handle < 0)
+			continue;
+		if (visit(handle, context))
+			found = number;
+		close(handle);
+	}
+	closedir(entries);
+	return found;
+}
+
 pid_t process_find_thread(int process, bool (*visit)(int thread, void *context), void *context)
 {
-	int fd = openat(process, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *tasks = fd < 0 ? NULL : fdopendir(fd);
-	pid_t found = 0;
+	return find_entry(process, "task", visit, context);
+}
 
-	if (!tasks)
-		return 0;
-	for (const struct dirent *entry; !found && (entry = readdir(tasks));) {
-		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-		int thread = tid ? openat(fd, entry->d_name, O_PATH | O_CLOEXEC) : -1;
+/* Without asking the file's server, which may hang. */
+static bool is_that_file(int handle, void *context)
+{
+	const struct stat *file = context;
+	struct statx status;
 
-		if (thread < 0)
-			continue;
-		if (visit(thread, context))
-			found = tid;
-		close(thread);
-	}
-	closedir(tasks);
+	return !statx(handle, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) &&
+	       status.stx_ino == file->st_ino &&
+	       makedev(status.stx_dev_major, status.stx_dev_minor) == file->st_dev;
+}
+
+bool process_has_open(pid_t pid, struct stat file)
+{
+	int process = process_open(pid);
+
+	if (process < 0)
+		return false;
+
+	bool found = find_entry(process, "fd", is_that_file, &file);
+
+	close(process);
 	return found;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stdio.h>
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 
@@ -24,6 +24,7 @@ int64_t process_clock_shift_ns(int process);
 
 /* Calls `visit` with each thread's /proc directory until it returns true. Returns that TID or 0. */
 pid_t process_find_thread(int process, bool (*visit)(int thread, void *context), void *context);
+bool process_has_open(pid_t pid, struct stat file);
 
 struct mapping {
 	uint64_t start, end, offset, inode;
