@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from harness import Cgroup, Jvm, Tracer, java, of_type, scratch, trace_json, whystw
+from harness.cgroup import find_hierarchy
 from harness.checks import as_logged, check_equals_log
 from harness.faults import SERIAL, Stage
 from namespaces import NEW_PID_NAMESPACE, enter, only_child
@@ -140,6 +141,22 @@ def test_the_tracer_in_a_container_with_the_hosts_pids_and_no_jdk():
         for safepoint in run_requests(jvm, tracer):
             assert safepoint["verdict"]["tid"] == jvm.tid("worker-3")
             assert 0 <= safepoint["begin_ns"] < 600 * 10**9
+
+
+def test_the_tracers_own_quota_is_not_taken_for_the_jvms():
+    with Cgroup("cpu") as tracers, Jvm("Spinners", workers=0) as outside:
+        tracers.set_quota(50)
+        hierarchy, _ = find_hierarchy("cpu")
+        prefix = [*tracers.prefix, "unshare", "--mount", "--cgroup",
+                  *bound(tracers.path, hierarchy)]
+
+        def summary(jvm):
+            with Tracer("stat", "--json", "-p", jvm.pid, prefix=prefix) as tracer:
+                return tracer.stop().summary
+
+        assert "cgroup_throttled_ns" not in summary(outside)
+        with Jvm("Spinners", workers=0, prefix=tracers.prefix) as inside:
+            assert "cgroup_throttled_ns" in summary(inside)
 
 
 def test_a_jvm_outside_the_tracers_pid_namespace_is_refused():

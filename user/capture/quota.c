@@ -35,7 +35,10 @@ int64_t quota_throttled_ns(const char *cgroup)
 {
 	int64_t total = NS_UNKNOWN;
 
-	for (size_t i = 0; cgroup && i < ARRAY_SIZE(mounts) && total == NS_UNKNOWN; i++) {
+	/* Outside the tracer's cgroup namespace, what is mounted may be the tracer's own quota. */
+	if (!cgroup || starts_with(cgroup, "/.."))
+		return NS_UNKNOWN;
+	for (size_t i = 0; i < ARRAY_SIZE(mounts) && total == NS_UNKNOWN; i++) {
 		/* A container's own cgroup is the root of what it sees. */
 		for (int length = strcmp(cgroup, "/") ? (int)strlen(cgroup) : 0; length >= 0;
 		     length--) {
