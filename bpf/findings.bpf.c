@@ -8,6 +8,7 @@
 #include <bpf/bpf_tracing.h>
 
 #include "bpf/finding_records.h"
+#include "bpf/user_memory.h"
 
 #define VM_SYNCHRONIZED 2
 #define NMETHOD_IN_USE 0
@@ -52,13 +53,6 @@ const volatile __u64 namespace_device;
 __u32 namespaces[FINDING_NAMESPACES];
 __u64 lost;
 
-#define PEEK(type, address)                                                    \
-	({                                                                     \
-		type word_;                                                    \
-		bpf_probe_read_user(&word_, sizeof(word_), (void *)(address)); \
-		word_;                                                         \
-	})
-
 /* Global, so that the verifier goes through its loop only once. */
 __noinline u64 find_own_namespace(void)
 {
@@ -81,7 +75,7 @@ static __always_inline struct finding_config *current_config(void)
 
 static __always_inline struct finding_state *state_in_safepoint(struct finding_config *jvm)
 {
-	if (PEEK(u32, jvm->safepoint_state) != VM_SYNCHRONIZED)
+	if (READ_USER(u32, jvm->safepoint_state) != VM_SYNCHRONIZED)
 		return NULL;
 	return bpf_map_lookup_elem(&states, &jvm->id);
 }
@@ -137,9 +131,9 @@ int BPF_KPROBE(on_invalidate, u64 nmethod)
 	u32 safepoint;
 
 	if (!state || !jvm->nmethod_state_offset ||
-	    PEEK(u8, nmethod + jvm->nmethod_state_offset) != NMETHOD_IN_USE)
+	    READ_USER(u8, nmethod + jvm->nmethod_state_offset) != NMETHOD_IN_USE)
 		return 0;
-	safepoint = PEEK(u32, jvm->safepoint_counter);
+	safepoint = READ_USER(u32, jvm->safepoint_counter);
 	state->invalidated++;
 	if (state->invalidating_safepoint == safepoint)
 		return 0;
@@ -148,10 +142,10 @@ int BPF_KPROBE(on_invalidate, u64 nmethod)
 	if (!record)
 		return count_loss();
 	record->invalidated_before = state->invalidated - 1;
-	record->compiled_methods = PEEK(u64, jvm->compiled_methods);
-	record->compile_ticks = PEEK(u64, jvm->compile_ticks);
+	record->compiled_methods = READ_USER(u64, jvm->compiled_methods);
+	record->compile_ticks = READ_USER(u64, jvm->compile_ticks);
 	record->safepoint = safepoint;
-	record->dependencies_recorded = PEEK(u8, jvm->dependencies_recorded);
+	record->dependencies_recorded = READ_USER(u8, jvm->dependencies_recorded);
 	return submit(record);
 }
 
@@ -166,14 +160,15 @@ int BPF_KPROBE(on_unlink, u64 timer, bool cleans_tables)
 
 	if (!state)
 		return 0;
-	open_count = PEEK(u32, timer + TIMER_OPEN_COUNT);
+	open_count = READ_USER(u32, timer + TIMER_OPEN_COUNT);
 	state->timer = open_count ? timer : 0;
-	state->outer_phase = PEEK(u32, timer + TIMER_OPEN_PHASES + (open_count - 1) * sizeof(u32));
-	state->first_phase = PEEK(u32, PEEK(u64, timer + TIMER_PHASES));
+	state->outer_phase =
+		READ_USER(u32, timer + TIMER_OPEN_PHASES + (open_count - 1) * sizeof(u32));
+	state->first_phase = READ_USER(u32, READ_USER(u64, timer + TIMER_PHASES));
 	state->last_phase = state->first_phase + (jvm->is_jdk_11 && cleans_tables ? 3 : 1);
-	state->unloading_safepoint = PEEK(u32, jvm->safepoint_counter);
-	state->classes = PEEK(u64, jvm->class_count);
-	state->arenas = PEEK(u64, jvm->arena_deaths);
+	state->unloading_safepoint = READ_USER(u32, jvm->safepoint_counter);
+	state->classes = READ_USER(u64, jvm->class_count);
+	state->arenas = READ_USER(u64, jvm->arena_deaths);
 	state->unlink_began = bpf_ktime_get_ns();
 	return 0;
 }
@@ -200,11 +195,12 @@ int BPF_KPROBE(on_purged)
 	u64 phases, first, outer, classes;
 
 	if (!state || !state->timer ||
-	    state->unloading_safepoint != PEEK(u32, jvm->safepoint_counter))
+	    state->unloading_safepoint != READ_USER(u32, jvm->safepoint_counter))
 		return 0;
-	phases = PEEK(u64, PEEK(u64, state->timer + TIMER_PHASES) + jvm->array_data_offset);
+	phases = READ_USER(u64,
+			   READ_USER(u64, state->timer + TIMER_PHASES) + jvm->array_data_offset);
 	state->timer = 0;
-	classes = state->classes - PEEK(u64, jvm->class_count);
+	classes = state->classes - READ_USER(u64, jvm->class_count);
 	if (!classes)
 		return 0;
 	record = reserve(sizeof(*record), FINDING_UNLOADING, jvm);
@@ -215,12 +211,13 @@ int BPF_KPROBE(on_purged)
 	record->unlink_began = state->unlink_began;
 	record->purge_began = state->purge_began;
 	record->classes = classes;
-	record->arenas = PEEK(u64, jvm->arena_deaths) - state->arenas;
-	record->unlink_start = PEEK(s64, first + PHASE_START);
-	record->unlink_end = PEEK(s64, phases + (u64)state->last_phase * PHASE_BYTES + PHASE_END);
-	record->outer_end = PEEK(s64, outer + PHASE_END);
+	record->arenas = READ_USER(u64, jvm->arena_deaths) - state->arenas;
+	record->unlink_start = READ_USER(s64, first + PHASE_START);
+	record->unlink_end =
+		READ_USER(s64, phases + (u64)state->last_phase * PHASE_BYTES + PHASE_END);
+	record->outer_end = READ_USER(s64, outer + PHASE_END);
 	bpf_probe_read_user_str(record->unlink_name, sizeof(record->unlink_name),
-				(void *)PEEK(u64, first));
+				(void *)READ_USER(u64, first));
 	return submit(record);
 }
 
@@ -234,13 +231,13 @@ int BPF_KPROBE(on_counters_exit)
 
 	if (!jvm)
 		return 0;
-	start = PEEK(u64, jvm->counters_start);
+	start = READ_USER(u64, jvm->counters_start);
 	if (!start)
 		return 0;
 	record = reserve(sizeof(*record), FINDING_COUNTERS, jvm);
 	if (!record)
 		return count_loss();
-	size = PEEK(u64, jvm->counters_top) - start;
+	size = READ_USER(u64, jvm->counters_top) - start;
 	if (size > sizeof(record->bytes))
 		size = sizeof(record->bytes);
 	record->size = bpf_probe_read_user(record->bytes, size, (void *)start) ? 0 : size;

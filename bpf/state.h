@@ -16,6 +16,9 @@
 #include "bpf/events.h"
 #include "bpf/user_memory.h"
 
+/* These programs may run under a run queue's lock. */
+#pragma GCC poison bpf_probe_read_user bpf_probe_read_user_str
+
 #define NS_PER_US 1000ULL
 #define NS_PER_MS 1000000ULL
 #define FILTER_SIZE 16384

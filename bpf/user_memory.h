@@ -21,7 +21,7 @@
 	})
 
 /* Fills all of `block`, from `size` bytes at `address` and zeros. Returns whether it could. */
-static __noinline bool read_user_block(void *block, u64 address, u64 size)
+static __noinline __attribute__((unused)) bool read_user_block(void *block, u64 address, u64 size)
 {
 	u64 words[USER_BLOCK_WORDS] = {0};
 	bool was_read = size <= sizeof(words) && !bpf_probe_read_user(words, size, (void *)address);
@@ -29,5 +29,3 @@ static __noinline bool read_user_block(void *block, u64 address, u64 size)
 	__builtin_memcpy(__builtin_assume_aligned(block, sizeof(u64)), words, sizeof(words));
 	return was_read;
 }
-
-#pragma GCC poison bpf_probe_read_user bpf_probe_read_user_str
