@@ -20,7 +20,7 @@ static bool can_enable(const struct inquiry *inquiry, const char *flag)
 
 static bool loop_polls_may_crash(const struct jvm_info *jvm)
 {
-	return jvm->version && !strncmp(jvm->version, "8u", 2) &&
+	return jvm->version && starts_with(jvm->version, "8u") &&
 	       strtol(jvm->version + 2, NULL, 10) < FIRST_UPDATE_WITH_SAFE_POLLS;
 }
 
@@ -63,10 +63,9 @@ static const char *for_runqueue(const struct inquiry *inquiry)
 		return NULL;
 	return arena_printf(
 		inquiry->arena,
-		"Its code is not at fault. %s%sMove %s to other CPUs, or lower its CPU weight.",
-		inquiry->is_pinned ? "Let the thread use the idle CPUs. " : "",
-		inquiry->nice > 0 ? "Raise the thread's priority. " : "",
-		inquiry->verdict->subject);
+		"The thread's code is not at fault. %s%sMove %s to other CPUs, or lower its CPU weight.",
+		inquiry->is_pinned ? "Let it use the idle CPUs. " : "",
+		inquiry->nice > 0 ? "Raise its priority. " : "", inquiry->verdict->subject);
 }
 
 /* Inside the operation, any thread on the path but the one that runs it is a GC worker. */

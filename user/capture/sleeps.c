@@ -68,7 +68,7 @@ static bool is_same_file(const char *path, const struct record_file *file)
 	snprintf(inode, sizeof(inode), ":[%llu]", file->inode);
 	if (path[0] != '/')
 		return strstr(path, inode) || strstr(path, "anon_inode:");
-	return !strncmp(name + 1, file->name, strlen(file->name));
+	return starts_with(name + 1, file->name);
 }
 
 static const struct known_file *name_file(struct target *target, const struct record_file *file,

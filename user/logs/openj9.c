@@ -219,7 +219,7 @@ static bool take_escape(const char **cursor, char *character)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		const char *escape = &names[i][1];
 
-		if (!strncmp(at, escape, strlen(escape))) {
+		if (starts_with(at, escape)) {
 			*character = names[i][0];
 			*cursor += strlen(escape);
 			return true;

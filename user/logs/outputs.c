@@ -8,7 +8,7 @@
 
 static const char *after(const char *text, const char *prefix)
 {
-	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
+	return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
 /* Cuts off the text up to a colon that is not quoted, and drops its quotes. */

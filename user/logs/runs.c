@@ -83,7 +83,7 @@ static void start_trace(struct log_runs *runs, const struct log_record *first)
 
 static int32_t feature_of(const char *version)
 {
-	long feature = strtol(version + (strncmp(version, "1.", 2) ? 0 : 2), NULL, 10);
+	long feature = strtol(version + (starts_with(version, "1.") ? 2 : 0), NULL, 10);
 
 	return feature > 0 && feature < 1000 ? (int32_t)feature : 0;
 }
