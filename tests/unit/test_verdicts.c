@@ -126,6 +126,27 @@ TEST(the_offender_is_who_had_that_cpu_longest)
 	assert_null(verdict->method);
 }
 
+static const struct verdict *wait_behind_own_thread(int64_t until_us)
+{
+	await_worker();
+	use_cpu(&scene, 0, until_us, 1, JVM_PID, "java");
+	use_cpu(&scene, until_us, 38000, 1, HOG_PID, "java");
+	use_cpu(&scene, 38000, 50000, 1, 901, "backup");
+	run(&scene, 50000, WORKER, 1);
+	worker_arrives();
+	return expect_verdict(CAUSE_RUNQUEUE, WORKER, 49990);
+}
+
+TEST(its_own_threads_are_blamed_for_most_of_a_wait)
+{
+	assert_string_equal(wait_behind_own_thread(30000)->subject, "this JVM's own threads");
+}
+
+TEST(but_not_for_merely_the_largest_part)
+{
+	assert_string_equal(wait_behind_own_thread(20000)->subject, "the neighbouring JVM");
+}
+
 TEST(a_thread_that_was_moved_did_not_wait_behind_its_new_cpu)
 {
 	await_worker();
@@ -400,6 +421,8 @@ int main(void)
 		SCENE(a_stub_gets_its_java_caller_and_no_loop_advice),
 		SCENE(a_flag_that_is_set_is_not_advised),
 		SCENE(the_offender_is_who_had_that_cpu_longest),
+		SCENE(its_own_threads_are_blamed_for_most_of_a_wait),
+		SCENE(but_not_for_merely_the_largest_part),
 		SCENE(a_thread_that_was_moved_did_not_wait_behind_its_new_cpu),
 		SCENE(on_jdk_8_a_thread_back_from_native_code_is_no_straggler),
 		SCENE(the_idle_task_is_no_offender),

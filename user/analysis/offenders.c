@@ -190,6 +190,26 @@ static void describe_place(struct inquiry *inquiry, struct text *detail)
 	inquiry->is_pinned = idle / 64 == place->cpu / 64 && !(place->allowed >> (idle & 63) & 1);
 }
 
+/* The JVM's own threads count as one, so they can lead and yet be the smaller part. */
+static const struct offender *chief_offender(const struct tally *tally)
+{
+	int64_t others_ns = 0;
+
+	for (size_t i = 1; i < tally->count; i++)
+		others_ns += tally->offenders[i].ns;
+	return &tally->offenders[tally->offenders[0].is_own_jvm &&
+				 tally->offenders[0].ns < others_ns];
+}
+
+static const char *as_subject(const struct offender *offender, struct arena *arena)
+{
+	if (offender->is_own_jvm)
+		return "this JVM's own threads";
+	/* "java" would read as the JVM that is being traced. */
+	return strcmp(offender->name, "java") ? arena_strdup(arena, offender->name)
+					      : "the neighbouring JVM";
+}
+
 void offenders_describe(struct inquiry *inquiry, struct text *detail)
 {
 	struct verdict *verdict = inquiry->verdict;
@@ -221,10 +241,11 @@ void offenders_describe(struct inquiry *inquiry, struct text *detail)
 		describe_offender(inquiry, &tally, &tally.offenders[named], detail);
 	}
 	if (named && !inquiry->behind_nobody) {
-		inquiry->behind_own_threads = tally.offenders[0].is_own_jvm;
-		verdict->subject = inquiry->behind_own_threads
-					   ? "this JVM's own threads"
-					   : arena_strdup(inquiry->arena, tally.offenders[0].name);
+		const struct offender *chief = chief_offender(&tally);
+
+		inquiry->behind_own_threads = chief->is_own_jvm;
+		if (chief < tally.offenders + named)
+			verdict->subject = as_subject(chief, inquiry->arena);
 	}
 	describe_place(inquiry, detail);
 	table_free(&tally.own_threads, NULL);
