@@ -186,7 +186,8 @@ struct record_file {
 	__u64 use;
 	__u64 start, end; /* of the mapping */
 	__u64 page_entry;
-	__u64 inode;
+	__u64 inode, mode;
+	__u64 file_system; /* its magic number */
 	char name[NAME_BYTES];
 };
 

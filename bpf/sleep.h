@@ -82,7 +82,12 @@ __noinline int explain_sleep(u64 task_address, u32 jvm_id, s32 syscall, u64 argu
 		record->use = FILE_DESCRIPTOR;
 		if (fault)
 			describe_fault(record, fault, file);
-		record->inode = BPF_CORE_READ(file, f_inode, i_ino);
+
+		struct inode *inode = BPF_CORE_READ(file, f_inode);
+
+		record->inode = BPF_CORE_READ(inode, i_ino);
+		record->mode = BPF_CORE_READ(inode, i_mode);
+		record->file_system = BPF_CORE_READ(inode, i_sb, s_magic);
 		bpf_probe_read_kernel_str(record->name, sizeof(record->name),
 					  BPF_CORE_READ(file, f_path.dentry, d_name.name));
 		submit(record);

@@ -174,7 +174,13 @@ struct sched_info {
 	unsigned long long last_arrival, last_queued;
 };
 
+struct super_block {
+	unsigned long s_magic;
+};
+
 struct inode {
+	unsigned short i_mode;
+	struct super_block *i_sb;
 	unsigned long i_ino;
 };
 

@@ -95,6 +95,27 @@ def test_a_thread_that_reads_a_slow_file_is_innocent():
         assert verdict["tid"] != reader or verdict["cause"] == "runqueue", verdict
 
 
+def waits_for_the_heap_file(jdk, first_size):
+    with Stage(jdk, {}) as stage:
+        jvm = stage.jvm("HeapClaimers", ["-XX:+UseZGC", "-Xmx2g", f"-Xms{first_size}"], pause=25)
+        # The kernel spins for this lock, rather than sleeps, while its holder has a CPU.
+        jvm.pin({two_cpus()[1]}, [jvm.tid(f"claimer-{index}") for index in range(4)])
+        with trace_json(jvm) as tracer:
+            jvm.release()
+            jvm.wait_for(lambda: jvm.said("claimed"), "the arrays")
+            found = verdicts(tracer.stop().safepoints())
+    assert not [verdict for verdict in found if verdict["cause"] == "io"]
+    return [verdict for verdict in found if "ZGC's heap file" in verdict.get("detail", "")]
+
+
+@pytest.mark.parametrize("jdk", cases(["25"], MODERN_JDKS))
+def test_zgcs_heap_is_a_file_in_memory_so_growing_it_takes_a_lock_and_no_io(jdk):
+    # A heap grows only once, and only about five safepoints meet the lock meanwhile.
+    waits = next(filter(None, (waits_for_the_heap_file(jdk, "32m") for _ in range(5))), [])
+    assert waits and all("-Xms" in verdict["advice"] for verdict in waits)
+    assert not waits_for_the_heap_file(jdk, "2g")
+
+
 @pytest.mark.parametrize("jdk, inlined", cases(
     [("25", True)], itertools.product(MODERN_JDKS + OLD_JDKS, [False, True])))
 def test_methods_inlined_beside_the_loop_are_innocent(jdk, inlined):

@@ -115,6 +115,8 @@ static const char *for_fault(const struct inquiry *inquiry)
 		return can_enable(inquiry, "PerfDisableSharedMem")
 			       ? "Set -XX:+PerfDisableSharedMem (jps and jstat then miss this JVM), or put that folder on tmpfs."
 			       : "Put that folder on tmpfs.";
+	if (sleep.role == ROLE_IN_MEMORY)
+		return "That file has no disk: its page was swapped out, or another thread was filling or moving it. Look at the JVM's swap first.";
 	if (sleep.kind == SLEEP_FILE_FAULT)
 		return "A thread cannot stop while a mapped file is read for it. Keep the file in the page cache, or read it with system calls (FileChannel.read).";
 	if (sleep.kind == SLEEP_MOVED_FAULT)
@@ -158,6 +160,8 @@ const char *advice_for(const struct inquiry *inquiry)
 	if (same_text(inquiry->verdict->subject, "Threads_lock") &&
 	    (cause == CAUSE_RUNNING || cause == CAUSE_RUNQUEUE || cause == CAUSE_LOCK))
 		return "Threads that start and exit hold Threads_lock (JDK-8340547): keep them in a pool.";
+	if (same_text(inquiry->verdict->subject, HEAP_FILE_LOCK))
+		return "ZGC grows its heap one thread at a time. If the whole heap fits in memory, set -Xms equal to -Xmx.";
 	switch (cause) {
 	case CAUSE_RUNNING:
 		return inquiry->verdict->held_lock ? NULL : for_running(inquiry);

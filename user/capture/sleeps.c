@@ -1,6 +1,7 @@
 #include "capture/sleeps.h"
 
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -71,6 +72,13 @@ static bool is_same_file(const char *path, const struct record_file *file)
 	return starts_with(name + 1, file->name);
 }
 
+/* As ZGC's heap is. A device or a FIFO only has its name there. */
+static bool is_in_memory(const struct record_file *file)
+{
+	return S_ISREG(file->mode) &&
+	       (file->file_system == TMPFS_MAGIC || file->file_system == HUGETLBFS_MAGIC);
+}
+
 static const struct known_file *name_file(struct target *target, const struct record_file *file,
 					  uint64_t descriptor)
 {
@@ -95,7 +103,9 @@ static const struct known_file *name_file(struct target *target, const struct re
 		snprintf(name, sizeof(name), "%s", file->name[0] ? file->name : "a pipe or socket");
 	known = xcalloc(1, sizeof(*known) + strlen(name) + 1);
 	memcpy(known->path, name, strlen(name) + 1);
-	if (file->use == FILE_MAPPED && strstr(name, "/hsperfdata_"))
+	if (file->use == FILE_MAPPED && is_in_memory(file))
+		known->role = ROLE_IN_MEMORY;
+	else if (file->use == FILE_MAPPED && strstr(name, "/hsperfdata_"))
 		known->role = ROLE_PERF_DATA;
 	else if (file->use == FILE_DESCRIPTOR && log_follower_owns(target->jvm, name))
 		known->role = ROLE_LOG;
@@ -103,6 +113,16 @@ static const struct known_file *name_file(struct target *target, const struct re
 		table_free(files, free);
 	table_put(files, key, known);
 	return known;
+}
+
+static const char *name_file_lock(struct target *target, const struct record_file *file,
+				  uint64_t descriptor)
+{
+	if (strstr(file->name, "java_heap"))
+		return HEAP_FILE_LOCK;
+	snprintf(target->sleeps->subject, sizeof(target->sleeps->subject), "the lock of %.256s",
+		 name_file(target, file, descriptor)->path);
+	return target->sleeps->subject;
 }
 
 static const char *name_debugger(struct target *target, pid_t tid)
@@ -216,6 +236,10 @@ static enum sleep_kind classify(const struct wait *wait, const struct record_fil
 		return SLEEP_RECLAIM;
 	if (file && file->use != FILE_DESCRIPTOR)
 		return classify_fault(file, stalled);
+	/* With no storage to wait for, it waits for another thread's call on that file. */
+	if (file && is_in_memory(file) && does_io(wait->syscall) && !stalled &&
+	    !(wait->flags & WAIT_FOR_DISK))
+		return SLEEP_KERNEL_LOCK;
 	/* The penalty for going over memory.high comes at the end of any call. */
 	if ((does_io(wait->syscall) || opens_files(wait->syscall)) &&
 	    (!stalled || (wait->flags & WAIT_FOR_DISK)))
@@ -237,8 +261,10 @@ static struct sleep_reason explain_with_file(struct target *target, pid_t tid,
 	struct record_file *file = table_remove(&target->sleeps->pending, tid);
 	struct sleep_reason reason = {classify(wait, file), ROLE_NONE, NULL};
 
-	if (file && (reason.kind == SLEEP_FILE_FAULT ||
-		     (reason.kind == SLEEP_IO && does_io(wait->syscall)))) {
+	if (file && reason.kind == SLEEP_KERNEL_LOCK && does_io(wait->syscall)) {
+		reason.subject = name_file_lock(target, file, wait->argument);
+	} else if (file && (reason.kind == SLEEP_FILE_FAULT ||
+			    (reason.kind == SLEEP_IO && does_io(wait->syscall)))) {
 		const struct known_file *known = name_file(target, file, wait->argument);
 
 		reason.role = known->role;
@@ -273,6 +299,8 @@ bool sleeps_was_released(const struct wait *sleep, enum sleep_kind kind, const s
 {
 	if (kind == SLEEP_FUTEX)
 		return waker->syscall == SYS_futex && waker->argument == sleep->argument;
+	if (kind == SLEEP_KERNEL_LOCK && does_io(sleep->syscall))
+		return does_io(waker->syscall) && waker->argument == sleep->argument;
 	/* A thread in a fault can hold that lock too, but cannot be told from one that was
 	 * interrupted. */
 	return kind == SLEEP_KERNEL_LOCK && takes_mmap_lock(waker->syscall);

@@ -43,7 +43,12 @@ enum sleep_role {
 	ROLE_NONE,
 	ROLE_PERF_DATA,
 	ROLE_LOG,
+	ROLE_IN_MEMORY, /* a mapped file on tmpfs or hugetlbfs */
+	ROLE_COUNT
 };
+
+/* The kernel lets one thread at a time grow the file that holds ZGC's heap. */
+#define HEAP_FILE_LOCK "the lock of ZGC's heap file"
 
 struct sleep_reason {
 	uint8_t kind, role;

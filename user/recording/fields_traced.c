@@ -35,7 +35,7 @@ FIELD_TABLE(frame, struct frame);
 
 static const struct field sleep_fields[] = {
 	FIELD_ENUM(struct sleep_reason, kind, SLEEP_KIND_COUNT - 1),
-	FIELD_ENUM(struct sleep_reason, role, ROLE_LOG),
+	FIELD_ENUM(struct sleep_reason, role, ROLE_COUNT - 1),
 	FIELD_TEXT_OR_NULL(struct sleep_reason, subject),
 };
 FIELD_TABLE(sleep, struct sleep_reason);
