@@ -11,7 +11,8 @@ const LOWEST_POWER = 9;
 
 /** @type {Record<string, string>} */
 const METRIC_MEANINGS = {
-    arrive: "From the safepoint's begin until the thread stopped.",
+    arrive: "From the safepoint's begin until the thread stopped. One in native code stops " +
+      "only if it returns, and holds nobody up.",
     resume: "From the thread's release until it was on a CPU.",
     stopped: "From the thread's stop until it ran again.",
     runqueue: "The scheduler's share of arrive and resume.",

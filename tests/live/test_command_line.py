@@ -1,4 +1,5 @@
 """The commands, their errors and the ways that a trace ends."""
+import collections
 import json
 import os
 import pty
@@ -190,6 +191,22 @@ def test_hist_counts_each_arrival_of_one_thread():
         histogram = thread[metric]
         assert sum(count for _, count in histogram["buckets"]) == histogram["count"]
         assert histogram["p50_ns"] <= histogram["p99_ns"] <= histogram["max_ns"]
+
+
+def test_a_thread_that_wakes_in_mid_pause_was_not_slow_to_stop(tmp_path):
+    saved = tmp_path / "saved.stw"
+    with Jvm("Mixed", "21", ["-XX:+UseSerialGC"], request="gc", gated=True, count=20) as jvm, \
+            Tracer("record", "-p", jvm.pid, "-o", saved) as tracer:
+        jvm.make_requests()
+        tracer.stop()
+    records = map(json.loads, whystw("trace", "--json", saved).stdout.splitlines())
+    stops = [thread for safepoint in of_type(records, "safepoint") if safepoint["complete"]
+             for thread in safepoint["threads"]]
+    awaited = collections.Counter(stop["tid"] for stop in stops if stop["waited_for"])
+    table = whystw("stat", saved).stdout.split("Slowest threads to stop")[1].split("\n\n")[0]
+    rows = {int(tid): int(count) for tid, count in re.findall(r"  (\d+) +(\d+)  ", table)}
+    assert any(stop["tid"] in rows and not stop["waited_for"] for stop in stops)
+    assert rows.items() <= awaited.items()
 
 
 def test_hist_prints_again_at_each_interval():

@@ -131,6 +131,11 @@ static void add_threads(struct summarizer *summarizer, const struct safepoint *s
 
 		for (int metric = 0; thread && metric < METRIC_COUNT; metric++)
 			add_known(&thread->metrics[metric], party->ns[metric]);
+		if (thread && party->waited_for && party->ns[METRIC_ARRIVE] != NS_UNKNOWN) {
+			thread->awaited++;
+			thread->longest_awaited_ns =
+				MAX(thread->longest_awaited_ns, party->ns[METRIC_ARRIVE]);
+		}
 	}
 	for (size_t i = 0; i < safepoint->path.count; i++) {
 		const struct step *step = &safepoint->path.steps[i];
@@ -316,9 +321,10 @@ static int by_thread_delay(const void *left, const void *right)
 	const struct thread_summary *a = *(struct thread_summary *const *)left;
 	const struct thread_summary *b = *(struct thread_summary *const *)right;
 
-	return COMPARE(b->delay_ns, a->delay_ns) ?:
-	       COMPARE(b->metrics[METRIC_ARRIVE].max_ns, a->metrics[METRIC_ARRIVE].max_ns) ?:
-										      COMPARE(a->tid, b->tid);
+	int order = COMPARE(b->delay_ns, a->delay_ns)
+			    ?: COMPARE(b->longest_awaited_ns, a->longest_awaited_ns);
+
+	return order ?: COMPARE(a->tid, b->tid);
 }
 
 static int by_operation_total(const void *left, const void *right)

@@ -21,6 +21,8 @@ struct thread_summary {
 	int32_t pid, tid;
 	const char *name;
 	int64_t delay_ns; /* its time on critical paths, work apart */
+	/* Not every stop is awaited: one on the way back from native code can be at any time. */
+	int64_t awaited, longest_awaited_ns;
 	struct histogram metrics[METRIC_COUNT];
 };
 

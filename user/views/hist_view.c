@@ -43,6 +43,12 @@ static void add_thread(struct printer *printer, const struct thread_summary *thr
 	text_addf(out, "  %s: count %" PRId64 ", p50 %s, p99 %s, max %s\n", metric_names[metric],
 		  histogram->count, DURATION(histogram_percentile(histogram, 50)),
 		  DURATION(histogram_percentile(histogram, 99)), DURATION(histogram->max_ns));
+	if (metric == METRIC_ARRIVE && histogram->max_ns > thread->longest_awaited_ns)
+		text_addf(out,
+			  "  The VM waited for %" PRId64
+			  " of these%s%s. For the rest it was safe already, as in native code.\n",
+			  thread->awaited, thread->awaited ? ", at most " : "",
+			  thread->awaited ? DURATION(thread->longest_awaited_ns) : "");
 	add_bars(out, histogram);
 	text_add(out, "\n");
 }

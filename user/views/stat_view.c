@@ -109,17 +109,19 @@ static void add_operations(struct printer *view, const struct summary *summary)
 static void add_threads(struct printer *view, const struct summary *summary)
 {
 	struct text *out = &view->pending;
+	size_t shown = 0;
 
-	if (summary->threads.count)
-		add_heading(view, "Slowest threads to stop",
-			    "       tid     stops       p99       max   held up");
-	for (size_t i = 0; i < MIN(summary->threads.count, SHOWN_THREADS); i++) {
-		const struct thread_summary *thread = summary->threads.items[i];
-		const struct histogram *arrive = &thread->metrics[METRIC_ARRIVE];
+	vec_each(listed, &summary->threads) {
+		const struct thread_summary *thread = *listed;
 
+		if (!thread->awaited || shown == SHOWN_THREADS)
+			continue;
+		if (!shown++)
+			add_heading(view, "Slowest threads to stop",
+				    "       tid   awaited       max   held up");
 		start_row(out, thread->name ?: "-");
-		text_addf(out, "%10d%10" PRId64 "%10s%10s%10s\n", thread->tid, arrive->count,
-			  DURATION(histogram_percentile(arrive, 99)), DURATION(arrive->max_ns),
+		text_addf(out, "%10d%10" PRId64 "%10s%10s\n", thread->tid, thread->awaited,
+			  DURATION(thread->longest_awaited_ns),
 			  thread->delay_ns ? DURATION(thread->delay_ns) : "-");
 	}
 }
