@@ -8,6 +8,9 @@
 #define MAX_HANDOFFS 65536
 #define MAX_NAMES 16384
 
+/* With fewer, the room for their spans is not worth giving back. */
+#define MANY_THREADS 64
+
 /* A thread that runs no longer than this between two sleeps was only checking a condition. */
 #define BRIEF_RUN_NS (200 * NS_PER_US)
 
@@ -335,11 +338,11 @@ void tracks_forget_before(struct tracks *tracks, int64_t time)
 			tracks->with_history.items[kept++] = track;
 		} else if (track->gone) {
 			track_free(table_remove(&tracks->by_tid, track->tid));
-		} else if (track->spans.capacity > 16 && track->spans.count) {
-			/* One long safepoint must not leave each of thousands of threads large. */
-			track->spans.capacity = 8;
+		} else if (tracks->by_tid.count > MANY_THREADS && track->spans.count) {
+			/* Only its present state is left, and most will not be seen again soon. */
+			track->spans.capacity = 1;
 			track->spans.items =
-				xreallocarray(track->spans.items, 8, sizeof(struct span));
+				xreallocarray(track->spans.items, 1, sizeof(struct span));
 		}
 	}
 	tracks->with_history.count = kept;

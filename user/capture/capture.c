@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -27,6 +28,7 @@
 #define MOST_ROUNDS_PUT_OFF 3
 #define BUSY_RECORD_WAIT_US 200
 #define DISCOVERY_PAUSE_NS (5 * NS_PER_S)
+#define TRIM_PAUSE_NS (10 * NS_PER_S)
 #define NOT_A_TARGET 0
 #define MAX_READY 64
 
@@ -37,7 +39,7 @@ struct capture {
 	struct roster roster;
 	struct launch launch;
 
-	int64_t start_ns, wall_ns, drained_ns, discovered_ns;
+	int64_t start_ns, wall_ns, drained_ns, discovered_ns, trimmed_ns;
 	uint32_t lost;
 	bool behind;	      /* the last drain stopped short */
 	bool hurried;	      /* somebody wants the next round soon */
@@ -227,6 +229,11 @@ static int do_round(struct capture *capture)
 	tick(capture, now);
 	retire_destroyed(capture);
 	roster_forget_departed(roster, now);
+	/* Or one bad minute would set the size of the process for good. */
+	if (now - capture->trimmed_ns > TRIM_PAUSE_NS) {
+		capture->trimmed_ns = now;
+		malloc_trim(0);
+	}
 	return error;
 }
 
