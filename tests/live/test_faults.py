@@ -3,10 +3,13 @@ import dataclasses
 import itertools
 import os
 import re
+import signal
+import subprocess
+import time
 
 import pytest
 
-from harness import MS, Tracer, trace_json
+from harness import MS, Tracer, java_command, trace_json
 from harness.checks import check_control, check_verdicts, differences, show
 from harness.faults import FAULTS, LOOP_ADVICE, SERIAL, Stage, two_cpus
 from harness.matrix import MODERN_JDKS, cases
@@ -55,6 +58,33 @@ def test_attaching_during_a_stall_names_its_thread_before_it_ends(jdk):
                        if thread.get("still_awaited")}
             assert awaited == {worker: "running"}
             assert (stuck["verdict"]["tid"], stuck["verdict"]["cause"]) == (worker, "running")
+
+
+@pytest.mark.parametrize("jdk", cases(["8"], MODERN_JDKS + OLD_JDKS))
+def test_a_thread_dump_into_a_pipe_that_nobody_reads(jdk):
+    command = java_command("Spinners", jdk, [], workers=0, parked=400, request="none")
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as jvm:
+        try:
+            assert any(line.startswith(b"ready") for line in jvm.stdout)
+            signalled = time.monotonic_ns()
+            jvm.send_signal(signal.SIGQUIT)
+            jvm.stdout.peek()
+            dumping = time.monotonic_ns()
+            time.sleep(0.5)
+            least_ns = time.monotonic_ns() - dumping
+            with trace_json(jvm) as tracer:
+                (stuck, *_) = tracer.wait_for(lambda: tracer.records("safepoint"), "a report")
+                most_ns = time.monotonic_ns() - signalled
+                notes = tracer.stop().summary["notes"]
+        finally:
+            jvm.kill()
+    assert stuck["verdict"]["cause"] == "io" and "stdout" in stuck["verdict"]["detail"]
+    assert "whatever reads it" in stuck["verdict"]["advice"]
+    assert ("reach_ns" in stuck) == (jdk in MODERN_JDKS)
+    if jdk == "8-stripped":
+        assert any("counts from the attach" in note for note in notes)
+    else:
+        assert least_ns < stuck["open_ns"] < most_ns
 
 
 def test_stat_reports_a_safepoint_once_it_has_been_open_for_a_second():

@@ -145,8 +145,11 @@ static const char *for_reclaim(const struct inquiry *inquiry)
 static const char *for_io(const struct inquiry *inquiry)
 {
 	const struct jvm_info *jvm = inquiry->evidence->jvm;
+	enum sleep_role role = detail_sleep(inquiry->longest).role;
 
-	if (detail_sleep(inquiry->longest).role != ROLE_LOG)
+	if (role == ROLE_OUTPUT || role == ROLE_STREAM)
+		return "Its other end is slow or has stopped: look at whatever reads it, such as a log shipper or a terminal.";
+	if (role != ROLE_LOG)
 		return "Move that file to faster storage, or find out what keeps it busy.";
 	if (jvm->feature >= FIRST_JDK_WITH_ASYNC_LOG && !jvm->log_is_async)
 		return "The JVM writes its log inside the pause: add -Xlog:async, which drops lines rather than wait.";

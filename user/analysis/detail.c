@@ -163,6 +163,8 @@ static void describe_sleep(const struct piece *piece, struct text *detail)
 		text_addf(detail, "%s%s", leads[sleep.kind], sleep.subject ? ": " : "");
 	else if (sleep.role == ROLE_LOG)
 		text_add(detail, "the JVM's own log, ");
+	else if (sleep.role == ROLE_OUTPUT)
+		text_add(detail, "the JVM's own stdout or stderr, ");
 	else if (sleep.kind == SLEEP_KERNEL_LOCK && !sleep.subject)
 		text_add(detail, "one in the kernel, such as mmap_lock");
 	text_add(detail, sleep.subject ?: "");

@@ -143,6 +143,8 @@ struct safepoint *explain(struct explainer *explainer, const struct evidence *ev
 	safepoint->begin_ns = episode_begin(episode) - explainer->start_ns;
 	safepoint->complete = episode->ended && !episode->before_trace && !episode->has_gap;
 	set_phases(safepoint, &episode->stamps);
+	if (episode->before_trace && !safepoint->reach_ns)
+		safepoint->reach_ns = safepoint->at_ns = NS_UNKNOWN;
 	safepoint->abnormal = safepoint->total_ns >= ABNORMAL_TOTAL_NS;
 	if (episode->has_gap)
 		return safepoint;

@@ -79,6 +79,11 @@ static bool is_in_memory(const struct record_file *file)
 	       (file->file_system == TMPFS_MAGIC || file->file_system == HUGETLBFS_MAGIC);
 }
 
+static bool is_stream(const struct record_file *file)
+{
+	return S_ISFIFO(file->mode) || S_ISSOCK(file->mode) || S_ISCHR(file->mode);
+}
+
 static const struct known_file *name_file(struct target *target, const struct record_file *file,
 					  uint64_t descriptor)
 {
@@ -109,6 +114,10 @@ static const struct known_file *name_file(struct target *target, const struct re
 		known->role = ROLE_PERF_DATA;
 	else if (file->use == FILE_DESCRIPTOR && log_follower_owns(target->jvm, name))
 		known->role = ROLE_LOG;
+	else if (file->use == FILE_DESCRIPTOR && is_stream(file))
+		known->role = descriptor == STDOUT_FILENO || descriptor == STDERR_FILENO
+				      ? ROLE_OUTPUT
+				      : ROLE_STREAM;
 	if (files->count >= MAX_KNOWN_FILES)
 		table_free(files, free);
 	table_put(files, key, known);

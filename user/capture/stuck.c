@@ -38,7 +38,14 @@ static struct event_end read_stamps(struct target *target)
 	for (size_t i = 0; i < ARRAY_SIZE(later); i++)
 		if (*later[i] < stamps.begin)
 			*later[i] = 0;
-	return decode_stamps(target, &stamps, operation);
+
+	struct event_end decoded = decode_stamps(target, &stamps, operation);
+	int64_t origin_ns = jvm_describe(target->jvm)->uptime_origin_ns;
+	int64_t uptime_ns = (int64_t)(read_word(target, layout->begin_uptime, 8) & INT64_MAX);
+
+	if (!layout->end_stamp && origin_ns && uptime_ns)
+		decoded.begin_ns = add_saturating(origin_ns, uptime_ns);
+	return decoded;
 }
 
 bool stuck_is_open(struct target *target)
@@ -65,11 +72,19 @@ void stuck_at_attach(struct target *target)
 	if (layout->operation_is_object)
 		event.begin.operation = jvm_operation_name(
 			target->jvm, read_word(target, read_word(target, layout->operation, 8), 8));
-	target->safepoint = (struct underway){.runner = target->vm_thread,
-					      .begun = stamps.begin_ns ?: target->attached_ns,
-					      .next_report = target->attached_ns + FIRST_LOOK_NS};
+	target->safepoint =
+		(struct underway){.runner = target->vm_thread,
+				  .begun = MIN(stamps.begin_ns ?: INT64_MAX, target->attached_ns),
+				  .next_report = target->attached_ns + FIRST_LOOK_NS};
+	/* Since when is not known, which the analysis tells from a reach of no length. */
 	if (!layout->end_stamp && read_word(target, layout->state, 4) == VM_SYNCHRONIZED)
-		target->safepoint.synchronized = target->attached_ns;
+		target->safepoint.synchronized = target->safepoint.begun;
+	if (!stamps.begin_ns)
+		target_emit(
+			target,
+			&(struct event){
+				.note = {"A safepoint was open at attach. This build of the JVM does not show since when, so its age counts from the attach."}},
+			EVENT_NOTE, target->attached_ns);
 
 	target_emit(target, &(struct event){.window = {true}}, EVENT_WINDOW, trace_now());
 	target_emit(target, &event, EVENT_BEGIN, target->safepoint.begun);

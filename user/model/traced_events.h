@@ -44,6 +44,8 @@ enum sleep_role {
 	ROLE_PERF_DATA,
 	ROLE_LOG,
 	ROLE_IN_MEMORY, /* a mapped file on tmpfs or hugetlbfs */
+	ROLE_STREAM,	/* a pipe, socket or terminal */
+	ROLE_OUTPUT,	/* one that is its stdout or stderr */
 	ROLE_COUNT
 };
 
