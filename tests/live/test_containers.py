@@ -135,7 +135,8 @@ def test_the_tracer_in_the_jvms_pid_namespace_uses_its_tids():
 
 def test_the_tracer_in_a_container_with_the_hosts_pids_and_no_jdk():
     jdk = server_directory("17")
-    prefix = ["unshare", "--mount", "--cgroup", "--time", "--monotonic", A_DAY,
+    # Before Linux 6.0 only a child enters a new time namespace.
+    prefix = ["unshare", "--mount", "--cgroup", "--time", "--monotonic", A_DAY, "--kill-child",
               *after('mount -t tmpfs none "$1"', jdk)]
     with contained([]) as jvm, trace_json(jvm, prefix=prefix) as tracer:
         for safepoint in run_requests(jvm, tracer):
