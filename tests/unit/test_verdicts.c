@@ -83,6 +83,22 @@ TEST(without_samples_there_is_no_method_and_no_loop_advice)
 	assert_null(verdict->advice);
 }
 
+TEST(a_short_run_is_no_methods_fault_even_in_a_slow_safepoint)
+{
+	request(&scene, 0, 0);
+	back_off(&scene, 10, 1100, AWAITS(WORKER));
+	back_off(&scene, 1110, 2200, NULL);
+	show_running(WORKER);
+	sample(&scene, 1105, WORKER, "App.loop", FRAME_COMPILED);
+	block(&scene, 1510, WORKER, true);
+	conclude(&scene, 2210, 2300, 2310);
+
+	const struct verdict *verdict = expect_verdict(CAUSE_RUNNING, WORKER, 1500);
+
+	assert_null(verdict->method);
+	assert_null(verdict->advice);
+}
+
 TEST(a_stub_gets_its_java_caller_and_no_loop_advice)
 {
 	await_worker();
@@ -418,6 +434,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SCENE(a_loop_is_named_by_most_of_its_samples),
 		SCENE(without_samples_there_is_no_method_and_no_loop_advice),
+		SCENE(a_short_run_is_no_methods_fault_even_in_a_slow_safepoint),
 		SCENE(a_stub_gets_its_java_caller_and_no_loop_advice),
 		SCENE(a_flag_that_is_set_is_not_advised),
 		SCENE(the_offender_is_who_had_that_cpu_longest),

@@ -101,7 +101,9 @@ static void describe_running(struct inquiry *inquiry, struct text *detail)
 		verdict->subject = inquiry->safepoint->operation;
 		return;
 	}
-	add_stack(inquiry, false);
+	/* Small delays can add up to a slow safepoint, and then no code is to blame for it. */
+	if (verdict->thread_ns >= ABNORMAL_DELAY_NS)
+		add_stack(inquiry, false);
 	if (verdict->depth)
 		verdict->subject = verdict->method ?: verdict->stack[0].name;
 	if (faults >= NOTABLE_FAULTS)
