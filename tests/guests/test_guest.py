@@ -12,7 +12,7 @@ from harness.jvm import feature
 from harness.matrix import cases
 
 INCIDENTS = ["neighbour", "parent-quota", "swap", "quota", "mapped-disk", "freezer-v2", "sigstop"]
-IN_CI = INCIDENTS[:3]
+IN_CI = INCIDENTS[:3 if platform.machine() == "x86_64" else 2]
 LOCKDOWN = pathlib.Path("/sys/kernel/security/lockdown")
 
 

@@ -138,7 +138,7 @@ def waits_for_the_heap_file(jdk, first_size):
     return [verdict for verdict in found if "ZGC's heap file" in verdict.get("detail", "")]
 
 
-@pytest.mark.parametrize("jdk", cases(["25"], MODERN_JDKS))
+@pytest.mark.parametrize("jdk", cases(["17"], MODERN_JDKS))
 def test_zgcs_heap_is_a_file_in_memory_so_growing_it_takes_a_lock_and_no_io(jdk):
     # A heap grows only once, and only about five safepoints meet the lock meanwhile.
     waits = next(filter(None, (waits_for_the_heap_file(jdk, "32m") for _ in range(5))), [])

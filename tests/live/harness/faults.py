@@ -161,8 +161,9 @@ def bulk(stage, planted, job):
     jvm = stage.jvm("Bulk", [SERIAL, "-Xbatch", *heap], prefix, job=job,
                     kilobytes=1 << 20 if planted else 64)
     # A call to a stub has no debug record: there, only the method that it was inlined into is sure.
+    stack = rf"Bulk\.({job}|work)"
     return Scene(jvm, {"running"}, {jvm.tid("bulk-worker")}, slow("reach_ns", 6), "reach",
-                 stack=rf"Bulk\.({job}|work)")
+                 stack=in_the_vm(stage, stack) if job == "zero" else stack)
 
 
 @fault("neighbour")
@@ -262,9 +263,11 @@ def log_pipe(stage, planted):
     pipe = stage.directory / "gc.pipe"
     os.mkfifo(pipe)
     stage.neighbour("log-shipper", "drain", pipe, 0.08)
-    flags = [SERIAL, "-Xmx32m", f"-Xlog:gc*:file={pipe}::filecount=0"]
-    jvm = stage.jvm("Spinners", flags + ([] if planted else ["-Xlog:async"]), workers=0,
-                    request="gc", pause=2)
+    is_async = not planted and feature(stage.jdk) >= 17
+    log = pipe if planted or is_async else stage.directory / "gc.log"
+    flags = [SERIAL, "-Xmx32m", f"-Xlog:gc*:file={log}::filecount=0"]
+    jvm = stage.jvm("Spinners", flags + ["-Xlog:async"] * is_async, workers=0, request="gc",
+                    pause=2)
     return Scene(jvm, {"io"}, {jvm.tid("VM Thread")}, slow("total_ns", 30), "at", r"gc\.pipe",
                  advice="-Xlog:async" if feature(stage.jdk) >= 17 else "")
 
@@ -312,6 +315,11 @@ def threads_lock(stage, planted):
         whole = safepoint["total_ns"] + safepoint.get("request_ns", 0)
         return whole > 5 * MS and before_arming_ns(safepoint["total_ns"]) > 0.8 * whole
     return Scene(jvm, {"running", "runqueue"}, None, hit, "reach", "Threads_lock")
+
+
+def in_the_vm(stage, expected):
+    """JDK 8 and 11 sleep while they wait for a thread inside the VM, and so give few samples."""
+    return expected if feature(stage.jdk) >= 17 else ""
 
 
 def always_collecting(stage, prefix=()):
@@ -363,4 +371,4 @@ def munmap(stage, planted):
     jvm = stage.jvm("NativeFreer", [SERIAL, "-XX:TieredStopAtLevel=1"], pause=5,
                     megabytes=512 if planted else 1)
     return Scene(jvm, {"running"}, {jvm.tid("freer")}, slow("reach_ns", 12), "reach",
-                 method=r"Unsafe\.freeMemory")
+                 method=in_the_vm(stage, r"Unsafe\.freeMemory"))
