@@ -193,12 +193,12 @@ static void describe_place(struct inquiry *inquiry, struct text *detail)
 /* The JVM's own threads count as one, so they can lead and yet be the smaller part. */
 static const struct offender *chief_offender(const struct tally *tally)
 {
+	const struct offender *first = tally->offenders;
 	int64_t others_ns = 0;
 
 	for (size_t i = 1; i < tally->count; i++)
 		others_ns += tally->offenders[i].ns;
-	return &tally->offenders[tally->offenders[0].is_own_jvm &&
-				 tally->offenders[0].ns < others_ns];
+	return first->is_own_jvm && first->ns < others_ns ? first + 1 : first;
 }
 
 static const char *as_subject(const struct offender *offender, struct arena *arena)

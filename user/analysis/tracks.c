@@ -8,8 +8,9 @@
 #define MAX_HANDOFFS 65536
 #define MAX_NAMES 16384
 
-/* With fewer, the room for their spans is not worth giving back. */
-#define MANY_THREADS 64
+/* With few threads, room for a few spans each is not worth giving back. */
+#define FEW_THREADS 64
+#define FEW_SPANS 16
 
 /* A thread that runs no longer than this between two sleeps was only checking a condition. */
 #define BRIEF_RUN_NS (200 * NS_PER_US)
@@ -328,7 +329,7 @@ void tracks_event(struct tracks *tracks, const struct event *event)
 
 void tracks_forget_before(struct tracks *tracks, int64_t time)
 {
-	size_t kept = 0, old = 0;
+	size_t kept = 0, old = 0, most_room = tracks->by_tid.count > FEW_THREADS ? 1 : FEW_SPANS;
 
 	vec_each(listed, &tracks->with_history) {
 		struct track *track = *listed;
@@ -338,7 +339,7 @@ void tracks_forget_before(struct tracks *tracks, int64_t time)
 			tracks->with_history.items[kept++] = track;
 		} else if (track->gone) {
 			track_free(table_remove(&tracks->by_tid, track->tid));
-		} else if (tracks->by_tid.count > MANY_THREADS && track->spans.count) {
+		} else if (track->spans.capacity > most_room && track->spans.count) {
 			/* Only its present state is left, and most will not be seen again soon. */
 			track->spans.capacity = 1;
 			track->spans.items =

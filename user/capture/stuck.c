@@ -39,13 +39,12 @@ static struct event_end read_stamps(struct target *target)
 		if (*later[i] < stamps.begin)
 			*later[i] = 0;
 
-	struct event_end decoded = decode_stamps(target, &stamps, operation);
-	int64_t origin_ns = jvm_describe(target->jvm)->uptime_origin_ns;
-	int64_t uptime_ns = (int64_t)(read_word(target, layout->begin_uptime, 8) & INT64_MAX);
+	uint64_t origin = jvm_describe(target->jvm)->uptime_origin_ns;
+	uint64_t uptime = layout->end_stamp ? 0 : read_word(target, layout->begin_uptime, 8);
 
-	if (!layout->end_stamp && origin_ns && uptime_ns)
-		decoded.begin_ns = add_saturating(origin_ns, uptime_ns);
-	return decoded;
+	if (origin && uptime)
+		stamps.begin = origin + uptime;
+	return decode_stamps(target, &stamps, operation);
 }
 
 bool stuck_is_open(struct target *target)
