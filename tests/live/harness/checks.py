@@ -40,11 +40,10 @@ def show(safepoint):
     return json.dumps({key: value for key, value in safepoint.items() if key != "threads"})
 
 
-def was_robbed(scene, safepoint):
-    """Whether the hypervisor, a fault that nobody planted, held it up and changed its verdict."""
+def was_robbed(safepoint):
+    """Whether the hypervisor, a fault that nobody planted, held it up."""
     verdicts = [safepoint.get("verdict", {}), *safepoint.get("also", [])]
-    return any(verdict.get("cause") == "stolen" for verdict in verdicts) and \
-        bool(mistakes(scene, safepoint))
+    return any(verdict.get("cause") == "stolen" for verdict in verdicts)
 
 
 def check_verdicts(scene, tracer, count=20, report=print, timeout=60):
@@ -53,8 +52,7 @@ def check_verdicts(scene, tracer, count=20, report=print, timeout=60):
     In so few, two that the host disturbed decide the share: so a miss is judged on five times more.
     """
     for size in count, 5 * count:
-        hit = tracer.collect(size, lambda each: scene.hit(each) and not was_robbed(scene, each),
-                             timeout)
+        hit = tracer.collect(size, lambda each: scene.hit(each) and not was_robbed(each), timeout)
         wrong = [safepoint for safepoint in hit if mistakes(scene, safepoint)]
         share = 1 - len(wrong) / len(hit)
         if share >= REQUIRED_SHARE or share < 0.7:

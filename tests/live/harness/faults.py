@@ -163,7 +163,7 @@ def bulk(stage, planted, job):
     # A call to a stub has no debug record: there, only the method that it was inlined into is sure.
     stack = rf"Bulk\.({job}|work)"
     return Scene(jvm, {"running"}, {jvm.tid("bulk-worker")}, slow("reach_ns", 6), "reach",
-                 stack=in_the_vm(stage, stack) if job == "zero" else stack)
+                 stack=in_the_vm(stage, stack) if (job, stage.jdk) == ("zero", "11") else stack)
 
 
 @fault("neighbour")
