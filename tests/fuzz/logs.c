@@ -8,7 +8,7 @@
 #include "analysis/analysis.h"
 #include "cli/files.h"
 
-static void check_safepoint(struct sink *sink UNUSED, const struct safepoint *safepoint)
+static void check_safepoint(struct sink *sink UNUSED, const struct episode *safepoint)
 {
 	int64_t path_ns = 0;
 

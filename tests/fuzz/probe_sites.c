@@ -3,9 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "jvm/debug_file.h"
-#include "jvm/eh_frame.h"
-#include "jvm/hotspot_symbols.h"
+#include "jvm/elf/debug_file.h"
+#include "jvm/elf/eh_frame.h"
+#include "jvm/hotspot/mangled.h"
 #include "jvm/internal.h"
 
 static void look_at_function(struct jvm *jvm, uint64_t address)

@@ -11,12 +11,12 @@
 #include "cli/files.h"
 #include "recording/format.h"
 #include "recording/replay.h"
-#include "views/json.h"
-#include "views/text.h"
+#include "views/json/json.h"
+#include "views/text/text.h"
 
 static struct text output;
 
-static void show_safepoint(struct sink *sink UNUSED, const struct safepoint *safepoint)
+static void show_safepoint(struct sink *sink UNUSED, const struct episode *safepoint)
 {
 	text_clear(&output);
 	json_safepoint(&output, safepoint);
@@ -58,7 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.end = end,
 	};
 	struct analysis *analysis = analysis_new(&view);
-	struct replay replay = {.out = analysis_input(analysis)};
+	struct replay replay = {.out = analysis_input(analysis), .format = 1};
 
 	if (size && data[0] == (uint8_t)RECORDING_NAME[0]) {
 		read_as_file(data, size, replay.out);

@@ -25,10 +25,10 @@ static void keep_jvm(struct sink *sink, const struct jvm_info *jvm)
 	*vec_push(&results->jvms) = jvm_info_copy(&results->arena, jvm);
 }
 
-static void keep_safepoint(struct sink *sink, const struct safepoint *safepoint)
+static void keep_safepoint(struct sink *sink, const struct episode *safepoint)
 {
 	struct log_results *results = results_of(sink);
-	struct safepoint *copy = safepoint_copy(&results->arena, safepoint);
+	struct episode *copy = episode_copy(&results->arena, safepoint);
 
 	copy->jvm = jvm_info_copy(&results->arena, safepoint->jvm);
 	*vec_push(&results->safepoints) = copy;

@@ -12,7 +12,7 @@ struct log_results {
 	const char *errors; /* what went to stderr */
 	int64_t wall_ns;
 	VEC(const struct jvm_info *) jvms;
-	VEC(const struct safepoint *) safepoints; /* handshakes too */
+	VEC(const struct episode *) safepoints; /* handshakes too */
 	VEC(const struct finding *) findings;
 	struct text notes;
 	int64_t count, incomplete, damaged, total_ns, reach_ns, duration_ns;

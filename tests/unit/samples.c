@@ -21,10 +21,10 @@ static struct lane make_lane(struct arena *arena, int32_t tid, const char *name,
 	return (struct lane){tid, name, arena_copy(arena, intervals, 2, sizeof(*intervals)), 2};
 }
 
-static void add_threads(struct arena *arena, struct safepoint *safepoint, size_t count)
+static void add_threads(struct arena *arena, struct episode *safepoint, size_t count)
 {
 	const struct step *culprit = &safepoint->verdicts->step;
-	struct safepoint_thread *threads = arena_alloc(arena, count * sizeof(*threads));
+	struct episode_thread *threads = arena_alloc(arena, count * sizeof(*threads));
 	struct lane *lanes = arena_alloc(arena, (count + 1) * sizeof(*lanes));
 	struct timeline *timeline = arena_alloc(arena, sizeof(*timeline));
 	int64_t begin = safepoint->begin_ns, end = begin + safepoint->total_ns;
@@ -35,8 +35,8 @@ static void add_threads(struct arena *arena, struct safepoint *safepoint, size_t
 	for (size_t i = 0; i < count; i++) {
 		bool last = i + 1 == count;
 
-		safepoint_thread_init(&threads[i], VM_TID + 1 + (int32_t)i,
-				      last ? culprit->thread : arena_printf(arena, "pool-%zu", i));
+		episode_thread_init(&threads[i], VM_TID + 1 + (int32_t)i,
+				    last ? culprit->thread : arena_printf(arena, "pool-%zu", i));
 		threads[i].waited_for = true;
 		threads[i].ns[METRIC_ARRIVE] = last ? safepoint->reach_ns : 1 + (int64_t)i;
 		lanes[i + 1] =
@@ -57,8 +57,8 @@ static void add_threads(struct arena *arena, struct safepoint *safepoint, size_t
 	safepoint->thread_count = count;
 }
 
-struct safepoint *sample_safepoint(struct arena *arena, int64_t begin_ns, int64_t delay_ns,
-				   enum cause cause, const char *thread, size_t threads)
+struct episode *sample_safepoint(struct arena *arena, int64_t begin_ns, int64_t delay_ns,
+				 enum cause cause, const char *thread, size_t threads)
 {
 	static const struct frame stack[] = {{"Ledger.checksum", 0, FRAME_COMPILED, 4},
 					     {"Ledger.handle", 88, FRAME_INTERPRETED, 0}};
@@ -66,7 +66,7 @@ struct safepoint *sample_safepoint(struct arena *arena, int64_t begin_ns, int64_
 		{PHASE_REACH, cause, VM_TID + (int32_t)threads, false, thread, delay_ns},
 		{PHASE_AT, CAUSE_RUNNING, VM_TID, false, "VM Thread", WORK_NS},
 	};
-	struct safepoint *safepoint = arena_alloc(arena, sizeof(*safepoint));
+	struct episode *safepoint = arena_alloc(arena, sizeof(*safepoint));
 	struct verdict *verdict = arena_alloc(arena, sizeof(*verdict));
 
 	*verdict =
@@ -76,7 +76,7 @@ struct safepoint *sample_safepoint(struct arena *arena, int64_t begin_ns, int64_
 		verdict->stack = stack;
 		verdict->depth = ARRAY_SIZE(stack);
 	}
-	safepoint_init(safepoint, &sample_jvm);
+	episode_init(safepoint, &sample_jvm);
 	safepoint->operation = "ThreadDump";
 	safepoint->begin_ns = begin_ns;
 	safepoint->has_begin = safepoint->complete = true;

@@ -10,8 +10,8 @@
 extern const struct jvm_info sample_jvm;
 
 /* `thread` holds up the reach for `delay_ns`, as the last of `threads`. The work takes 100 us. */
-struct safepoint *sample_safepoint(struct arena *arena, int64_t begin_ns, int64_t delay_ns,
-				   enum cause cause, const char *thread, size_t threads);
+struct episode *sample_safepoint(struct arena *arena, int64_t begin_ns, int64_t delay_ns,
+				 enum cause cause, const char *thread, size_t threads);
 
 struct captured {
 	FILE *file;

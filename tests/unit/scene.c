@@ -2,11 +2,11 @@
 
 #define ORIGIN_NS (1000 * NS_PER_S)
 
-static void on_safepoint(struct sink *sink, const struct safepoint *safepoint)
+static void on_safepoint(struct sink *sink, const struct episode *safepoint)
 {
 	struct scene *scene = container_of(sink, struct scene, sink);
 
-	*vec_push(&scene->seen) = safepoint_copy(&scene->arena, safepoint);
+	*vec_push(&scene->seen) = episode_copy(&scene->arena, safepoint);
 }
 
 static int on_end(struct sink *sink, const struct summary *summary)
@@ -58,7 +58,7 @@ void scene_start(struct scene *scene, const struct jvm_info *info)
 			    (struct event){EVENT_THREAD, .thread = {VM + i, VM + i, names[i], !i}});
 }
 
-const struct safepoint *scene_finish(struct scene *scene, int64_t us)
+const struct episode *scene_finish(struct scene *scene, int64_t us)
 {
 	scene_event(scene, us, (struct event){.type = EVENT_TICK});
 	scene_event(scene, us,
@@ -100,22 +100,25 @@ void fall_asleep(struct scene *scene, int64_t us, int32_t tid, enum sleep_kind k
 		 const char *subject)
 {
 	leave_cpu(scene, us,
-		  (struct event_switch_out){
-			  .tid = tid, .cpu = tid != VM, .sleep = {kind, ROLE_NONE, subject}});
+		  (struct event_switch_out){.tid = tid,
+					    .cpu = tid != VM,
+					    .sleep = {.kind = kind, .subject = subject}});
 }
 
 void wake(struct scene *scene, int64_t us, int32_t tid, int32_t waker, enum sleep_kind kind,
 	  const char *subject)
 {
-	scene_event(scene, us,
-		    (struct event){EVENT_WAKE, .wake = {.tid = tid,
-							.waker_tid = waker,
-							.sleep = {kind, ROLE_NONE, subject}}});
+	scene_event(
+		scene, us,
+		(struct event){EVENT_WAKE, .wake = {.tid = tid,
+						    .waker_tid = waker,
+						    .sleep = {.kind = kind, .subject = subject}}});
 }
 
 void block(struct scene *scene, int64_t us, int32_t tid, bool awaited)
 {
-	scene_event(scene, us, (struct event){EVENT_BLOCK, .block = {tid, awaited, false}});
+	scene_event(scene, us,
+		    (struct event){EVENT_BLOCK, .block = {tid, awaited, KIND_SAFEPOINT}});
 	fall_asleep(scene, us + 2, tid, SLEEP_FUTEX, NULL);
 }
 
@@ -143,7 +146,7 @@ void request(struct scene *scene, int64_t woken, int64_t begin)
 	fall_asleep(scene, woken, REQUESTER, SLEEP_FUTEX, "VMOperation_lock");
 	run(scene, begin, VM, 0);
 	scene_event(scene, begin,
-		    (struct event){EVENT_BEGIN, .begin = {.serial = ++scene->serial, .tid = VM}});
+		    (struct event){EVENT_BEGIN, .begin = {.id = ++scene->serial, .tid = VM}});
 	scene->begin_us = begin;
 }
 
@@ -164,7 +167,7 @@ void back_off(struct scene *scene, int64_t from, int64_t until, const int32_t *c
 void stamp_end(struct scene *scene, int64_t sync, int64_t leave, int64_t end)
 {
 	scene_event(scene, end,
-		    (struct event){EVENT_END, .end = {.serial = scene->serial,
+		    (struct event){EVENT_END, .end = {.id = scene->serial,
 						      .operation = "ThreadDump",
 						      .begin_ns = ORIGIN_NS + US(scene->begin_us),
 						      .sync_ns = sync ? ORIGIN_NS + US(sync) : 0,

@@ -20,7 +20,7 @@ struct scene {
 	struct sink sink;
 	struct analysis *analysis;
 	struct arena arena;
-	VEC(const struct safepoint *) seen;
+	VEC(const struct episode *) seen;
 	int64_t safepoints, incomplete;
 	uint64_t serial;
 	int64_t begin_us;
@@ -30,7 +30,7 @@ struct scene {
 void scene_start(struct scene *scene, const struct jvm_info *info);
 void scene_event(struct scene *scene, int64_t us, struct event event);
 /* Ends the trace, and returns the first safepoint that came out. */
-const struct safepoint *scene_finish(struct scene *scene, int64_t us);
+const struct episode *scene_finish(struct scene *scene, int64_t us);
 void scene_free(struct scene *scene);
 
 /* The requester wakes the VM thread at `woken`, which is on CPU 0 from `begin`, and begins. */

@@ -16,7 +16,7 @@ static bool advises(const char *words, struct jvm_info jvm, struct verdict verdi
 	struct arena arena = {0};
 	const char *advice = advice_for(&(struct inquiry){
 		.evidence = &(struct evidence){.jvm = &jvm},
-		.episode = &(struct episode){.tid = VM_THREAD},
+		.episode = &(struct open_episode){.tid = VM_THREAD},
 		.arena = &arena,
 		.verdict = &verdict,
 		.longest = &(struct piece){.throttle = &two_cpus},

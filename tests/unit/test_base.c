@@ -3,7 +3,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "model/histogram.h"
-#include "views/json_writer.h"
+#include "views/json/json_writer.h"
 
 TEST(durations_have_three_figures)
 {

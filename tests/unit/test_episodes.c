@@ -25,12 +25,16 @@ TEST(fields_follow_the_jvms_own_log_and_the_path_the_true_phases)
 			    (struct event){EVENT_WAKE, .wake = {.tid = WORKER,
 								.waker_tid = VM,
 								.stage = STAGE_RELEASED}});
-		scene_event(
-			&scene, 1000,
-			(struct event){EVENT_END, .end = {1, 0, "Op", origin, origin + US(10),
-							  origin + US(30), 0, origin + US(1000)}});
+		scene_event(&scene, 1000,
+			    (struct event){EVENT_END, .end = {.id = 1,
+							      .operation = "Op",
+							      origin,
+							      origin + US(10),
+							      origin + US(30),
+							      0,
+							      origin + US(1000)}});
 
-		const struct safepoint *safepoint = scene_finish(&scene, 2000);
+		const struct episode *safepoint = scene_finish(&scene, 2000);
 
 		assert_int_equal(safepoint->reach_ns, US(cases[i].reach));
 		assert_int_equal(safepoint->cleanup_ns, MAX(US(cases[i].cleanup), NS_UNKNOWN));
@@ -56,7 +60,7 @@ TEST(a_loss_leaves_no_verdict_and_every_lost_safepoint_is_counted)
 	conclude(&scene, 1010, 1100, 1110);
 	scene.serial += 2;
 
-	const struct safepoint *cut = scene_finish(&scene, 2000);
+	const struct episode *cut = scene_finish(&scene, 2000);
 
 	assert_false(cut->complete);
 	assert_int_equal(cut->total_ns, US(110));
@@ -82,7 +86,7 @@ TEST(one_that_is_open_at_attach_is_judged_by_what_was_seen)
 	back_off(&scene, 500, 1500, (const int32_t[]){WORKER, 0});
 	scene_event(&scene, 40000, (struct event){.type = EVENT_STILL_OPEN});
 
-	const struct safepoint *open = scene_finish(&scene, 40000);
+	const struct episode *open = scene_finish(&scene, 40000);
 
 	assert_true(open->stuck && !open->complete);
 	assert_int_equal(open->open_ns, US(1540000));
@@ -100,20 +104,22 @@ TEST(a_handshake_blames_the_last_thread_to_poll)
 	struct scene scene;
 
 	scene_start(&scene, NULL);
-	scene_event(
-		&scene, 0,
-		(struct event){EVENT_BEGIN,
-			       .begin = {.tid = VM, .handshake = true, .operation = "Deoptimize"}});
+	scene_event(&scene, 0,
+		    (struct event){EVENT_BEGIN, .begin = {.kind = KIND_HANDSHAKE,
+							  .id = VM,
+							  .tid = VM,
+							  .operation = "Deoptimize"}});
 	scene_event(&scene, 5, (struct event){EVENT_BLOCK, .block = {OTHER, true, true}});
 	fall_asleep(&scene, 100, VM, SLEEP_TIMER, NULL);
 	scene_event(&scene, 30005, (struct event){EVENT_BLOCK, .block = {WORKER, true, true}});
 	wake(&scene, 30500, VM, 0, SLEEP_TIMER, NULL);
 	run(&scene, 30500, VM, 0);
 	scene_event(&scene, 30510,
-		    (struct event){EVENT_END, .end = {.handshake_tid = VM,
+		    (struct event){EVENT_END, .end = {.kind = KIND_HANDSHAKE,
+						      .id = VM,
 						      .end_ns = 1000 * NS_PER_S + US(30510)}});
 
-	const struct safepoint *handshake = scene_finish(&scene, 40000);
+	const struct episode *handshake = scene_finish(&scene, 40000);
 
 	assert_true(handshake->handshake && handshake->complete);
 	assert_int_equal(handshake->verdicts->step.cause, CAUSE_RUNNING);
@@ -189,7 +195,7 @@ TEST(whatever_the_events_every_nanosecond_is_on_the_path_once)
 			random_event(&scene, us += (int64_t)(next_random(&seed) % 3000), &seed);
 		stamp_end(&scene, 100 + (us - 100) / 2, us, us + 10);
 
-		const struct safepoint *safepoint = scene_finish(&scene, us + 2000000);
+		const struct episode *safepoint = scene_finish(&scene, us + 2000000);
 
 		assert_int_equal(sum_of(&safepoint->path), safepoint->total_ns);
 		assert_int_equal(sum_of(&safepoint->request_path), safepoint->request_ns);

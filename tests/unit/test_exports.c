@@ -2,12 +2,12 @@
 
 #include "samples.h"
 #include "unit.h"
-#include "views/folded.h"
-#include "views/hist_view.h"
-#include "views/hlog.h"
-#include "views/stat_view.h"
-#include "views/trace_event.h"
-#include "views/trace_view.h"
+#include "views/exports/folded.h"
+#include "views/exports/hlog.h"
+#include "views/exports/trace_event.h"
+#include "views/text/hist_view.h"
+#include "views/text/stat_view.h"
+#include "views/text/trace_view.h"
 
 static struct arena arena;
 static struct captured out;
@@ -25,7 +25,7 @@ static int tear_down(void **state UNUSED)
 	return 0;
 }
 
-static struct safepoint *loop_at(int64_t begin_ns)
+static struct episode *loop_at(int64_t begin_ns)
 {
 	return sample_safepoint(&arena, begin_ns, 5 * NS_PER_MS, CAUSE_RUNNING, "worker", 2);
 }
@@ -33,7 +33,7 @@ static struct safepoint *loop_at(int64_t begin_ns)
 TEST(folded_stacks_add_up_to_the_delay)
 {
 	struct sink *view = folded_view_new(&out.file);
-	struct safepoint *mixed = loop_at(0), *cut = loop_at(0);
+	struct episode *mixed = loop_at(0), *cut = loop_at(0);
 
 	mixed->cause_ns[CAUSE_BACKOFF] = 300;
 	mixed->cause_ns[CAUSE_RUNNING] += 20;
@@ -56,8 +56,7 @@ TEST(a_folded_stack_never_ends_in_a_number)
 	const char *const threads[] = {NULL, "Worker 1.5", "Worker 2 of 3rd"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++) {
-		struct safepoint *safepoint =
-			sample_safepoint(&arena, 0, 9, CAUSE_IO, threads[i], 1);
+		struct episode *safepoint = sample_safepoint(&arena, 0, 9, CAUSE_IO, threads[i], 1);
 
 		((struct verdict *)safepoint->verdicts)->subject = NULL;
 		view->safepoint(view, safepoint);
@@ -101,7 +100,7 @@ TEST(trace_events_never_overlap_or_precede_the_start)
 TEST(trace_keeps_jvms_of_one_pid_apart)
 {
 	struct sink *view = trace_event_view_new(&out.file);
-	struct safepoint *later = loop_at(0);
+	struct episode *later = loop_at(0);
 	struct jvm_info restarted = sample_jvm;
 
 	restarted.id = 2;
@@ -120,7 +119,7 @@ TEST(trace_keeps_jvms_of_one_pid_apart)
 TEST(a_handshake_takes_nothing_from_the_safepoint_that_it_overlaps)
 {
 	struct sink *view = trace_event_view_new(&out.file);
-	struct safepoint *handshake = loop_at(NS_PER_MS);
+	struct episode *handshake = loop_at(NS_PER_MS);
 
 	handshake->handshake = true;
 	sample_start(view);
@@ -170,8 +169,8 @@ TEST(hist_counts_each_value_in_the_row_that_names_it)
 
 TEST(a_trace_that_ends_inside_its_only_safepoint_gives_no_all_clear)
 {
-	const struct safepoint *open[] = {loop_at(0)};
-	struct safepoint *cut = (struct safepoint *)open[0];
+	const struct episode *open[] = {loop_at(0)};
+	struct episode *cut = (struct episode *)open[0];
 	struct jvm_summary jvm = {.info = &sample_jvm};
 	const struct summary summary = {
 		.incomplete = 1, .open = {open, 1, 1}, .jvms = {&jvm, 1, 1}};
@@ -192,7 +191,7 @@ TEST(a_trace_that_ends_inside_its_only_safepoint_gives_no_all_clear)
 TEST(a_source_without_the_data_is_refused)
 {
 	struct sink *views[] = {trace_event_view_new(&out.file), hlog_view_new(&out.file)};
-	struct safepoint *bare = loop_at(0);
+	struct episode *bare = loop_at(0);
 
 	bare->has_begin = false;
 	for (size_t i = 0; i < ARRAY_SIZE(views); i++) {

@@ -1,7 +1,7 @@
 #include <string.h>
 
+#include "analysis/findings/findings.h"
 #include "base/vec.h"
-#include "findings/findings.h"
 #include "unit.h"
 
 #define START_NS (1000 * NS_PER_S)
@@ -34,9 +34,9 @@ static void finish(int64_t at_ns)
 
 static void pause_for(const char *operation, int64_t begin_ns, int64_t total_ns)
 {
-	struct safepoint safepoint;
+	struct episode safepoint;
 
-	safepoint_init(&safepoint, &it.jvm);
+	episode_init(&safepoint, &it.jvm);
 	safepoint.operation = operation;
 	safepoint.has_begin = safepoint.complete = true;
 	safepoint.begin_ns = begin_ns;

@@ -2,9 +2,9 @@
 
 #include "samples.h"
 #include "unit.h"
-#include "views/html.h"
-#include "views/html_detail.h"
-#include "views/html_shortlist.h"
+#include "views/html/detail.h"
+#include "views/html/html.h"
+#include "views/html/shortlist.h"
 
 #define SIZE_LIMIT 10000000
 
@@ -74,7 +74,7 @@ TEST(the_culprit_keeps_its_lane_among_thousands)
 
 TEST(the_overview_stays_bounded_and_keeps_the_worst)
 {
-	struct safepoint *safepoint = sample_safepoint(&arena, 0, 1, CAUSE_RUNNING, "worker", 1);
+	struct episode *safepoint = sample_safepoint(&arena, 0, 1, CAUSE_RUNNING, "worker", 1);
 	const int64_t count = 3 * OVERVIEW_MAX_POINTS + 1, worst = 77777;
 	struct overview overview = {0};
 
@@ -91,7 +91,7 @@ TEST(the_overview_stays_bounded_and_keeps_the_worst)
 
 TEST(the_largest_overview_fits_the_size_limit)
 {
-	struct safepoint *safepoint =
+	struct episode *safepoint =
 		sample_safepoint(&arena, 0, 20 * NS_PER_S, CAUSE_THROTTLED, "worker", 300);
 	const size_t room_for_lists = 1900 << 10;
 

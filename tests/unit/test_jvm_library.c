@@ -6,12 +6,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "jvm/arch.h"
-#include "jvm/eh_frame.h"
-#include "jvm/hotspot_symbols.h"
-#include "jvm/library.h"
-#include "jvm/modules.h"
-#include "jvm/usdt.h"
+#include "jvm/arch/arch.h"
+#include "jvm/elf/eh_frame.h"
+#include "jvm/elf/usdt.h"
+#include "jvm/hotspot/library.h"
+#include "jvm/hotspot/mangled.h"
+#include "jvm/process/modules.h"
 #include "real_jvm.h"
 
 #define SAMPLE "build/unit/sample.so"

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "jvm/container.h"
-#include "jvm/process.h"
+#include "jvm/process/container.h"
+#include "jvm/process/process.h"
 #include "real_jvm.h"
 
 static bool has_limit(struct jvm *jvm, const char *words)

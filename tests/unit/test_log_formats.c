@@ -9,7 +9,7 @@
 
 static struct log_results results;
 
-static const struct safepoint *safepoint_at(size_t index)
+static const struct episode *safepoint_at(size_t index)
 {
 	assert_true(index < results.safepoints.count);
 	return results.safepoints.items[index];
@@ -17,7 +17,7 @@ static const struct safepoint *safepoint_at(size_t index)
 
 static void assert_phases(size_t index, int64_t reach, int64_t cleanup, int64_t at, int64_t leave)
 {
-	const struct safepoint *safepoint = safepoint_at(index);
+	const struct episode *safepoint = safepoint_at(index);
 	int64_t path_ns = 0;
 
 	assert_int_equal(safepoint->reach_ns, reach);
@@ -32,9 +32,9 @@ static void assert_phases(size_t index, int64_t reach, int64_t cleanup, int64_t 
 	assert_int_equal(path_ns, safepoint->total_ns);
 }
 
-static const struct safepoint_thread *thread_of(size_t index, int32_t tid)
+static const struct episode_thread *thread_of(size_t index, int32_t tid)
 {
-	const struct safepoint *safepoint = safepoint_at(index);
+	const struct episode *safepoint = safepoint_at(index);
 
 	for (size_t i = 0; i < safepoint->thread_count; i++) {
 		if (safepoint->threads[i].tid == tid)

@@ -1,5 +1,5 @@
 /* Traced safepoints meet their lines, and never another's. */
-#include "analysis/log_stage.h"
+#include "analysis/join/log_stage.h"
 #include "log_results.h"
 #include "unit.h"
 
@@ -50,11 +50,11 @@ static void end(void)
 	log_stage_free(stage);
 }
 
-static struct safepoint make_traced(int64_t begin_ns, int64_t reach_ns, int64_t total_ns)
+static struct episode make_traced(int64_t begin_ns, int64_t reach_ns, int64_t total_ns)
 {
-	struct safepoint traced;
+	struct episode traced;
 
-	safepoint_init(&traced, &jvm);
+	episode_init(&traced, &jvm);
 	traced.operation = "Op";
 	traced.complete = traced.has_begin = true;
 	traced.begin_ns = begin_ns;
@@ -63,7 +63,7 @@ static struct safepoint make_traced(int64_t begin_ns, int64_t reach_ns, int64_t 
 	return traced;
 }
 
-static struct event make_line(const struct safepoint *traced, int64_t since_last_ns)
+static struct event make_line(const struct episode *traced, int64_t since_last_ns)
 {
 	return (struct event){.type = EVENT_LOGGED,
 			      .logged = {.operation = "Op",
@@ -78,7 +78,7 @@ static struct event make_line(const struct safepoint *traced, int64_t since_last
 }
 
 struct poll {
-	VEC(struct safepoint) traced;
+	VEC(struct episode) traced;
 	VEC(struct event) lines;
 	int64_t end_ns;
 };
@@ -103,7 +103,7 @@ static void deliver(const struct scene *scene, struct poll *poll)
 }
 
 /* Each pair carries its number: the line as its passes, the safepoint as its requester. */
-static void add_pair(const struct scene *scene, struct poll *poll, struct safepoint traced,
+static void add_pair(const struct scene *scene, struct poll *poll, struct episode traced,
 		     int64_t idle_ns)
 {
 	struct event line = make_line(&traced, scene->exact ? idle_ns : NS_UNKNOWN);
@@ -145,7 +145,7 @@ static int play(const struct scene *scene, uint64_t seed)
 			total_ns = 8000 + below(below(20) ? 400 : 20000);
 		}
 
-		struct safepoint traced = make_traced(now_ns + idle_ns, 2000, total_ns);
+		struct episode traced = make_traced(now_ns + idle_ns, 2000, total_ns);
 
 		traced.requester_tid = number;
 		now_ns += idle_ns + total_ns;
@@ -274,14 +274,14 @@ TEST(the_log_of_another_run_joins_nothing)
 
 TEST(threads_are_matched_in_the_jvms_namespace)
 {
-	struct safepoint traced = make_traced(1000, 500, 900);
+	struct episode traced = make_traced(1000, 500, 900);
 	struct event line = make_line(&traced, 10);
-	struct safepoint_thread threads[2];
+	struct episode_thread threads[2];
 	const struct logged_thread logged = {
 		.tid = 7, .arrive_ns = 400, .poll_kind = POLL_LOOP, .poll_pc = 0xabc};
 
-	safepoint_thread_init(&threads[0], 7, "namesake");
-	safepoint_thread_init(&threads[1], 4007, "meant");
+	episode_thread_init(&threads[0], 7, "namesake");
+	episode_thread_init(&threads[1], 4007, "meant");
 	threads[0].ns_tid = 3;
 	threads[1].ns_tid = 7;
 	traced.threads = threads;
@@ -299,7 +299,7 @@ TEST(threads_are_matched_in_the_jvms_namespace)
 
 TEST(waiting_is_bounded_in_time_and_memory)
 {
-	struct safepoint traced = make_traced(1000, 500, 900), open = traced;
+	struct episode traced = make_traced(1000, 500, 900), open = traced;
 
 	begin(1);
 	log_stage_traced(stage, &traced);

@@ -5,7 +5,7 @@
 
 static int check_format_1(struct sink *sink UNUSED, const struct summary *summary)
 {
-	const struct safepoint *slowest;
+	const struct episode *slowest;
 
 	assert_int_equal(summary->safepoints, 4);
 	assert_int_equal(summary->incomplete, 1);

@@ -1,7 +1,7 @@
 #include "samples.h"
 #include "serve/address.h"
 #include "unit.h"
-#include "views/prometheus.h"
+#include "views/prometheus/prometheus.h"
 
 #define JVM "{pid=\"42\",main=\"Shop\""
 
@@ -32,14 +32,14 @@ static const char *scrape_at(int64_t now_ns)
 	return page.data;
 }
 
-static struct safepoint *delayed(int64_t ns)
+static struct episode *delayed(int64_t ns)
 {
 	return sample_safepoint(&arena, NS_PER_S, ns, CAUSE_RUNQUEUE, "worker", 1);
 }
 
 TEST(counts_complete_safepoints_exactly)
 {
-	struct safepoint *cut = delayed(NS_PER_S);
+	struct episode *cut = delayed(NS_PER_S);
 
 	cut->complete = false;
 	prometheus_safepoint(view, cut);
@@ -71,7 +71,7 @@ TEST(recent_maximum_lasts_longer_than_a_scrape_interval)
 
 TEST(open_safepoint_ages_until_it_ends)
 {
-	struct safepoint *open = delayed(NS_PER_S), *handshake = delayed(1);
+	struct episode *open = delayed(NS_PER_S), *handshake = delayed(1);
 
 	open->open_ns = NS_PER_S;
 	open->complete = false;
@@ -127,7 +127,7 @@ TEST(a_reused_pid_makes_no_second_series)
 
 TEST(label_sets_are_bounded)
 {
-	struct safepoint *safepoint = delayed(1);
+	struct episode *safepoint = delayed(1);
 
 	for (int i = 0; i < 1000; i++) {
 		struct jvm_info jvm = {.id = 2 + i, .pid = 1000 + i};

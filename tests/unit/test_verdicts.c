@@ -23,7 +23,7 @@ static int stop(void **state UNUSED)
 
 static const struct verdict *expect_verdict(enum cause cause, int32_t tid, int64_t us)
 {
-	const struct safepoint *safepoint = scene_finish(&scene, 1000000);
+	const struct episode *safepoint = scene_finish(&scene, 1000000);
 	int64_t sum = 0;
 
 	assert_true(safepoint && safepoint->complete && safepoint->verdict_count);

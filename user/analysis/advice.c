@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/detail.h"
+#include "analysis/engine/detail.h"
 
 #define TIER_C2 4
 #define FIRST_JDK_WITH_ASYNC_LOG 17
@@ -163,7 +163,7 @@ const char *advice_for(const struct inquiry *inquiry)
 	if (same_text(inquiry->verdict->subject, "Threads_lock") &&
 	    (cause == CAUSE_RUNNING || cause == CAUSE_RUNQUEUE || cause == CAUSE_LOCK))
 		return "Threads that start and exit hold Threads_lock (JDK-8340547): keep them in a pool.";
-	if (same_text(inquiry->verdict->subject, HEAP_FILE_LOCK))
+	if (strstr(inquiry->verdict->subject ?: "", "java_heap"))
 		return "ZGC grows its heap one thread at a time. If the whole heap fits in memory, set -Xms equal to -Xmx.";
 	switch (cause) {
 	case CAUSE_RUNNING:

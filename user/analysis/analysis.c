@@ -1,9 +1,9 @@
 #include "analysis/analysis.h"
 
-#include "analysis/log_stage.h"
+#include "analysis/engine/traced_jvm.h"
+#include "analysis/findings/findings.h"
+#include "analysis/join/log_stage.h"
 #include "analysis/summarize.h"
-#include "analysis/traced_jvm.h"
-#include "findings/findings.h"
 
 struct known_jvm {
 	struct jvm_info *info;
@@ -27,7 +27,7 @@ struct analysis {
 	int64_t start_ns, next_interval_ns;
 };
 
-static void on_explained(struct traced_context *context, const struct safepoint *safepoint)
+static void on_explained(struct traced_context *context, const struct episode *safepoint)
 {
 	log_stage_traced(container_of(context, struct analysis, traced)->log_stage, safepoint);
 }
@@ -46,7 +46,7 @@ static void advance_clock(struct analysis *analysis, int64_t now_ns)
 	analysis->next_interval_ns = add_saturating(now_ns - now_ns % interval_ns, interval_ns);
 }
 
-static void on_safepoint(struct sink *results, const struct safepoint *safepoint)
+static void on_safepoint(struct sink *results, const struct episode *safepoint)
 {
 	struct analysis *analysis = container_of(results, struct analysis, results);
 

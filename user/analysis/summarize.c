@@ -14,29 +14,29 @@
 
 /* A copy of a safepoint that owns its memory. */
 struct kept {
-	struct safepoint safepoint;
+	struct episode safepoint;
 	struct arena arena;
 	int64_t rank_ns;
 };
 
-static const struct safepoint *keep(const struct safepoint *safepoint, int64_t rank_ns)
+static const struct episode *keep(const struct episode *safepoint, int64_t rank_ns)
 {
 	struct kept *kept = xcalloc(1, sizeof(*kept));
-	struct safepoint shallow = *safepoint;
+	struct episode shallow = *safepoint;
 
 	if (safepoint->open_ns == NS_UNKNOWN)
 		shallow.timeline = NULL;
-	kept->safepoint = *safepoint_copy(&kept->arena, &shallow);
+	kept->safepoint = *episode_copy(&kept->arena, &shallow);
 	kept->rank_ns = rank_ns;
 	return &kept->safepoint;
 }
 
-static struct kept *kept_of(const struct safepoint *safepoint)
+static struct kept *kept_of(const struct episode *safepoint)
 {
 	return container_of(safepoint, struct kept, safepoint);
 }
 
-static void release(const struct safepoint *safepoint)
+static void release(const struct episode *safepoint)
 {
 	if (!safepoint)
 		return;
@@ -62,7 +62,7 @@ static inline void add_known(struct histogram *histogram, int64_t ns)
 		histogram_add(histogram, ns);
 }
 
-static void add_operation(struct summarizer *summarizer, const struct safepoint *safepoint)
+static void add_operation(struct summarizer *summarizer, const struct episode *safepoint)
 {
 	const char *name = safepoint->operation;
 	struct operation_summary *operation = summarizer->last_operation;
@@ -121,10 +121,10 @@ static struct thread_summary *find_thread(struct summarizer *summarizer, const s
 	return thread;
 }
 
-static void add_threads(struct summarizer *summarizer, const struct safepoint *safepoint)
+static void add_threads(struct summarizer *summarizer, const struct episode *safepoint)
 {
 	for (size_t i = 0; i < safepoint->thread_count; i++) {
-		const struct safepoint_thread *party = &safepoint->threads[i];
+		const struct episode_thread *party = &safepoint->threads[i];
 		struct thread_summary *thread = party->tid ? find_thread(summarizer, safepoint->jvm,
 									 party->tid, party->name)
 							   : NULL;
@@ -150,7 +150,7 @@ static void add_threads(struct summarizer *summarizer, const struct safepoint *s
 	}
 }
 
-static void add_repeat(struct summarizer *summarizer, const struct safepoint *safepoint)
+static void add_repeat(struct summarizer *summarizer, const struct episode *safepoint)
 {
 	const struct verdict *verdict = &safepoint->verdicts[0];
 	/* Whatever kept a lock's holders from releasing it, the lock is the story. */
@@ -179,24 +179,24 @@ static void add_repeat(struct summarizer *summarizer, const struct safepoint *sa
 
 static int by_rank(const void *left, const void *right)
 {
-	const struct safepoint *a = *(const struct safepoint *const *)left;
-	const struct safepoint *b = *(const struct safepoint *const *)right;
+	const struct episode *a = *(const struct episode *const *)left;
+	const struct episode *b = *(const struct episode *const *)right;
 
 	return COMPARE(kept_of(b)->rank_ns, kept_of(a)->rank_ns)
 		       ?: COMPARE(a->begin_ns, b->begin_ns);
 }
 
-static void cut_list(safepoint_list *list, size_t length)
+static void cut_list(episode_list *list, size_t length)
 {
 	vec_sort(list, by_rank);
 	while (list->count > length)
 		release(list->items[--list->count]);
 }
 
-static void rank(struct summarizer *summarizer, const struct safepoint *safepoint)
+static void rank(struct summarizer *summarizer, const struct episode *safepoint)
 {
 	struct summary *summary = &summarizer->summary;
-	safepoint_list *list =
+	episode_list *list =
 		safepoint->handshake ? &summary->slowest_handshakes : &summary->slowest;
 	int64_t *floor_ns = &summarizer->slowest_floor_ns[safepoint->handshake];
 	int64_t rank_ns = safepoint->total_ns;
@@ -215,9 +215,9 @@ static void rank(struct summarizer *summarizer, const struct safepoint *safepoin
 }
 
 /* Each report of a safepoint replaces the one before. */
-static void track_open(struct summarizer *summarizer, const struct safepoint *safepoint)
+static void track_open(struct summarizer *summarizer, const struct episode *safepoint)
 {
-	safepoint_list *open = &summarizer->summary.open;
+	episode_list *open = &summarizer->summary.open;
 
 	vec_each(earlier, open) {
 		if ((*earlier)->jvm == safepoint->jvm &&
@@ -233,7 +233,7 @@ static void track_open(struct summarizer *summarizer, const struct safepoint *sa
 		*vec_push(open) = keep(safepoint, safepoint->open_ns);
 }
 
-static void add_counts(struct summary *summary, const struct safepoint *safepoint)
+static void add_counts(struct summary *summary, const struct episode *safepoint)
 {
 	int64_t resume_ns = NS_UNKNOWN;
 
@@ -256,7 +256,7 @@ static void add_counts(struct summary *summary, const struct safepoint *safepoin
 	add_known(&summary->delay, safepoint->delay_ns);
 }
 
-void summarizer_safepoint(struct summarizer *summarizer, const struct safepoint *safepoint)
+void summarizer_safepoint(struct summarizer *summarizer, const struct episode *safepoint)
 {
 	struct summary *summary = &summarizer->summary;
 
@@ -305,7 +305,7 @@ void summarizer_note(struct summarizer *summarizer, const char *text)
 
 void summarizer_forget(struct summarizer *summarizer, const struct jvm_info *jvm)
 {
-	safepoint_list *open = &summarizer->summary.open;
+	episode_list *open = &summarizer->summary.open;
 
 	for (size_t i = open->count; i-- > 0;) {
 		if (open->items[i]->jvm == jvm) {
@@ -391,7 +391,7 @@ void summarizer_finish(struct summarizer *summarizer)
 void summarizer_free(struct summarizer *summarizer)
 {
 	struct summary *summary = &summarizer->summary;
-	safepoint_list *lists[] = {&summary->slowest, &summary->slowest_handshakes, &summary->open};
+	episode_list *lists[] = {&summary->slowest, &summary->slowest_handshakes, &summary->open};
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
 		cut_list(lists[i], 0);

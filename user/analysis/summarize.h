@@ -16,7 +16,7 @@ struct summarizer {
 };
 
 void summarizer_init(struct summarizer *summarizer, const struct wishes *wishes);
-void summarizer_safepoint(struct summarizer *summarizer, const struct safepoint *safepoint);
+void summarizer_safepoint(struct summarizer *summarizer, const struct episode *safepoint);
 void summarizer_finding(struct summarizer *summarizer, const struct finding *finding);
 void summarizer_note(struct summarizer *summarizer, const char *text);
 /* Drops what refers to a JVM that is about to be freed. Only for an endless view. */

@@ -89,7 +89,7 @@ static void began(struct target *target, const struct record_begin *record)
 	thread_names_see(target, head, &record->who, 0);
 	if (jvm_layout(target->jvm)->operation_is_object)
 		operation = jvm_operation_name(target->jvm, record->operation);
-	EMIT(target, head, EVENT_BEGIN, begin, .serial = record->serial, .tid = (int32_t)head->tid,
+	EMIT(target, head, EVENT_BEGIN, begin, .id = record->serial, .tid = (int32_t)head->tid,
 	     .operation = operation);
 }
 
@@ -97,12 +97,12 @@ void decode_end(struct target *target, const struct event_end *end, int64_t time
 {
 	/* Serial 0 is whatever the JVM had last before the trace: news only if it was still open.
 	 */
-	if (!end->serial && !target->safepoint.begun)
+	if (!end->id && !target->safepoint.begun)
 		return;
 	/* stuck.c may have found this end first. */
-	if (end->serial && end->serial == target->ended_serial)
+	if (end->id && end->id == target->ended_serial)
 		return;
-	target->ended_serial = end->serial;
+	target->ended_serial = end->id;
 	target_emit(target, &(struct event){.end = *end}, EVENT_END, time);
 	stuck_end(target);
 }
@@ -111,7 +111,7 @@ static void ended(struct target *target, const struct record_end *record)
 {
 	struct event_end end = decode_stamps(target, &record->stamps, record->operation);
 
-	end.serial = record->serial;
+	end.id = record->serial;
 	decode_end(target, &end, (int64_t)record->head.time);
 }
 
@@ -127,15 +127,16 @@ static void handshake_began(struct target *target, const struct record_begin *re
 	}
 	thread_names_see(target, head, &record->who, 0);
 	stuck_handshake_begin(target, (pid_t)head->tid, (int64_t)head->time);
-	EMIT(target, head, EVENT_BEGIN, begin, .tid = (int32_t)head->tid, .handshake = true,
+	EMIT(target, head, EVENT_BEGIN, begin, .kind = KIND_HANDSHAKE, .id = head->tid,
+	     .tid = (int32_t)head->tid,
 	     .operation = target->handshake_name[0] ? target->handshake_name : NULL);
 }
 
 static void handshake_ended(struct target *target, const struct record *head)
 {
 	free(table_remove(&target->handshakes, head->tid));
-	EMIT(target, head, EVENT_END, end, .handshake_tid = (int32_t)head->tid,
-	     .end_ns = (int64_t)head->time);
+	EMIT(target, head, EVENT_END, end, .kind = KIND_HANDSHAKE, .id = head->tid,
+	     .tid = (int32_t)head->tid, .end_ns = (int64_t)head->time);
 }
 
 static void saw_thread(struct target *target, const struct record_thread *record)
@@ -145,7 +146,7 @@ static void saw_thread(struct target *target, const struct record_thread *record
 	thread_names_see(target, head, &record->who, record->java_thread);
 	if (head->type != RECORD_AWAITED) {
 		EMIT(target, head, EVENT_BLOCK, block, (int32_t)head->tid, record->awaited,
-		     head->type == RECORD_HANDSHAKE_POLL);
+		     head->type == RECORD_HANDSHAKE_POLL ? KIND_HANDSHAKE : KIND_SAFEPOINT);
 	} else if (record->awaited) {
 		*vec_push(&target->check_changes) = (int32_t)head->tid;
 	}

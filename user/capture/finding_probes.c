@@ -10,7 +10,7 @@
 
 #include "capture/finding_jvm.h"
 #include "capture/ring.h"
-#include "jvm/process.h"
+#include "jvm/process/process.h"
 
 #define READING_PERIOD_NS NS_PER_S
 #define KERNEL_MINOR_BITS 20

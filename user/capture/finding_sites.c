@@ -1,6 +1,6 @@
 /* Where the findings' probes go in libjvm.so, and what they read. */
 #include "capture/finding_jvm.h"
-#include "jvm/hotspot_symbols.h"
+#include "jvm/hotspot/mangled.h"
 
 /* Exists only where a GC's stamps are the pairs that findings.bpf.c expects: in builds with JFR. */
 #define TIMED_BY_PAIRS "_ZN7GCTimer21register_gc_phase_endERK11TimeInstantI30Composite*"

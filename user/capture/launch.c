@@ -14,7 +14,7 @@
 
 #include "base/diag.h"
 #include "jvm/jvm.h"
-#include "jvm/process.h"
+#include "jvm/process/process.h"
 
 #define FOLLOW_ALL (PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE)
 #define NOT_RUN 127

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "jvm/process.h"
+#include "jvm/process/process.h"
 
 int64_t trace_now(void)
 {

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "capture/page_entry.h"
-#include "jvm/process.h"
+#include "jvm/process/process.h"
 #include "logs/follow.h"
 
 #define MAX_KNOWN_FILES 1024
@@ -21,7 +21,7 @@ struct known_file {
 struct sleeps {
 	struct table pending; /* struct record_file by TID, until the record of its sleep */
 	struct table files;   /* struct known_file */
-	char stopper[64];
+	struct record_stop_signal stop; /* the last */
 	char subject[PATH_MAX];
 };
 
@@ -50,13 +50,8 @@ void sleeps_note_file(struct target *target, const struct record_file *record)
 
 void sleeps_note_signal(struct target *target, const struct record_stop_signal *record)
 {
-	char pid[32] = "";
-
-	if (record->sender > 0)
-		snprintf(pid, sizeof(pid), " (pid %d)", record->sender);
-	snprintf(target->sleeps->stopper, sizeof(target->sleeps->stopper), "SIG%s from %.*s%s",
-		 sigabbrev_np(record->signal), COMM_BYTES - 1,
-		 record->sender ? record->comm : "its terminal", pid);
+	target->sleeps->stop = *record;
+	target->sleeps->stop.comm[COMM_BYTES - 1] = '\0';
 }
 
 /* The descriptor may have been reused since. Comparing names needs no call into a stalled file
@@ -124,17 +119,7 @@ static const struct known_file *name_file(struct target *target, const struct re
 	return known;
 }
 
-static const char *name_file_lock(struct target *target, const struct record_file *file,
-				  uint64_t descriptor)
-{
-	if (strstr(file->name, "java_heap"))
-		return HEAP_FILE_LOCK;
-	snprintf(target->sleeps->subject, sizeof(target->sleeps->subject), "the lock of %.256s",
-		 name_file(target, file, descriptor)->path);
-	return target->sleeps->subject;
-}
-
-static const char *name_debugger(struct target *target, pid_t tid)
+static struct sleep_reason name_debugger(struct target *target, pid_t tid)
 {
 	char status[4096], comm[COMM_BYTES + 1] = "";
 	int thread = process_open(tid);
@@ -147,13 +132,14 @@ static const char *name_debugger(struct target *target, pid_t tid)
 		debugger = (pid_t)strtol(field + strlen("\nTracerPid:"), NULL, 10);
 	close(thread);
 	if (debugger <= 0)
-		return NULL;
+		return (struct sleep_reason){.kind = SLEEP_DEBUGGER};
 	thread = process_open(debugger);
 	process_read(thread, "comm", comm, sizeof(comm));
 	close(thread);
-	snprintf(target->sleeps->subject, sizeof(target->sleeps->subject), "%.*s (pid %d)",
-		 (int)strcspn(comm, "\n"), comm, debugger);
-	return target->sleeps->subject;
+	snprintf(target->sleeps->subject, sizeof(target->sleeps->subject), "%.*s",
+		 (int)strcspn(comm, "\n"), comm);
+	return (struct sleep_reason){
+		.kind = SLEEP_DEBUGGER, .subject = target->sleeps->subject, .pid = debugger};
 }
 
 /* Version 1's freezer where the thread is in one of its cgroups, else version 2's. */
@@ -268,10 +254,11 @@ static struct sleep_reason explain_with_file(struct target *target, pid_t tid,
 					     const struct wait *wait)
 {
 	struct record_file *file = table_remove(&target->sleeps->pending, tid);
-	struct sleep_reason reason = {classify(wait, file), ROLE_NONE, NULL};
+	struct sleep_reason reason = {.kind = classify(wait, file)};
 
 	if (file && reason.kind == SLEEP_KERNEL_LOCK && does_io(wait->syscall)) {
-		reason.subject = name_file_lock(target, file, wait->argument);
+		reason.role = strstr(file->name, "java_heap") ? ROLE_HEAP_FILE : ROLE_NONE;
+		reason.subject = name_file(target, file, wait->argument)->path;
 	} else if (file && (reason.kind == SLEEP_FILE_FAULT ||
 			    (reason.kind == SLEEP_IO && does_io(wait->syscall)))) {
 		const struct known_file *known = name_file(target, file, wait->argument);
@@ -285,22 +272,26 @@ static struct sleep_reason explain_with_file(struct target *target, pid_t tid,
 
 struct sleep_reason sleeps_explain(struct target *target, pid_t tid, const struct wait *wait)
 {
-	const char *stopper = target->sleeps->stopper;
+	const struct record_stop_signal *stop = &target->sleeps->stop;
 
 	if (!wait->flags)
-		return (struct sleep_reason){SLEEP_NONE, ROLE_NONE, NULL};
+		return (struct sleep_reason){.kind = SLEEP_NONE};
 	if (wait->flags & WAIT_TRACED)
-		return (struct sleep_reason){SLEEP_DEBUGGER, ROLE_NONE, name_debugger(target, tid)};
+		return name_debugger(target, tid);
 	if (wait->flags & WAIT_STOPPED)
-		return (struct sleep_reason){SLEEP_SIGNAL, ROLE_NONE, stopper[0] ? stopper : NULL};
+		return (struct sleep_reason){.kind = SLEEP_SIGNAL,
+					     .subject = stop->sender ? stop->comm : NULL,
+					     .pid = MAX(stop->sender, 0),
+					     .signal = (uint8_t)stop->signal};
 	if (wait->flags & WAIT_FROZEN)
-		return (struct sleep_reason){SLEEP_FREEZER, ROLE_NONE, name_freezer(target, tid)};
+		return (struct sleep_reason){.kind = SLEEP_FREEZER,
+					     .subject = name_freezer(target, tid)};
 	if (wait->flags == WAIT_ASLEEP && wait->syscall == SYS_futex)
-		return (struct sleep_reason){SLEEP_FUTEX, ROLE_NONE,
-					     jvm_lock_name(target->jvm, wait->argument)};
+		return (struct sleep_reason){.kind = SLEEP_FUTEX,
+					     .subject = jvm_lock_name(target->jvm, wait->argument)};
 	if (wait->flags == WAIT_ASLEEP &&
 	    (wait->syscall == SYS_nanosleep || wait->syscall == SYS_clock_nanosleep))
-		return (struct sleep_reason){SLEEP_TIMER, ROLE_NONE, NULL};
+		return (struct sleep_reason){.kind = SLEEP_TIMER};
 	return explain_with_file(target, tid, wait);
 }
 

@@ -75,9 +75,8 @@ void stuck_at_attach(struct target *target)
 		(struct underway){.runner = target->vm_thread,
 				  .begun = MIN(stamps.begin_ns ?: INT64_MAX, target->attached_ns),
 				  .next_report = target->attached_ns + FIRST_LOOK_NS};
-	/* Since when is not known, which the analysis tells from a reach of no length. */
-	if (!layout->end_stamp && read_word(target, layout->state, 4) == VM_SYNCHRONIZED)
-		target->safepoint.synchronized = target->safepoint.begun;
+	target->safepoint.synced_before_trace =
+		!layout->end_stamp && read_word(target, layout->state, 4) == VM_SYNCHRONIZED;
 	if (!stamps.begin_ns)
 		target_emit(
 			target,
@@ -131,8 +130,8 @@ void stuck_handshake_begin(struct target *target, pid_t runner, int64_t time)
 {
 	struct underway *handshake = xcalloc(1, sizeof(*handshake));
 
-	*handshake =
-		(struct underway){.runner = runner, .begun = time, .next_report = time + STUCK_NS};
+	*handshake = (struct underway){
+		.serial = runner, .runner = runner, .begun = time, .next_report = time + STUCK_NS};
 	free(table_put(&target->handshakes, runner, handshake));
 }
 
@@ -203,7 +202,7 @@ bool stuck_look(struct target *target, int64_t now, bool is_last)
 static void report(struct target *target, struct underway *underway, struct event_end stamps,
 		   int64_t now)
 {
-	stamps.serial = underway->serial;
+	stamps.id = underway->serial;
 	underway->next_report = now + MAX(now - underway->begun, STUCK_NS);
 	target_emit(target, &(struct event){.still_open = {stamps}}, EVENT_STILL_OPEN, now);
 }
@@ -214,8 +213,8 @@ void stuck_report(struct target *target, int64_t now, bool is_last)
 
 	table_each(slot, &target->handshakes)
 		if (is_due(slot->value, now, is_last))
-			report(target, slot->value,
-			       (struct event_end){.handshake_tid = (int32_t)slot->key}, now);
+			report(target, slot->value, (struct event_end){.kind = KIND_HANDSHAKE},
+			       now);
 	if (!is_due(safepoint, now, is_last))
 		return;
 
@@ -229,7 +228,8 @@ void stuck_report(struct target *target, int64_t now, bool is_last)
 		stamps = (struct event_end){0};
 	if (!stamps.sync_ns)
 		stamps.sync_ns = safepoint->synchronized;
-	stamps.serial = safepoint->serial;
+	stamps.synced_before_trace = safepoint->synced_before_trace;
+	stamps.id = safepoint->serial;
 	if (!jvm_layout(target->jvm)->end_stamp && jvm_layout(target->jvm)->state &&
 	    !stuck_is_open(target) && (!safepoint->serial || safepoint->may_have_ended))
 		stamps.end_ns = now;

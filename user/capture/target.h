@@ -11,7 +11,8 @@ struct underway {
 	uint64_t serial;
 	int32_t runner;
 	int64_t begun, next_report;
-	bool may_have_ended;  /* in a record that was lost */
+	bool may_have_ended; /* in a record that was lost */
+	bool synced_before_trace;
 	int64_t synchronized; /* where there are no stamps to read it from */
 };
 

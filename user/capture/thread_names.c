@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "jvm/process.h"
+#include "jvm/process/process.h"
 
 #define NAME_ATTEMPTS 3
 #define LIST_REFRESH_NS NS_PER_S

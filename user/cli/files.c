@@ -74,7 +74,7 @@ static void skip_other_jvms(struct event_sink *sink, const struct event *event)
 		trial->analysis->event(trial->analysis, event);
 }
 
-static void count_joined(struct sink *view, const struct safepoint *safepoint)
+static void count_joined(struct sink *view, const struct episode *safepoint)
 {
 	container_of(view, struct trial, view)->joined += safepoint->log_matched;
 }

@@ -1,5 +1,5 @@
 #include "cli/session.h"
-#include "views/hist_view.h"
+#include "views/text/hist_view.h"
 
 int command_hist(const struct options *options)
 {

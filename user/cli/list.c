@@ -4,8 +4,8 @@
 #include "base/diag.h"
 #include "cli/output.h"
 #include "jvm/jvm.h"
-#include "views/json.h"
-#include "views/text.h"
+#include "views/json/json.h"
+#include "views/text/text.h"
 
 static void add_row(struct text *out, const struct jvm_info *jvm)
 {

@@ -7,7 +7,7 @@
 
 #include "base/diag.h"
 #include "jvm/jvm.h"
-#include "jvm/process.h"
+#include "jvm/process/process.h"
 
 #define BUFFER_BYTES 65536
 

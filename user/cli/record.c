@@ -3,7 +3,7 @@
 #include "base/diag.h"
 #include "base/text.h"
 #include "cli/session.h"
-#include "views/warnings.h"
+#include "views/text/warnings.h"
 
 static int say_what_was_saved(struct sink *sink UNUSED, const struct summary *summary)
 {

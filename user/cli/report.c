@@ -2,10 +2,10 @@
 
 #include "base/diag.h"
 #include "cli/session.h"
-#include "views/folded.h"
-#include "views/hlog.h"
-#include "views/html.h"
-#include "views/trace_event.h"
+#include "views/exports/folded.h"
+#include "views/exports/hlog.h"
+#include "views/exports/trace_event.h"
+#include "views/html/html.h"
 
 static const struct format {
 	const char *ending;

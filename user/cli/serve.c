@@ -5,7 +5,7 @@
 #include "cli/session.h"
 #include "serve/http.h"
 #include "serve/serve_view.h"
-#include "views/prometheus.h"
+#include "views/prometheus/prometheus.h"
 
 #define DEFAULT_ADDRESS "127.0.0.1:9747"
 #define US_PER_S 1000000

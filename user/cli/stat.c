@@ -1,5 +1,5 @@
 #include "cli/session.h"
-#include "views/stat_view.h"
+#include "views/text/stat_view.h"
 
 int command_stat(const struct options *options)
 {

@@ -1,5 +1,5 @@
 #include "cli/session.h"
-#include "views/trace_view.h"
+#include "views/text/trace_view.h"
 
 int command_trace(const struct options *options)
 {

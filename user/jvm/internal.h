@@ -2,11 +2,11 @@
 #pragma once
 
 #include "base/table.h"
-#include "jvm/arch.h"
-#include "jvm/code_cache.h"
+#include "jvm/arch/arch.h"
+#include "jvm/hotspot/code_cache.h"
+#include "jvm/hotspot/structs.h"
 #include "jvm/jvm.h"
-#include "jvm/modules.h"
-#include "jvm/structs.h"
+#include "jvm/process/modules.h"
 
 enum jvm_kind {
 	JVM_NONE,

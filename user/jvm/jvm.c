@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "jvm/container.h"
 #include "jvm/internal.h"
+#include "jvm/process/container.h"
 
 static int refuse(char **why, int code, char *reason)
 {

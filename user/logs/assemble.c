@@ -76,7 +76,8 @@ static struct event_logged *new_logged(struct assembler *assembler, const char *
 	struct event_logged *logged = &new_record(assembler, EVENT_LOGGED, stamp)->logged;
 
 	logged->operation = operation;
-	logged->handshake = logged->noticed_late = false;
+	logged->kind = KIND_SAFEPOINT;
+	logged->noticed_late = false;
 	logged->complete = times->total_ns != NS_UNKNOWN;
 	logged->reach_ns = times->reach_ns;
 	logged->cleanup_ns = times->cleanup_ns;
@@ -89,6 +90,8 @@ static struct event_logged *new_logged(struct assembler *assembler, const char *
 	logged->last_thread = NULL;
 	logged->threads = NULL;
 	logged->thread_count = 0;
+	logged->gc = no_collection;
+	logged->gc_only = false;
 	assembler->record.begun_ns = times->whole_ms ? 0 : MAX(times->total_ns, 0);
 	return logged;
 }
@@ -323,7 +326,8 @@ void assembler_add(struct assembler *assembler, const struct log_line *line)
 		add_openj9_line(assembler, line);
 		break;
 	case LINE_HANDSHAKE:
-		new_logged(assembler, line->name, &line->times, &line->stamp)->handshake = true;
+		new_logged(assembler, line->name, &line->times, &line->stamp)->kind =
+			KIND_HANDSHAKE;
 		emit(assembler);
 		break;
 	case LINE_LINKING:

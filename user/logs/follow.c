@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "base/diag.h"
-#include "jvm/process.h"
+#include "jvm/process/process.h"
 #include "logs/batches.h"
 #include "logs/outputs.h"
 #include "logs/tail.h"

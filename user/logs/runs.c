@@ -128,7 +128,7 @@ static void place_record(struct record_sink *sink, struct log_record *record)
 		announce(run, event, before_ns);
 	if (logged) {
 		event->logged.begin_ns = begin_ns;
-		runs->safepoints += !event->logged.handshake;
+		runs->safepoints += event->logged.kind == KIND_SAFEPOINT;
 		runs->coarse_threads |=
 			event->logged.thread_count && record->stamp.nanos == NS_UNKNOWN;
 	}

@@ -30,7 +30,8 @@ static inline bool is_joinable(const struct log_record *record)
 {
 	const struct event *event = &record->event;
 
-	return event->type == EVENT_LOGGED && !event->logged.handshake && event->logged.complete;
+	return event->type == EVENT_LOGGED && event->logged.kind == KIND_SAFEPOINT &&
+	       event->logged.complete;
 }
 
 /* Zero-initialise one, and set `assembler`. */

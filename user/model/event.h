@@ -8,6 +8,7 @@
 #include "model/finding_events.h"
 #include "model/jvm_info.h"
 #include "model/log_events.h"
+#include "model/operation_events.h"
 #include "model/traced_events.h"
 
 /* Recordings go by the names in recording/, so these may be reordered. */
@@ -19,6 +20,7 @@ enum event_type {
 	EVENT_LOSS,
 	EVENT_NOTE,
 	TRACED_EVENT_TYPES,
+	OPERATION_EVENT_TYPES,
 	LOG_EVENT_TYPES,
 	FINDING_EVENT_TYPES,
 	EVENT_TYPE_COUNT
@@ -26,7 +28,7 @@ enum event_type {
 
 static inline bool is_traced_event(enum event_type type)
 {
-	return type >= EVENT_THREAD && type <= EVENT_SAMPLE;
+	return type >= EVENT_THREAD && type <= EVENT_REQUESTED;
 }
 
 struct event_start {
@@ -36,9 +38,14 @@ struct event_start {
 
 struct event_jvm_gone {
 	bool exited;
-	bool unconfirmed;     /* no probe fired, and the JVM's own count does not vouch for that */
-	uint64_t serial;      /* of its last safepoint, which may have been lost */
-	int64_t throttled_ns; /* of its cgroup since EVENT_JVM; NS_UNKNOWN without a quota */
+	bool unconfirmed; /* no probe fired, and the JVM's own count does not vouch for that */
+	uint64_t serial;  /* the ID of its last safepoint, which may have been lost */
+
+	/* What CPU quotas did to its cgroup since EVENT_JVM. NS_UNKNOWN without one. */
+	int64_t throttled_ns; /* summed over CPUs */
+	/* Of the quota that throttled most, where `quota_cgroup` is not NULL. */
+	int64_t throttled_periods, periods, quota_ns, period_ns;
+	const char *quota_cgroup;
 };
 
 /* Counts since the last such event. */
@@ -62,6 +69,7 @@ struct event {
 		struct event_loss loss;
 		struct event_note note;
 		TRACED_EVENT_MEMBERS;
+		OPERATION_EVENT_MEMBERS;
 		LOG_EVENT_MEMBERS;
 		FINDING_EVENT_MEMBERS;
 	};

@@ -1,7 +1,8 @@
 /* What a JVM's log says. Part of event.h. Any instant or duration may be NS_UNKNOWN. */
 #pragma once
 
-#include "model/cause.h"
+#include "model/collection.h"
+#include "model/kind.h"
 
 /* Recordings hold these values: append only. */
 enum poll_kind {
@@ -19,10 +20,11 @@ struct logged_thread {
 	int64_t arrive_ns, resume_ns, stopped_ns;
 };
 
-/* A safepoint or a handshake. The phases that are known add up to the total. */
+/* An episode. The phases that are known add up to the total. */
 struct event_logged {
 	const char *operation;
-	bool handshake, complete;
+	uint8_t kind; /* enum episode_kind */
+	bool complete;
 	int64_t reach_ns, cleanup_ns, at_ns, leave_ns, total_ns;
 	int64_t since_last_ns; /* from the end of the safepoint before */
 
@@ -38,6 +40,9 @@ struct event_logged {
 	int32_t passes;	   /* of the VM thread over the threads; 0: not known */
 	const struct logged_thread *threads;
 	size_t thread_count;
+
+	struct collection gc;
+	bool gc_only; /* known from the collection's line alone */
 };
 
 /* From here on, this JVM's safepoints are joined to its log. */

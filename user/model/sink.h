@@ -32,7 +32,7 @@ struct sink {
 	 * Handshakes too. One that stays open is reported with `open_ns` at attach or after a
 	 * second, again at twice the age, and once more, without it, when it has ended.
 	 */
-	void (*safepoint)(struct sink *sink, const struct safepoint *safepoint);
+	void (*safepoint)(struct sink *sink, const struct episode *safepoint);
 	void (*finding)(struct sink *sink, const struct finding *finding);
 	/* Live and in replay, many times a second: the counts so far, with no list sorted yet. */
 	void (*tick)(struct sink *sink, int64_t now_ns, const struct summary *so_far);

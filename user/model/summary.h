@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/vec.h"
+#include "model/episode.h"
 #include "model/finding.h"
 #include "model/histogram.h"
-#include "model/safepoint.h"
 
 enum ranking {
 	RANK_BY_TOTAL,
@@ -29,7 +29,7 @@ struct thread_summary {
 /* The abnormal safepoints whose verdicts have one cause and subject. */
 struct repeat {
 	int64_t count, ns;
-	const struct safepoint *worst;
+	const struct episode *worst;
 };
 
 struct jvm_summary {
@@ -39,7 +39,7 @@ struct jvm_summary {
 	bool unconfirmed; /* no probe fired, and its own count does not vouch for that */
 };
 
-typedef VEC(const struct safepoint *) safepoint_list;
+typedef VEC(const struct episode *) episode_list;
 
 struct summary {
 	int64_t duration_ns; /* NS_UNKNOWN from a log without times */
@@ -54,8 +54,8 @@ struct summary {
 	VEC(struct operation_summary *) operations;
 	VEC(struct thread_summary *) threads;
 	VEC(struct repeat *) repeats;
-	safepoint_list slowest, slowest_handshakes;
-	safepoint_list open; /* still open when the trace ended */
+	episode_list slowest, slowest_handshakes;
+	episode_list open; /* still open when the trace ended */
 	VEC(const struct finding *) findings;
 	VEC(const char *) notes; /* what was lost, cut or unavailable */
 };

@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "model/cause.h"
 #include "model/frame.h"
+#include "model/kind.h"
 
 /* How far the VM thread has got with a safepoint. */
 enum stage {
@@ -46,15 +46,16 @@ enum sleep_role {
 	ROLE_IN_MEMORY, /* a mapped file on tmpfs or hugetlbfs */
 	ROLE_STREAM,	/* a pipe, socket or terminal */
 	ROLE_OUTPUT,	/* one that is its stdout or stderr */
+	ROLE_HEAP_FILE, /* ZGC keeps its heap in a file, which one thread at a time may grow */
 	ROLE_COUNT
 };
 
-/* The kernel lets one thread at a time grow the file that holds ZGC's heap. */
-#define HEAP_FILE_LOCK "the lock of ZGC's heap file"
-
 struct sleep_reason {
 	uint8_t kind, role;
-	const char *subject; /* the file, lock, cgroup, debugger or signal's sender; may be NULL */
+	/* The file, the lock, the frozen cgroup, or the process that stopped it. May be NULL. */
+	const char *subject;
+	int32_t pid;	/* of that process; 0: not known */
+	uint8_t signal; /* that stopped it; 0: not known. With no subject, its terminal sent it */
 };
 
 /* Counters that only grow. The difference of two readings tells what a run was spent on. */
@@ -81,21 +82,26 @@ struct event_window {
 
 /* For a safepoint that was open at attach, the event's time is its begin stamp, in the past. */
 struct event_begin {
-	uint64_t serial; /* grows by one with each safepoint of the JVM */
-	int32_t tid;	 /* who runs it: the VM thread, or a handshake's requester */
-	bool before_trace, handshake;
+	uint8_t kind; /* enum episode_kind */
+	/* Tells it from the JVM's other open ones of its kind. Safepoints count up from 1. */
+	uint64_t id;
+	int32_t tid; /* who runs it: the VM thread, or a handshake's requester */
+	bool before_trace;
 	const char *operation; /* if known yet */
 };
 
 /* The JVM's own stamps, or 0. The event's time is when they were read. */
 struct event_end {
-	uint64_t serial;
-	int32_t handshake_tid; /* who ran it, if it is a handshake */
+	uint8_t kind;
+	uint64_t id;
+	int32_t tid; /* who ran it; 0: not known */
+	/* Every thread had stopped before the trace began, and this JVM does not show when. */
+	bool synced_before_trace;
 	const char *operation;
 	int64_t begin_ns, sync_ns, cleanup_ns, leave_ns, end_ns;
 };
 
-/* A safepoint has been open for long: its stamps so far. */
+/* An episode has been open for long: its stamps so far. */
 struct event_still_open {
 	struct event_end stamps;
 };
@@ -103,7 +109,8 @@ struct event_still_open {
 /* A thread reached the safepoint's barrier, or polled and found a handshake. */
 struct event_block {
 	int32_t tid;
-	bool awaited, handshake;
+	bool awaited;
+	uint8_t kind; /* of the episode; the thread does not know which one of that kind */
 };
 
 /* The thread that runs a safepoint or a handshake looked at those that it waits for. */

@@ -115,7 +115,9 @@ static const struct field *find_field(const struct field_table *table, const cha
 				      enum wire_type wire)
 {
 	for (size_t i = 0; table && i < table->count; i++)
-		if (table->fields[i].wire == wire && !strcmp(table->fields[i].name, name))
+		if (table->fields[i].wire == wire &&
+		    (!strcmp(table->fields[i].name, name) ||
+		     same_text(table->fields[i].former_name, name)))
 			return &table->fields[i];
 	return NULL;
 }

@@ -1,7 +1,8 @@
 /*
  * The tables that drive the writer and the reader: one for each event's struct, with a line for
  * each member. A recording holds the members' names, so members may be added, removed, reordered
- * or widened. Renaming one, or changing its macro, would hide it in older recordings.
+ * or widened. Changing its macro, or renaming it without a `former_name`, would hide it in older
+ * recordings.
  */
 #pragma once
 
@@ -29,6 +30,7 @@ enum wire_type {
 
 struct field {
 	const char *name;
+	const char *former_name; /* in older recordings; may be NULL */
 	enum wire_type wire;
 	size_t offset, size;
 
@@ -57,7 +59,11 @@ struct event_format {
 };
 
 /* Each ends with an entry that has no name. */
-extern const struct event_format traced_formats[], log_formats[], finding_formats[];
+extern const struct event_format traced_formats[], operation_formats[], log_formats[],
+	finding_formats[];
+
+/* Structs that the events of several files have. */
+extern const struct field_table frame_table, collection_table;
 
 /* NULL if no table lists the type. */
 const struct event_format *event_format_of(enum event_type type);
@@ -85,13 +91,15 @@ static inline void field_store(const struct field *field, void *object, int64_t 
 #endif
 
 /* Defines NAME_table from the array NAME_fields. */
-#define FIELD_TABLE(name, type)                                                                   \
-	static void name##_clear_padding(void *object)                                            \
-	{                                                                                         \
-		CLEAR_PADDING((__typeof__(type) *)object);                                        \
-	}                                                                                         \
-	static const struct field_table name##_table = {name##_fields, ARRAY_SIZE(name##_fields), \
-							sizeof(type), name##_clear_padding}
+#define FIELD_TABLE(name, type) DEFINE_TABLE(static, name, type)
+#define SHARED_FIELD_TABLE(name, type) DEFINE_TABLE(, name, type)
+#define DEFINE_TABLE(linkage, name, type)                                                          \
+	static void name##_clear_padding(void *object)                                             \
+	{                                                                                          \
+		CLEAR_PADDING((__typeof__(type) *)object);                                         \
+	}                                                                                          \
+	linkage const struct field_table name##_table = {name##_fields, ARRAY_SIZE(name##_fields), \
+							 sizeof(type), name##_clear_padding}
 
 #define MEMBER(type, member) (((__typeof__(type) *)0)->member)
 #define FIELD(type, member, wire_type, ...)                                             \
@@ -115,6 +123,10 @@ static inline void field_store(const struct field *field, void *object, int64_t 
 /* From 0 to `last`. */
 #define FIELD_ENUM(type, member, last) \
 	FIELD(type, member, WIRE_UNSIGNED, .max = (last), .is_enum = true)
+/* Format 1 had a boolean in its place. */
+#define FIELD_KIND(type)                                                         \
+	FIELD(type, kind, WIRE_UNSIGNED, .max = KIND_COUNT - 1, .is_enum = true, \
+	      .former_name = "handshake")
 /* A duration or a count in an int64_t, or NS_UNKNOWN. */
 #define FIELD_AMOUNT(type, member) \
 	FIELD(type, member, WIRE_SIGNED, .min = NS_UNKNOWN, .max = AMOUNT_MAX, .absent = NS_UNKNOWN)

@@ -14,7 +14,7 @@ FIELD_TABLE(thread, struct logged_thread);
 
 static const struct field logged_fields[] = {
 	FIELD_TEXT_OR_NULL(struct event_logged, operation),
-	FIELD_BOOL(struct event_logged, handshake),
+	FIELD_KIND(struct event_logged),
 	FIELD_BOOL(struct event_logged, complete),
 	FIELD_AMOUNT(struct event_logged, reach_ns),
 	FIELD_AMOUNT(struct event_logged, cleanup_ns),
@@ -30,6 +30,8 @@ static const struct field logged_fields[] = {
 	FIELD_BOOL(struct event_logged, noticed_late),
 	FIELD_SIGNED(struct event_logged, passes),
 	FIELD_ARRAY(struct event_logged, threads, thread_count, thread_table),
+	FIELD_STRUCT(struct event_logged, gc, collection_table),
+	FIELD_BOOL(struct event_logged, gc_only),
 };
 FIELD_TABLE(logged, struct event_logged);
 

@@ -31,12 +31,14 @@ static const struct field frame_fields[] = {
 	FIELD_ENUM(struct frame, kind, FRAME_NATIVE),
 	FIELD_ENUM(struct frame, tier, 4),
 };
-FIELD_TABLE(frame, struct frame);
+SHARED_FIELD_TABLE(frame, struct frame);
 
 static const struct field sleep_fields[] = {
 	FIELD_ENUM(struct sleep_reason, kind, SLEEP_KIND_COUNT - 1),
 	FIELD_ENUM(struct sleep_reason, role, ROLE_COUNT - 1),
 	FIELD_TEXT_OR_NULL(struct sleep_reason, subject),
+	FIELD_SIGNED(struct sleep_reason, pid),
+	FIELD_UNSIGNED(struct sleep_reason, signal),
 };
 FIELD_TABLE(sleep, struct sleep_reason);
 
@@ -83,6 +85,11 @@ static const struct field jvm_gone_fields[] = {
 	FIELD_BOOL(struct event_jvm_gone, unconfirmed),
 	FIELD_UNSIGNED(struct event_jvm_gone, serial),
 	FIELD_AMOUNT(struct event_jvm_gone, throttled_ns),
+	FIELD_AMOUNT(struct event_jvm_gone, throttled_periods),
+	FIELD_AMOUNT(struct event_jvm_gone, periods),
+	FIELD_AMOUNT(struct event_jvm_gone, quota_ns),
+	FIELD_AMOUNT(struct event_jvm_gone, period_ns),
+	FIELD_TEXT_OR_NULL(struct event_jvm_gone, quota_cgroup),
 };
 FIELD_TABLE(jvm_gone, struct event_jvm_gone);
 
@@ -115,18 +122,23 @@ static const struct field window_fields[] = {
 };
 FIELD_TABLE(window, struct event_window);
 
+#define FIELD_ID(type) \
+	FIELD(type, id, WIRE_UNSIGNED, .min = INT64_MIN, .max = INT64_MAX, .former_name = "serial")
+
 static const struct field begin_fields[] = {
-	FIELD_UNSIGNED(struct event_begin, serial),
+	FIELD_KIND(struct event_begin),
+	FIELD_ID(struct event_begin),
 	FIELD_SIGNED(struct event_begin, tid),
 	FIELD_BOOL(struct event_begin, before_trace),
-	FIELD_BOOL(struct event_begin, handshake),
 	FIELD_TEXT_OR_NULL(struct event_begin, operation),
 };
 FIELD_TABLE(begin, struct event_begin);
 
 static const struct field end_fields[] = {
-	FIELD_UNSIGNED(struct event_end, serial),
-	FIELD_SIGNED(struct event_end, handshake_tid),
+	FIELD_KIND(struct event_end),
+	FIELD_ID(struct event_end),
+	FIELD(struct event_end, tid, WIRE_SIGNED, .max = INT32_MAX, .former_name = "handshake_tid"),
+	FIELD_BOOL(struct event_end, synced_before_trace),
 	FIELD_TEXT_OR_NULL(struct event_end, operation),
 	FIELD_INSTANT(struct event_end, begin_ns),
 	FIELD_INSTANT(struct event_end, sync_ns),
@@ -144,7 +156,7 @@ FIELD_TABLE(still_open, struct event_still_open);
 static const struct field block_fields[] = {
 	FIELD_SIGNED(struct event_block, tid),
 	FIELD_BOOL(struct event_block, awaited),
-	FIELD_BOOL(struct event_block, handshake),
+	FIELD_KIND(struct event_block),
 };
 FIELD_TABLE(block, struct event_block);
 

@@ -8,7 +8,7 @@
 /* As in PNG, the line ends show whether a terminal or a text transfer has changed the file. */
 #define RECORDING_NAME "\x89whystw"
 #define RECORDING_MAGIC RECORDING_NAME "\r\n\x1a\n"
-#define RECORDING_VERSION 1
+#define RECORDING_VERSION 2
 
 #define RECORDING_TEXT_MAX 65535
 #define RECORDING_ARRAY_MAX 262144

@@ -43,7 +43,7 @@ static const char *problem_of(ssize_t short_count)
 }
 
 /* This and the functions like it return what is wrong with the recording, or NULL. */
-static const char *read_header(struct reader *reader)
+static const char *read_header(struct reader *reader, int *format)
 {
 	struct file_header header;
 	ssize_t count = source_read_fully(reader->source, &header, sizeof(header));
@@ -54,8 +54,9 @@ static const char *read_header(struct reader *reader)
 		return "is not one of whystw's";
 	if (memcmp(header.magic, RECORDING_MAGIC, sizeof(header.magic)) != 0)
 		return "had its line ends changed: copy it as binary, and not through a terminal (ssh -t, kubectl exec -t)";
-	if (header.version != RECORDING_VERSION)
+	if (!header.version || header.version > RECORDING_VERSION)
 		return "has a later format: use the whystw that made it";
+	*format = header.version;
 	return NULL;
 }
 
@@ -119,7 +120,7 @@ static const struct block *next_block(struct reader *reader)
 static const char *read_blocks(struct reader *reader, struct replay *replay)
 {
 	enum replay_status status = REPLAY_WANTS_MORE;
-	const char *problem = read_header(reader);
+	const char *problem = read_header(reader, &replay->format);
 
 	while (!problem && status == REPLAY_WANTS_MORE) {
 		const struct block *block = next_block(reader);

@@ -44,6 +44,7 @@ enum replay_status replay_block(struct replay *replay, const void *bytes, size_t
 			continue;
 		if (decoded == DECODED_DAMAGE || !follow(replay, &event))
 			return REPLAY_DAMAGED;
+		upgrade_event(&replay->upgrade, replay->format, &event);
 		replay->out->event(replay->out, &event);
 	}
 	return REPLAY_WANTS_MORE;

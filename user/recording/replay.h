@@ -3,11 +3,14 @@
 
 #include "base/table.h"
 #include "recording/decode.h"
+#include "recording/upgrade.h"
 
-/* Zero-initialise one, and set `out`. */
+/* Zero-initialise one, and set `out` and `format`. */
 struct replay {
 	struct event_sink *out;
+	int format;
 	struct decoder decoder;
+	struct upgrade upgrade;
 	struct table open_jvms;
 	bool started;
 	int64_t start_ns, latest_ns;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "serve/address.h"
-#include "views/prometheus.h"
+#include "views/prometheus/prometheus.h"
 
 /* NULL, after saying why, if it cannot listen. */
 struct http_server *http_server_start(const union address *address, struct prometheus *metrics);

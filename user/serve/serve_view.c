@@ -44,7 +44,7 @@ static void on_jvm_gone(struct sink *sink, const struct jvm_info *jvm)
 	prometheus_jvm_gone(view_of(sink)->metrics, jvm);
 }
 
-static void on_safepoint(struct sink *sink, const struct safepoint *safepoint)
+static void on_safepoint(struct sink *sink, const struct episode *safepoint)
 {
 	prometheus_safepoint(view_of(sink)->metrics, safepoint);
 	if (safepoint->abnormal || safepoint->stuck)

@@ -1,8 +1,8 @@
 /* Feeds the metrics, and prints what is abnormal as `trace` does. */
 #pragma once
 
-#include "views/prometheus.h"
-#include "views/trace_view.h"
+#include "views/prometheus/prometheus.h"
+#include "views/text/trace_view.h"
 
 struct serve_view {
 	struct sink sink;

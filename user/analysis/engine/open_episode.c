@@ -1,0 +1,80 @@
+#include "analysis/engine/open_episode.h"
+
+#define FEW_PARTIES 8
+
+struct party *episode_party(struct open_episode *episode, int32_t tid)
+{
+	size_t position = (uintptr_t)table_get(&episode->party_index, tid);
+
+	if (position)
+		return &episode->parties.items[position - 1];
+	for (size_t i = 0; i < MIN(episode->parties.count, FEW_PARTIES); i++)
+		if (episode->parties.items[i].tid == tid)
+			return &episode->parties.items[i];
+	*vec_push(&episode->parties) = (struct party){.tid = tid};
+	if (episode->parties.count > FEW_PARTIES)
+		table_put(&episode->party_index, tid, (void *)(uintptr_t)episode->parties.count);
+	return vec_last(&episode->parties);
+}
+
+void episode_checked(struct open_episode *episode, int64_t time, const struct event_check *check)
+{
+	episode_reached(episode, time, STAGE_ARMED, true);
+	for (size_t i = 0; i < check->count; i++) {
+		int32_t tid = check->tids[i];
+		struct party *party = episode_party(episode, tid < 0 ? -MAX(tid, -INT32_MAX) : tid);
+
+		party->awaited = true;
+		if (tid < 0)
+			party->noticed = time;
+		else
+			party->last_awaited = time;
+	}
+	vec_each(party, &episode->parties)
+		if (party->last_awaited && !party->noticed)
+			party->last_awaited = time;
+}
+
+void episode_blocked(struct open_episode *episode, int64_t time, const struct event_block *block)
+{
+	struct party *party = episode_party(episode, block->tid);
+
+	if (party->blocked)
+		return;
+	party->blocked = time;
+	party->awaited |= block->awaited;
+	if (!episode->left_cpu_unarmed)
+		episode_reached(episode, time, STAGE_ARMED, false);
+}
+
+void episode_reached(struct open_episode *episode, int64_t time, enum stage stage, bool leaves_cpu)
+{
+	/* A thread that stopped before the VM thread had looked at all of them proves too little.
+	 */
+	if (stage == STAGE_ARMING && leaves_cpu && !episode->backed_off) {
+		episode->left_cpu_unarmed = true;
+		episode->armed = 0;
+	}
+	if (stage == STAGE_ARMED && !episode->armed)
+		episode->armed = time;
+	if (stage == STAGE_ARMED && leaves_cpu)
+		episode->backed_off = true;
+	if (stage == STAGE_RELEASED && !episode->released)
+		episode->released = time;
+}
+
+void episode_name(struct open_episode *episode, const char *operation)
+{
+	if (operation && !episode->operation)
+		episode->operation = xstrdup(operation);
+}
+
+void episode_free(struct open_episode *episode)
+{
+	if (!episode)
+		return;
+	free(episode->operation);
+	vec_free(&episode->parties);
+	table_free(&episode->party_index, NULL);
+	free(episode);
+}

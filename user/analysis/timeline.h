@@ -1,8 +1,0 @@
-/* An explained episode as lanes, for the views that draw. */
-#pragma once
-
-#include "analysis/explain.h"
-
-/* In the explainer's arena, from the critical path that it has just found. */
-const struct timeline *timeline_draw(struct explainer *explainer, const struct evidence *evidence,
-				     const struct episode *episode);

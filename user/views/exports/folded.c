@@ -1,0 +1,161 @@
+#include "views/exports/folded.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "base/diag.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "views/text/warnings.h"
+
+/* Past this, new stacks count under their cause alone. */
+#define MAX_STACK_BYTES (64 << 20)
+
+struct stack {
+	const char *frames;
+	int64_t ns;
+};
+
+struct folded_view {
+	struct sink sink;
+	FILE **out;
+	struct arena arena;
+	struct table stacks;
+	size_t stack_bytes;
+	struct text line;
+	bool merged;
+};
+
+/* The format has no escapes: a semicolon would begin another frame. */
+static void add_frame(struct text *line, const char *name)
+{
+	size_t first = line->length + 1;
+
+	text_add(line, ";");
+	text_add_printable(line, name);
+	for (size_t i = first; i < line->length; i++)
+		if (line->data[i] == ';')
+			line->data[i] = ':';
+}
+
+/* flamegraph.pl would take a number at the end of the stack for a differential graph's count. */
+static void tie_last_number(struct text *line)
+{
+	char *space = strrchr(line->data, ' ');
+
+	if (space && isdigit((unsigned char)space[1]) &&
+	    !space[1 + strspn(space + 1, "0123456789.")])
+		*space = '_';
+}
+
+static void begin_stack(struct folded_view *view, enum cause cause)
+{
+	text_clear(&view->line);
+	text_add(&view->line, cause_names[cause]);
+}
+
+static void count_stack(struct folded_view *view, enum cause cause, int64_t ns)
+{
+	struct stack *stack = table_get(&view->stacks, table_key(view->line.data, 0));
+
+	if (!stack && view->stack_bytes > MAX_STACK_BYTES) {
+		view->merged = true;
+		begin_stack(view, cause);
+		stack = table_get(&view->stacks, table_key(view->line.data, 0));
+	}
+	if (!stack) {
+		stack = arena_alloc(&view->arena, sizeof(*stack));
+		stack->frames = arena_strdup(&view->arena, view->line.data);
+		table_put(&view->stacks, table_key(stack->frames, 0), stack);
+		view->stack_bytes += sizeof(*stack) + view->line.length;
+	}
+	stack->ns = add_saturating(stack->ns, ns);
+}
+
+static void add_verdict(struct text *line, const struct verdict *verdict)
+{
+	if (verdict->step.thread && *verdict->step.thread)
+		add_frame(line, verdict->step.thread);
+	else if (verdict->step.tid)
+		text_addf(line, ";tid %d", verdict->step.tid);
+	for (size_t i = verdict->depth; i-- > 0;)
+		if (verdict->stack[i].name)
+			add_frame(line, verdict->stack[i].name);
+	if (verdict->subject && !(verdict->depth && verdict->step.cause == CAUSE_RUNNING))
+		add_frame(line, verdict->subject);
+	tie_last_number(line);
+}
+
+static void count_cause(struct folded_view *view, const struct episode *safepoint, enum cause cause)
+{
+	int64_t rest = safepoint->cause_ns[cause];
+
+	for (size_t i = 0; i < safepoint->verdict_count; i++) {
+		const struct verdict *verdict = &safepoint->verdicts[i];
+		int64_t share = MIN(rest, verdict->thread_ns);
+
+		if (verdict->work || verdict->step.cause != cause || share <= 0)
+			continue;
+		begin_stack(view, cause);
+		add_verdict(&view->line, verdict);
+		count_stack(view, cause, share);
+		rest -= share;
+	}
+	if (rest > 0) {
+		begin_stack(view, cause);
+		count_stack(view, cause, rest);
+	}
+}
+
+static void on_safepoint(struct sink *sink, const struct episode *safepoint)
+{
+	struct folded_view *view = container_of(sink, struct folded_view, sink);
+
+	warn_if_stuck(sink, safepoint);
+	if (safepoint->handshake || !safepoint->complete)
+		return;
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		count_cause(view, safepoint, cause);
+}
+
+static int compare_stacks(const void *a, const void *b)
+{
+	return strcmp(((const struct stack *)a)->frames, ((const struct stack *)b)->frames);
+}
+
+static int on_end(struct sink *sink, const struct summary *summary)
+{
+	struct folded_view *view = container_of(sink, struct folded_view, sink);
+	VEC(struct stack) sorted = {0};
+
+	warn_of_losses(summary);
+	if (view->merged)
+		diag_warn(
+			"too many different stacks: the later ones count under their cause alone");
+	table_each(slot, &view->stacks)
+		*vec_push(&sorted) = *(struct stack *)slot->value;
+	vec_sort(&sorted, compare_stacks);
+	vec_each(stack, &sorted)
+		fprintf(*view->out, "%s %" PRId64 "\n", stack->frames, stack->ns);
+	vec_free(&sorted);
+	return 0;
+}
+
+struct sink *folded_view_new(FILE **out)
+{
+	struct folded_view *view = xcalloc(1, sizeof(*view));
+
+	view->sink = (struct sink){.safepoint = on_safepoint, .end = on_end};
+	view->out = out;
+	return &view->sink;
+}
+
+void folded_view_free(struct sink *sink)
+{
+	struct folded_view *view = container_of(sink, struct folded_view, sink);
+
+	table_free(&view->stacks, NULL);
+	arena_free(&view->arena);
+	text_free(&view->line);
+	free(view);
+}

@@ -1,0 +1,101 @@
+#include "views/html/overview.h"
+
+#include "views/json/json_writer.h"
+
+int64_t point_rank(const struct point *point)
+{
+	return MAX(point->length_ns, point->delay_ns);
+}
+
+static bool is_worse(const struct point *a, const struct point *b)
+{
+	if ((a->flags ^ b->flags) & POINT_ABNORMAL)
+		return a->flags & POINT_ABNORMAL;
+	return point_rank(a) > point_rank(b);
+}
+
+uint8_t verdict_kind(const struct episode *safepoint, const struct verdict *verdict)
+{
+	if (!safepoint->verdict_count)
+		return VERDICT_IS_ABSENT;
+	if (safepoint->jvm->from_log && safepoint->reach_ns != NS_UNKNOWN)
+		return VERDICT_IS_PHASE + verdict->step.phase;
+	return verdict->work ? VERDICT_IS_WORK : verdict->step.cause;
+}
+
+static uint8_t flags_of(const struct episode *safepoint)
+{
+	return (safepoint->abnormal ? POINT_ABNORMAL : 0) |
+	       (safepoint->handshake ? POINT_HANDSHAKE : 0) |
+	       (safepoint->complete ? 0 : POINT_INCOMPLETE) | (safepoint->stuck ? POINT_OPEN : 0) |
+	       (safepoint->has_begin ? 0 : POINT_UNTIMED);
+}
+
+static void merge_neighbours(struct overview *overview)
+{
+	struct point *points = overview->points.items;
+
+	overview->points.count /= 2;
+	for (size_t i = 0; i < overview->points.count; i++)
+		points[i] = points[2 * i + is_worse(&points[2 * i + 1], &points[2 * i])];
+	overview->merges++;
+}
+
+struct point overview_add(struct overview *overview, const struct episode *safepoint)
+{
+	bool starts_group = (overview->seen & ((INT64_C(1) << overview->merges) - 1)) == 0;
+	const struct point point = {
+		.number = ++overview->seen,
+		.begin_ns = safepoint->has_begin ? safepoint->begin_ns : 0,
+		.length_ns = MAX(MAX(safepoint->total_ns, safepoint->open_ns), safepoint->reach_ns),
+		.reach_ns = safepoint->reach_ns,
+		.delay_ns = safepoint->jvm->from_log ? NS_UNKNOWN : safepoint->delay_ns,
+		.operation = names_number(&overview->operations, safepoint->operation),
+		.jvm = safepoint->jvm->id,
+		.verdict = verdict_kind(safepoint, safepoint->verdicts),
+		.flags = flags_of(safepoint),
+	};
+
+	if (starts_group) {
+		if (overview->points.count == OVERVIEW_MAX_POINTS)
+			merge_neighbours(overview);
+		*vec_push(&overview->points) = point;
+	} else if (is_worse(&point, vec_last(&overview->points))) {
+		*vec_last(&overview->points) = point;
+	}
+	return point;
+}
+
+void point_write(struct text *out, const struct point *point, const struct point *before)
+{
+	json_int(out, NULL, point->number - before->number);
+	json_int(out, NULL, point->begin_ns / NS_PER_US - before->begin_ns / NS_PER_US);
+	json_int(out, NULL, point->length_ns);
+	json_int(out, NULL, point->reach_ns);
+	json_int(out, NULL, point->delay_ns);
+	json_int(out, NULL, point->operation);
+	json_int(out, NULL, point->jvm);
+	json_int(out, NULL, point->verdict);
+	json_int(out, NULL, point->flags);
+}
+
+void overview_write(const struct overview *overview, struct text *out)
+{
+	const struct point *before = &(struct point){0};
+
+	json_int(out, "seen", overview->seen);
+	json_int(out, "perPoint", INT64_C(1) << overview->merges);
+	names_write(&overview->operations, out, "operationNames");
+	json_open(out, "points", '[');
+	for (size_t i = 0; i < overview->points.count; i++) {
+		point_write(out, &overview->points.items[i], before);
+		before = &overview->points.items[i];
+	}
+	json_close(out, ']');
+}
+
+void overview_free(struct overview *overview)
+{
+	vec_free(&overview->points);
+	names_free(&overview->operations);
+}

@@ -1,0 +1,52 @@
+/*
+ * A few numbers for each safepoint of a trace, in bounded memory: when it is full, neighbours merge
+ * and the worse one stands for both. Zero-initialise to start.
+ */
+#pragma once
+
+#include "base/vec.h"
+#include "model/episode.h"
+#include "views/html/names.h"
+
+#define OVERVIEW_MAX_POINTS 102400
+
+struct point {
+	int64_t number, begin_ns, length_ns, reach_ns, delay_ns;
+	int32_t operation;
+	uint32_t jvm;
+	uint8_t verdict, flags;
+};
+
+struct overview {
+	VEC(struct point) points;
+	struct names operations;
+	int64_t seen;
+	unsigned merges; /* a point stands for 2^merges safepoints */
+};
+
+/* A kind of verdict is a cause, or one of these. A log knows no cause, but it knows the phase. */
+enum {
+	VERDICT_IS_WORK = CAUSE_COUNT,
+	VERDICT_IS_ABSENT,
+	VERDICT_IS_PHASE,
+	VERDICT_KINDS = VERDICT_IS_PHASE + PHASE_COUNT
+};
+
+uint8_t verdict_kind(const struct episode *safepoint, const struct verdict *verdict);
+
+enum point_flag {
+	POINT_ABNORMAL = 1,
+	POINT_HANDSHAKE = 2,
+	POINT_INCOMPLETE = 4,
+	POINT_OPEN = 8,
+	POINT_UNTIMED = 16,
+};
+
+/* Returns the safepoint's point, numbered from 1. */
+struct point overview_add(struct overview *overview, const struct episode *safepoint);
+/* Larger is worse. */
+int64_t point_rank(const struct point *point);
+/* As a row of numbers. Number and begin are counted from those of `before`. */
+void point_write(struct text *out, const struct point *point, const struct point *before);
+void overview_write(const struct overview *overview, struct text *out);
+void overview_free(struct overview *overview);

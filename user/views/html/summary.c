@@ -1,0 +1,159 @@
+#include "views/html/summary.h"
+
+#include "views/doublings.h"
+#include "views/html/detail.h"
+#include "views/json/json_writer.h"
+#include "views/words/words.h"
+
+#define LIST_BYTES (100 << 10)
+#define THREAD_LIST_BYTES (1400 << 10)
+
+/* `{count, items}`: as many of the items as fit the budget. */
+#define write_list(out, key, vec, budget, write_item)                                       \
+	do {                                                                                \
+		size_t limit = (out)->length + (budget);                                    \
+                                                                                            \
+		json_open(out, key, '{');                                                   \
+		json_int(out, "count", (int64_t)(vec)->count);                              \
+		json_open(out, "items", '[');                                               \
+		for (size_t item = 0; item < (vec)->count && (out)->length < limit; item++) \
+			write_item(out, (vec)->items[item]);                                \
+		text_add(out, "]}");                                                        \
+	} while (0)
+
+/* A count for each power of two, from that of `first` up. */
+static void write_doublings(struct text *out, const struct histogram *histogram)
+{
+	struct doublings rows = doublings_of(histogram, 0);
+
+	json_int(out, "first", rows.first);
+	json_open(out, "doublings", '[');
+	for (int row = rows.first; row <= rows.last; row++)
+		json_int(out, NULL, rows.counts[row]);
+	json_close(out, ']');
+}
+
+static void write_histogram(struct text *out, const char *key, const struct histogram *histogram)
+{
+	if (!histogram->count)
+		return;
+	json_open(out, key, '{');
+	json_int(out, "count", histogram->count);
+	json_int(out, "sum", histogram->sum_ns);
+	json_int(out, "p50", histogram_percentile(histogram, 50));
+	json_int(out, "p90", histogram_percentile(histogram, 90));
+	json_int(out, "p99", histogram_percentile(histogram, 99));
+	json_int(out, "max", histogram->max_ns);
+	write_doublings(out, histogram);
+	json_close(out, '}');
+}
+
+static void write_jvm(struct text *out, struct jvm_summary jvm)
+{
+	json_open(out, NULL, '{');
+	json_int(out, "id", jvm.info->id);
+	json_int(out, "pid", jvm.info->pid);
+	json_name(out, "main", jvm.info->main);
+	json_name(out, "version", jvm.info->version);
+	json_name(out, "cgroup", jvm.info->cgroup);
+	json_bool(out, "fromLog", jvm.info->from_log);
+	json_ns(out, "throttled", jvm.throttled_ns);
+	json_open(out, "limits", '[');
+	for (size_t i = 0; i < jvm.info->limit_count; i++)
+		json_name(out, NULL, jvm.info->limits[i]);
+	text_add(out, "]}");
+}
+
+static void write_operation(struct text *out, const struct operation_summary *operation)
+{
+	json_open(out, NULL, '{');
+	json_name(out, "name", operation->name);
+	json_int(out, "count", operation->count);
+	json_int(out, "total", operation->total_ns);
+	json_int(out, "max", operation->max_ns);
+	json_ns(out, "delay", operation->delay_ns);
+	json_close(out, '}');
+}
+
+static void write_thread(struct text *out, const struct thread_summary *thread)
+{
+	json_open(out, NULL, '{');
+	json_int(out, "pid", thread->pid);
+	json_int(out, "tid", thread->tid);
+	json_name(out, "name", thread->name);
+	json_int(out, "delay", thread->delay_ns);
+	json_open(out, "metrics", '{');
+	for (int metric = 0; metric < METRIC_COUNT; metric++)
+		write_histogram(out, metric_names[metric], &thread->metrics[metric]);
+	text_add(out, "}}");
+}
+
+static void write_repeat(struct text *out, const struct repeat *repeat)
+{
+	const struct episode *worst = repeat->worst;
+
+	if (!worst->verdict_count)
+		return;
+	json_open(out, NULL, '{');
+	json_int(out, "count", repeat->count);
+	json_int(out, "ns", repeat->ns);
+	json_int(out, "jvm", worst->jvm->id);
+	json_int(out, "worst", worst->total_ns);
+	json_open(out, "verdict", '{');
+	verdict_write(out, worst, worst->verdicts);
+	text_add(out, "}}");
+}
+
+static void write_finding(struct text *out, const struct finding *finding)
+{
+	json_open(out, NULL, '{');
+	json_name(out, "kind", finding->kind);
+	json_name(out, "text", finding->text);
+	json_name(out, "advice", finding->advice);
+	json_int(out, "jvm", finding->jvm ? finding->jvm->id : 0);
+	json_ns(out, "begin", finding->begin_ns);
+	json_close(out, '}');
+}
+
+static void write_note(struct text *out, const char *note)
+{
+	json_name(out, NULL, note);
+}
+
+static void write_totals(struct text *out, const struct summary *summary)
+{
+	json_ns(out, "duration", summary->duration_ns);
+	json_int(out, "safepoints", summary->safepoints);
+	json_int(out, "abnormal", summary->abnormal);
+	json_int(out, "incomplete", summary->incomplete);
+	json_int(out, "handshakes", summary->handshakes);
+	json_int(out, "lostEvents", summary->lost_events);
+	json_int(out, "damagedLines", summary->damaged_lines);
+	json_int(out, "work", summary->work_ns);
+	json_open(out, "delays", '[');
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		json_int(out, NULL, summary->cause_ns[cause]);
+	json_close(out, ']');
+	json_open(out, "histograms", '{');
+	write_histogram(out, "total", &summary->total);
+	write_histogram(out, "delay", &summary->delay);
+	for (int phase = 0; phase < PHASE_COUNT; phase++)
+		write_histogram(out, phase_names[phase], &summary->phases[phase]);
+	json_close(out, '}');
+}
+
+void summary_write(struct text *out, const struct summary *summary)
+{
+	struct text diagnosis = {0};
+
+	words_diagnosis(&diagnosis, summary);
+	json_string(out, "diagnosis", text_str(&diagnosis));
+	text_free(&diagnosis);
+	write_totals(out, summary);
+	write_list(out, "jvms", &summary->jvms, LIST_BYTES, write_jvm);
+	write_list(out, "operations", &summary->operations, LIST_BYTES, write_operation);
+	write_list(out, "repeats", &summary->repeats, LIST_BYTES, write_repeat);
+	write_list(out, "findings", &summary->findings, LIST_BYTES, write_finding);
+	write_list(out, "notes", &summary->notes, LIST_BYTES, write_note);
+	write_list(out, "threads", &summary->threads, THREAD_LIST_BYTES, write_thread);
+}

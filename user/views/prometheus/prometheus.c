@@ -1,0 +1,304 @@
+#include "views/prometheus/prometheus.h"
+
+#include <pthread.h>
+
+#include "base/table.h"
+#include "views/prometheus/series.h"
+
+struct prometheus {
+	pthread_mutex_t lock;
+	struct metrics metrics;
+	struct table running; /* by the JVM's id */
+	bool from_files;
+};
+
+static void free_series(struct jvm_series *series)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(series->pauses); i++) {
+		vec_each(operation, &series->pauses[i].operations)
+			free(operation->label);
+		vec_free(&series->pauses[i].operations);
+	}
+	vec_each(finding, &series->findings)
+		free(finding->label);
+	vec_free(&series->findings);
+	free(series->labels);
+	free(series->info_labels);
+	free(series);
+}
+
+static char *make_label(const char *name, const char *value)
+{
+	struct text label = {0};
+
+	metrics_add_label(&label, name, value);
+	return label.data;
+}
+
+/* A JVM with the labels of an earlier one continues its series: no two may be alike. */
+static struct jvm_series *series_for(struct metrics *metrics, const struct jvm_info *jvm)
+{
+	struct jvm_series *series = NULL;
+	struct text labels = {0};
+
+	/* To Prometheus an empty label is an absent one. */
+	text_addf(&labels, jvm->pid ? "pid=\"%d\"" : "pid=\"\"", jvm->pid);
+	metrics_add_label(&labels, "main", jvm->main);
+	metrics_add_label(&labels, "container_id", jvm->container);
+	metrics_add_label(&labels, "pod_uid", jvm->pod);
+	for (size_t i = 0; !series && i < metrics->jvms.count; i++)
+		if (strcmp(metrics->jvms.items[i]->labels, labels.data) == 0)
+			series = metrics->jvms.items[i];
+	if (!series) {
+		series = xcalloc(1, sizeof(*series));
+		*vec_push(&metrics->jvms) = series;
+	}
+	free(series->labels);
+	series->labels = labels.data;
+	return series;
+}
+
+static void mark_exited(struct prometheus *view, uint32_t id)
+{
+	struct jvm_series *series = table_remove(&view->running, id);
+
+	if (!series || series->id != id || view->from_files)
+		return;
+	series->exited = true;
+	series->scraped_since_exit = false;
+	series->exit_ns = view->metrics.now_ns;
+	series->pauses[false].is_open = series->pauses[true].is_open = false;
+}
+
+void prometheus_jvm(struct prometheus *view, const struct jvm_info *jvm)
+{
+	struct jvm_series *series;
+	struct text info = {0};
+
+	pthread_mutex_lock(&view->lock);
+	mark_exited(view, jvm->id);
+	series = series_for(&view->metrics, jvm);
+	if (!view->from_files && table_get(&view->running, series->id) == series)
+		table_remove(&view->running, series->id);
+	metrics_add_label(&info, "version", jvm->version);
+	metrics_add_label(&info, "cgroup", jvm->cgroup);
+	free(series->info_labels);
+	series->info_labels = info.data;
+	series->id = jvm->id;
+	series->traced = jvm->traceable;
+	series->exited = false;
+	table_put(&view->running, jvm->id, series);
+	pthread_mutex_unlock(&view->lock);
+}
+
+void prometheus_jvm_gone(struct prometheus *view, const struct jvm_info *jvm)
+{
+	pthread_mutex_lock(&view->lock);
+	mark_exited(view, jvm->id);
+	pthread_mutex_unlock(&view->lock);
+}
+
+static void observe(struct buckets *buckets, int64_t ns)
+{
+	size_t bucket = 0;
+
+	if (ns == NS_UNKNOWN)
+		return;
+	while (bucket < BUCKET_COUNT && ns > bucket_bounds_ns[bucket])
+		bucket++;
+	buckets->counts[bucket]++;
+	buckets->sum_ns = add_saturating(buckets->sum_ns, ns);
+}
+
+static struct operation_series *find_operation(struct pause_series *pauses, const char *name)
+{
+	uint64_t key = table_key(name, 0);
+	struct operation_series added = {.key = key};
+
+	vec_each(operation, &pauses->operations)
+		if (operation->key == key)
+			return operation;
+	if (pauses->operations.count > PROMETHEUS_MAX_OPERATIONS)
+		return vec_last(&pauses->operations);
+	if (pauses->operations.count == PROMETHEUS_MAX_OPERATIONS)
+		name = "other";
+	added.label = make_label("operation", name && *name ? name : "unknown");
+	/* Two names can have one label, once they are cut and made printable. */
+	vec_each(operation, &pauses->operations) {
+		if (strcmp(operation->label, added.label) == 0) {
+			free(added.label);
+			return operation;
+		}
+	}
+	*vec_push(&pauses->operations) = added;
+	return vec_last(&pauses->operations);
+}
+
+static void count_complete(struct pause_series *pauses, const struct episode *pause,
+			   struct recent *recent)
+{
+	struct operation_series *operation = find_operation(pauses, pause->operation);
+
+	observe(&pauses->total, pause->total_ns);
+	observe(&pauses->reach, pause->reach_ns);
+	operation->count++;
+	operation->total_ns = add_saturating(operation->total_ns, MAX(pause->total_ns, 0));
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+		int64_t ns = MAX(pause->cause_ns[cause], 0);
+
+		operation->cause_ns[cause] = add_saturating(operation->cause_ns[cause], ns);
+		recent->cause_ns[cause] = MAX(recent->cause_ns[cause], ns);
+	}
+	if (!pause->abnormal)
+		return;
+	if (!pause->verdict_count)
+		pauses->abnormal[CAUSE_UNEXPLAINED]++;
+	else
+		pauses->abnormal[pause->verdicts->work ? VERDICT_WORK
+						       : pause->verdicts->step.cause]++;
+}
+
+static size_t recent_slot(int64_t now_ns)
+{
+	return (size_t)(now_ns / RECENT_SLOT_NS) % RECENT_SLOTS;
+}
+
+static void count_pause(struct pause_series *pauses, const struct episode *pause, int64_t now_ns)
+{
+	struct recent *recent = &pauses->recent[recent_slot(now_ns)];
+
+	if (pause->open_ns != NS_UNKNOWN) {
+		pauses->is_open = pause->stuck;
+		pauses->open_begin_ns =
+			pause->has_begin ? pause->begin_ns : now_ns - pause->open_ns;
+		return;
+	}
+	/* Other handshakes begin and end while one stays open. */
+	if (!pause->handshake || pause->begin_ns <= pauses->open_begin_ns)
+		pauses->is_open = false;
+	recent->total_ns = MAX(recent->total_ns, pause->total_ns);
+	if (pause->complete)
+		count_complete(pauses, pause, recent);
+	else
+		pauses->incomplete++;
+}
+
+void prometheus_safepoint(struct prometheus *view, const struct episode *safepoint)
+{
+	pthread_mutex_lock(&view->lock);
+
+	struct jvm_series *series = table_get(&view->running, safepoint->jvm->id);
+
+	if (series) {
+		series->has_handshakes |= safepoint->handshake;
+		count_pause(&series->pauses[safepoint->handshake], safepoint, view->metrics.now_ns);
+	}
+	pthread_mutex_unlock(&view->lock);
+}
+
+static void count_finding(struct jvm_series *series, const char *kind, int64_t now_ns)
+{
+	uint64_t key = table_key(kind, 0);
+
+	for (size_t i = 0; i < series->findings.count; i++) {
+		struct finding_series *finding = &series->findings.items[i];
+
+		if (finding->key == key) {
+			finding->count++;
+			finding->last_ns = now_ns;
+			return;
+		}
+	}
+	if (series->findings.count < MAX_FINDING_KINDS)
+		*vec_push(&series->findings) =
+			(struct finding_series){key, make_label("kind", kind), 1, now_ns};
+}
+
+void prometheus_finding(struct prometheus *view, const struct finding *finding)
+{
+	pthread_mutex_lock(&view->lock);
+
+	struct jvm_series *series =
+		finding->jvm ? table_get(&view->running, finding->jvm->id) : NULL;
+
+	if (series)
+		count_finding(series, finding->kind, view->metrics.now_ns);
+	pthread_mutex_unlock(&view->lock);
+}
+
+static void forget_old_maxima(struct metrics *metrics, int64_t now_ns)
+{
+	int64_t passed = now_ns / RECENT_SLOT_NS - metrics->now_ns / RECENT_SLOT_NS;
+
+	for (int64_t i = 0; i < MIN(passed, RECENT_SLOTS); i++) {
+		size_t slot = recent_slot(now_ns - i * RECENT_SLOT_NS);
+
+		vec_each(series, &metrics->jvms) {
+			(*series)->pauses[false].recent[slot] = (struct recent){0};
+			(*series)->pauses[true].recent[slot] = (struct recent){0};
+		}
+	}
+}
+
+static void forget_exited(struct metrics *metrics)
+{
+	size_t exited = 0, kept = 0;
+
+	vec_each(series, &metrics->jvms)
+		exited += (*series)->exited;
+	for (size_t i = 0; i < metrics->jvms.count; i++) {
+		struct jvm_series *series = metrics->jvms.items[i];
+		int64_t stay_ns = series->scraped_since_exit ? PROMETHEUS_SHORTEST_STAY_NS
+							     : PROMETHEUS_LONGEST_STAY_NS;
+
+		if (series->exited && (exited > PROMETHEUS_MAX_EXITED ||
+				       metrics->now_ns - series->exit_ns >= stay_ns)) {
+			free_series(series);
+			exited--;
+		} else {
+			metrics->jvms.items[kept++] = series;
+		}
+	}
+	metrics->jvms.count = kept;
+}
+
+void prometheus_tick(struct prometheus *view, int64_t now_ns, const struct summary *so_far,
+		     int64_t dropped_lines)
+{
+	pthread_mutex_lock(&view->lock);
+	forget_old_maxima(&view->metrics, now_ns);
+	view->metrics.now_ns = MAX(view->metrics.now_ns, now_ns);
+	view->metrics.lost_events = so_far->lost_events;
+	view->metrics.damaged_lines = so_far->damaged_lines;
+	view->metrics.dropped_lines = dropped_lines;
+	forget_exited(&view->metrics);
+	pthread_mutex_unlock(&view->lock);
+}
+
+struct prometheus *prometheus_new(bool from_files)
+{
+	struct prometheus *view = xcalloc(1, sizeof(*view));
+
+	view->from_files = from_files;
+	pthread_mutex_init(&view->lock, NULL);
+	return view;
+}
+
+void prometheus_scrape(struct prometheus *view, struct text *out)
+{
+	pthread_mutex_lock(&view->lock);
+	metrics_format(&view->metrics, out);
+	vec_each(series, &view->metrics.jvms)
+		(*series)->scraped_since_exit = true;
+	pthread_mutex_unlock(&view->lock);
+}
+
+void prometheus_free(struct prometheus *view)
+{
+	vec_each(series, &view->metrics.jvms)
+		free_series(*series);
+	vec_free(&view->metrics.jvms);
+	table_free(&view->running, NULL);
+	pthread_mutex_destroy(&view->lock);
+	free(view);
+}

@@ -1,0 +1,65 @@
+/* The state behind the metrics: prometheus.c keeps it, and prometheus_format.c writes it out. */
+#pragma once
+
+#include "base/vec.h"
+#include "views/prometheus/prometheus.h"
+
+#define BUCKET_COUNT 12
+#define MAX_FINDING_KINDS 16
+/* A verdict is a cause of delay, or the operation's own work. */
+#define VERDICT_WORK CAUSE_COUNT
+#define VERDICT_COUNT (CAUSE_COUNT + 1)
+
+extern const int64_t bucket_bounds_ns[BUCKET_COUNT];
+
+struct buckets {
+	int64_t counts[BUCKET_COUNT + 1], sum_ns;
+};
+
+/* The worst of the last 90 to 120 seconds. */
+#define RECENT_SLOTS 4
+#define RECENT_SLOT_NS (30 * NS_PER_S)
+
+struct recent {
+	int64_t total_ns, cause_ns[CAUSE_COUNT];
+};
+
+struct operation_series {
+	uint64_t key;
+	char *label; /* ready to print, as all labels here are */
+	int64_t count, total_ns, cause_ns[CAUSE_COUNT];
+};
+
+/* A JVM's safepoints, or its handshakes. */
+struct pause_series {
+	struct buckets total, reach;
+	int64_t abnormal[VERDICT_COUNT], incomplete;
+	VEC(struct operation_series) operations;
+	struct recent recent[RECENT_SLOTS];
+	bool is_open;
+	int64_t open_begin_ns; /* on the tick's clock */
+};
+
+struct finding_series {
+	uint64_t key;
+	char *label;
+	int64_t count, last_ns;
+};
+
+struct jvm_series {
+	char *labels, *info_labels;
+	uint32_t id;
+	bool traced, exited, scraped_since_exit, has_handshakes;
+	int64_t exit_ns;
+	struct pause_series pauses[2]; /* by `handshake` */
+	VEC(struct finding_series) findings;
+};
+
+struct metrics {
+	VEC(struct jvm_series *) jvms;
+	int64_t now_ns, lost_events, damaged_lines, dropped_lines;
+};
+
+/* Appends `,name="value"`; without the comma at the start of a text; nothing for NULL. */
+void metrics_add_label(struct text *out, const char *name, const char *value);
+void metrics_format(const struct metrics *metrics, struct text *out);

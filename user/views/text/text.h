@@ -1,0 +1,30 @@
+/* Results for a terminal. Each call appends whole lines. */
+#pragma once
+
+#include "base/text.h"
+#include "model/summary.h"
+
+enum style {
+	STYLE_STRONG,
+	STYLE_FAINT,
+	STYLE_ALARM,
+	STYLE_ADVICE,
+	STYLE_PLAIN,
+};
+
+/* Appends nothing without `colour`. */
+void text_style(struct text *out, enum style style, bool colour);
+/* Printable, and padded to a width. */
+void text_column(struct text *out, const char *name, int width);
+
+/* As `trace` prints it. */
+void text_safepoint_line(struct text *out, const struct episode *safepoint, bool colour);
+/* With its verdicts, stack and advice, and the threads that an open one still waits for. */
+void text_safepoint_block(struct text *out, const struct episode *safepoint, bool with_advice,
+			  bool colour);
+void text_advice(struct text *out, const char *indent, const char *advice, bool colour);
+void text_finding(struct text *out, const struct finding *finding, bool colour);
+/* "pid 4100  Ledger  JDK 17.0.15  pod checkout-7d9" */
+void text_jvm(struct text *out, const struct jvm_info *jvm);
+/* What was lost, cut or damaged; nothing if all is whole. */
+void text_losses(struct text *out, const struct summary *summary);

@@ -1,0 +1,10 @@
+/* What a view's own format has no place for goes to stderr. */
+#pragma once
+
+#include "model/sink.h"
+
+/* Also serves as a sink's safepoint(). */
+void warn_if_stuck(struct sink *sink, const struct episode *safepoint);
+void warn_of_losses(const struct summary *summary);
+/* For formats that need timestamps: warns of the safepoints without, and fails if that is all. */
+int check_timestamps(int64_t untimed, bool has_timed);
