@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "bpf/safepoint.h"
+#include "bpf/kinds/safepoint.h"
 
 #define BPF_PROG_TEST_RUN 10
 #define SMALLEST_STACK 16384

@@ -7,8 +7,8 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
-#include "bpf/finding_records.h"
-#include "bpf/user_memory.h"
+#include "bpf/core/user_memory.h"
+#include "bpf/findings/records.h"
 
 #define VM_SYNCHRONIZED 2
 #define NMETHOD_IN_USE 0

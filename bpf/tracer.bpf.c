@@ -1,8 +1,8 @@
 /* The tracer's programs. They share maps and inline functions, so they are compiled as one. */
 #include "bpf/control.h"
-#include "bpf/process.h"
-#include "bpf/reclaim.h"
-#include "bpf/scheduler.h"
+#include "bpf/core/process.h"
+#include "bpf/core/reclaim.h"
+#include "bpf/core/scheduler.h"
 
 /* The kernel lets only GPL-compatible programs read its memory. */
 char LICENSE[] SEC("license") = "Dual MIT/GPL";

@@ -1,5 +1,5 @@
 /* Swap is named only for a page that is on a swap device. */
-#include "capture/page_entry.h"
+#include "capture/decode/page_entry.h"
 #include "unit.h"
 
 #define OFFSET UINT64_C(0x12347)

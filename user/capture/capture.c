@@ -14,13 +14,13 @@
 #include "base/clock.h"
 #include "base/diag.h"
 #include "base/text.h"
-#include "capture/decode.h"
+#include "capture/decode/decode.h"
+#include "capture/decode/thread_names.h"
+#include "capture/kernel/now.h"
 #include "capture/launch.h"
-#include "capture/now.h"
 #include "capture/privileges.h"
 #include "capture/roster.h"
 #include "capture/stuck.h"
-#include "capture/thread_names.h"
 #include "logs/follow.h"
 
 #define ROUND_MS 50

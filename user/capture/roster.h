@@ -1,7 +1,7 @@
 /* The JVMs under trace, and how they come to be: by PID, by discovery, or by launch. */
 #pragma once
 
-#include "capture/finding_probes.h"
+#include "capture/findings/probes.h"
 #include "capture/target.h"
 
 /* A process that may be about to become a JVM. */

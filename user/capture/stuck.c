@@ -1,7 +1,7 @@
 #include "capture/stuck.h"
 
-#include "capture/decode.h"
-#include "capture/now.h"
+#include "capture/decode/decode.h"
+#include "capture/kernel/now.h"
 
 #define STUCK_NS NS_PER_S
 /* Time for a few samples of the straggler, after attaching in the middle. */

@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include "base/diag.h"
-#include "capture/now.h"
+#include "capture/decode/sleeps.h"
+#include "capture/decode/thread_names.h"
+#include "capture/kernel/now.h"
 #include "capture/privileges.h"
 #include "capture/quota.h"
-#include "capture/sleeps.h"
 #include "capture/stuck.h"
-#include "capture/thread_names.h"
 #include "logs/follow.h"
 
 #define SPINNING_CHECK_NS NS_PER_MS

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "capture/programs.h"
+#include "capture/kernel/programs.h"
 #include "jvm/jvm.h"
 #include "model/event.h"
 

@@ -1,7 +1,7 @@
 /* Who stops a JVM, and which processes may be new JVMs. */
 #pragma once
 
-#include "bpf/task.h"
+#include "bpf/core/task.h"
 
 /* SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU */
 #define FIRST_STOP_SIGNAL 19

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "bpf/safepoint.h"
+#include "bpf/kinds/safepoint.h"
 
 #define MAX_HANDSHAKES 1024
 

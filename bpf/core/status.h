@@ -1,7 +1,7 @@
 /* A look at a thread that has had no event to show what it is doing, and at who has its CPU. */
 #pragma once
 
-#include "bpf/throttle.h"
+#include "bpf/core/throttle.h"
 
 __noinline int record_cpu_use(u64 task_address, u32 cpu, u64 since, u64 now)
 {

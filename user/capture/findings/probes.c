@@ -1,4 +1,4 @@
-#include "capture/finding_probes.h"
+#include "capture/findings/probes.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -8,8 +8,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "capture/finding_jvm.h"
-#include "capture/ring.h"
+#include "capture/findings/jvm.h"
+#include "capture/kernel/ring.h"
 #include "jvm/process/process.h"
 
 #define READING_PERIOD_NS NS_PER_S

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/table.h"
-#include "bpf/finding_records.h"
+#include "bpf/findings/records.h"
 #include "capture/uprobe.h"
 #include "jvm/jvm.h"
 #include "model/event.h"

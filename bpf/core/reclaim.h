@@ -1,8 +1,8 @@
 /* Direct reclaim and compaction. Their tracepoints lie on paths that are slow and rare anyway. */
 #pragma once
 
-#include "bpf/cgroup.h"
-#include "bpf/task.h"
+#include "bpf/core/cgroup.h"
+#include "bpf/core/task.h"
 
 /* By the kernel's own TID: when it began. */
 struct {

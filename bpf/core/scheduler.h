@@ -1,7 +1,7 @@
 /* The only two programs that run all the time: on each context switch, and on each wake-up. */
 #pragma once
 
-#include "bpf/handshake.h"
+#include "bpf/kinds/handshake.h"
 
 /*
  * Who has a CPU is recorded at most this often. Whoever runs as the time is up stands for all of

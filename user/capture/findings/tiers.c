@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "capture/finding_jvm.h"
+#include "capture/findings/jvm.h"
 
 #define METHODS_MAX 1024
 #define REPORTED_MAX 8

@@ -1,4 +1,4 @@
-#include "capture/now.h"
+#include "capture/kernel/now.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "capture/thread_names.h"
+#include "capture/decode/thread_names.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -13,8 +13,8 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
+#include "bpf/core/user_memory.h"
 #include "bpf/events.h"
-#include "bpf/user_memory.h"
 
 /* These programs may run under a run queue's lock. */
 #pragma GCC poison bpf_probe_read_user bpf_probe_read_user_str

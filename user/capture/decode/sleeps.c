@@ -1,4 +1,4 @@
-#include "capture/sleeps.h"
+#include "capture/decode/sleeps.h"
 
 #include <limits.h>
 #include <linux/magic.h>
@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "capture/page_entry.h"
+#include "capture/decode/page_entry.h"
 #include "jvm/process/process.h"
 #include "logs/follow.h"
 

@@ -1,7 +1,7 @@
 /* Facts about a task: its IDs, its state, its saved registers, its place in the scheduler. */
 #pragma once
 
-#include "bpf/state.h"
+#include "bpf/core/state.h"
 
 #define NICE_0_PRIORITY 120
 #define XARRAY_NODE_TAG 2

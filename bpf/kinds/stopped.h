@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "bpf/state.h"
+#include "bpf/core/state.h"
 
 /* Indexed by TID, with no chaining: a thread that finds its slot taken goes without a resume time.
  */

@@ -1,10 +1,10 @@
-#include "capture/decode.h"
+#include "capture/decode/decode.h"
 
 #include <stdio.h>
 
-#include "capture/sleeps.h"
+#include "capture/decode/sleeps.h"
+#include "capture/decode/thread_names.h"
 #include "capture/stuck.h"
-#include "capture/thread_names.h"
 
 #define MAX_FRAMES 32
 #define MAX_CGROUP_DEPTH 32

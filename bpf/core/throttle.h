@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "bpf/cgroup.h"
-#include "bpf/sleep.h"
+#include "bpf/core/cgroup.h"
+#include "bpf/core/sleep.h"
 
 #define JUST_REFILLED_NS (2 * NS_PER_MS)
 #define LONG_WAIT_NS NS_PER_MS

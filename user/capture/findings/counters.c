@@ -1,5 +1,5 @@
 /* The JVM's class loading and compiler counters. On Linux their ticks are nanoseconds. */
-#include "capture/finding_jvm.h"
+#include "capture/findings/jvm.h"
 
 struct counter_source {
 	struct jvm *jvm;

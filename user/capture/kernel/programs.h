@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/events.h"
-#include "capture/ring.h"
+#include "capture/kernel/ring.h"
 #include "capture/uprobe.h"
 
 struct programs {

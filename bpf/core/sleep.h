@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "bpf/task.h"
+#include "bpf/core/task.h"
 
 /* __handle_mm_fault's frame is well within this distance of the saved registers. */
 #define FAULT_SEARCH_WORDS 128

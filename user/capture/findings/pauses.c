@@ -1,7 +1,7 @@
 /* What the probes saw inside safepoints, as events. */
 #include <string.h>
 
-#include "capture/finding_jvm.h"
+#include "capture/findings/jvm.h"
 
 /* The JVM's figures are not trusted beyond this. */
 #define PLAUSIBLE_MAX (INT64_C(1) << 50)

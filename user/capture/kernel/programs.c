@@ -1,4 +1,4 @@
-#include "capture/programs.h"
+#include "capture/kernel/programs.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>

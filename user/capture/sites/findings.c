@@ -1,5 +1,5 @@
 /* Where the findings' probes go in libjvm.so, and what they read. */
-#include "capture/finding_jvm.h"
+#include "capture/findings/jvm.h"
 #include "jvm/hotspot/mangled.h"
 
 /* Exists only where a GC's stamps are the pairs that findings.bpf.c expects: in builds with JFR. */

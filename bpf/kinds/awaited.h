@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "bpf/sample.h"
-#include "bpf/status.h"
-#include "bpf/stopped.h"
+#include "bpf/core/sample.h"
+#include "bpf/core/status.h"
+#include "bpf/kinds/stopped.h"
 
 #define LATE_NS NS_PER_MS
 /* A thread takes about 0.2 us to look at. The scan may cost a twentieth of the time waited so far.

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "bpf/task.h"
+#include "bpf/core/task.h"
 
 /* After this many samples of one thread, each further one is taken from ever fewer looks. */
 #define DENSE_SAMPLES 8

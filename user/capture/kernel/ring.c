@@ -1,4 +1,4 @@
-#include "capture/ring.h"
+#include "capture/kernel/ring.h"
 
 #include <errno.h>
 #include <linux/bpf.h>

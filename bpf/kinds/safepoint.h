@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "bpf/awaited.h"
+#include "bpf/kinds/awaited.h"
 
 /* The JVM's variables lie side by side, so one call reads them all. Only the VM thread changes
  * them. */
