@@ -51,7 +51,7 @@ void scene_start(struct scene *scene, const struct jvm_info *info)
 			 .safepoint = on_safepoint,
 			 .end = on_end}};
 	scene->analysis = analysis_new(&scene->sink);
-	scene_event(scene, -1000, (struct event){EVENT_START, .start = {0, true}});
+	scene_event(scene, -1000, (struct event){EVENT_START, .start = {.live = true}});
 	scene_event(scene, -1000, (struct event){EVENT_JVM, .info = info ? *info : usual});
 	for (int i = 0; i < (int)ARRAY_SIZE(names); i++)
 		scene_event(scene, -1000,

@@ -34,12 +34,17 @@ static inline bool is_traced_event(enum event_type type)
 struct event_start {
 	int64_t wall_ns; /* at the event's time; NS_UNKNOWN from a log without dates */
 	bool live;	 /* from probes, even when replayed */
+	int32_t cpus;	 /* that the host has online; 0: not known */
 };
 
 struct event_jvm_gone {
 	bool exited;
 	bool unconfirmed; /* no probe fired, and the JVM's own count does not vouch for that */
 	uint64_t serial;  /* the ID of its last safepoint, which may have been lost */
+
+	/* When a signal that kills was sent to it, and by whom; 0: none was seen. */
+	int64_t killed_ns;
+	struct sleep_reason killer;
 
 	/* What CPU quotas did to its cgroup since EVENT_JVM. NS_UNKNOWN without one. */
 	int64_t throttled_ns; /* summed over CPUs */

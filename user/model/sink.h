@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "model/problem.h"
 #include "model/summary.h"
 
 struct trace_start {
@@ -34,6 +35,8 @@ struct sink {
 	 */
 	void (*safepoint)(struct sink *sink, const struct episode *safepoint);
 	void (*finding)(struct sink *sink, const struct finding *finding);
+	/* Only within the analysis, for the diagnosis. */
+	void (*claim)(struct sink *sink, const struct claim *claim);
 	/* Live and in replay, many times a second: the counts so far, with no list sorted yet. */
 	void (*tick)(struct sink *sink, int64_t now_ns, const struct summary *so_far);
 	/* The threads' histograms since the last such call; they then start afresh. */

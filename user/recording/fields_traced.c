@@ -54,6 +54,7 @@ FIELD_TABLE(counters, struct run_counters);
 static const struct field start_fields[] = {
 	FIELD_INSTANT(struct event_start, wall_ns),
 	FIELD_BOOL(struct event_start, live),
+	FIELD_RANGE(struct event_start, cpus, 0, INT16_MAX),
 };
 FIELD_TABLE(start, struct event_start);
 
@@ -84,6 +85,8 @@ static const struct field jvm_gone_fields[] = {
 	FIELD_BOOL(struct event_jvm_gone, exited),
 	FIELD_BOOL(struct event_jvm_gone, unconfirmed),
 	FIELD_UNSIGNED(struct event_jvm_gone, serial),
+	FIELD_INSTANT(struct event_jvm_gone, killed_ns),
+	FIELD_STRUCT(struct event_jvm_gone, killer, sleep_table),
 	FIELD_AMOUNT(struct event_jvm_gone, throttled_ns),
 	FIELD_AMOUNT(struct event_jvm_gone, throttled_periods),
 	FIELD_AMOUNT(struct event_jvm_gone, periods),

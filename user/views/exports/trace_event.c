@@ -5,6 +5,7 @@
 
 #include "base/diag.h"
 #include "base/table.h"
+#include "views/json/json.h"
 #include "views/json/json_writer.h"
 #include "views/text/warnings.h"
 
@@ -328,8 +329,7 @@ static void on_finding(struct sink *sink, const struct finding *finding)
 	begin_event(view, "i", finding->kind, own_track(view, finding->jvm, TRACK_FINDINGS));
 	add_microseconds(&view->json, "ts", MAX(finding->begin_ns, 0));
 	json_open(&view->json, "args", '{');
-	json_string(&view->json, "text", finding->text);
-	json_string(&view->json, "advice", finding->advice);
+	json_finding_words(&view->json, finding);
 	text_add(&view->json, "}}");
 }
 

@@ -3,6 +3,7 @@
 #include "views/doublings.h"
 #include "views/html/detail.h"
 #include "views/json/json_writer.h"
+#include "views/words/findings.h"
 #include "views/words/words.h"
 
 #define LIST_BYTES (100 << 10)
@@ -106,10 +107,16 @@ static void write_repeat(struct text *out, const struct repeat *repeat)
 
 static void write_finding(struct text *out, const struct finding *finding)
 {
+	struct text words = {0};
+
 	json_open(out, NULL, '{');
 	json_name(out, "kind", finding->kind);
-	json_name(out, "text", finding->text);
-	json_name(out, "advice", finding->advice);
+	words_finding(&words, finding);
+	json_name(out, "text", text_str(&words));
+	text_clear(&words);
+	words_finding_advice(&words, finding);
+	json_name(out, "advice", words.length ? words.data : NULL);
+	text_free(&words);
 	json_int(out, "jvm", finding->jvm ? finding->jvm->id : 0);
 	json_ns(out, "begin", finding->begin_ns);
 	json_close(out, '}');

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "views/json/json_writer.h"
+#include "views/words/findings.h"
 
 #define SCHEMA 1
 
@@ -83,7 +84,8 @@ static void add_path(struct text *out, const char *key, const struct path *path)
 
 static void add_stack(struct text *out, const struct verdict *verdict)
 {
-	static const char *const kinds[] = {"interpreted", "compiled", "inlined", "stub", "native"};
+	static const char *const frame_kinds[] = {"interpreted", "compiled", "inlined", "stub",
+						  "native"};
 
 	json_open(out, "stack", '[');
 	for (size_t i = 0; i < verdict->depth; i++)
@@ -92,7 +94,7 @@ static void add_stack(struct text *out, const struct verdict *verdict)
 	json_open(out, "frames", '[');
 	for (size_t i = 0; i < verdict->depth; i++) {
 		json_open(out, NULL, '{');
-		json_string(out, "kind", kinds[verdict->stack[i].kind]);
+		json_string(out, "kind", frame_kinds[verdict->stack[i].kind]);
 		add_id(out, "tier", verdict->stack[i].tier);
 		add_id(out, "line", verdict->stack[i].line);
 		json_close(out, '}');
@@ -235,14 +237,24 @@ void json_thread(struct text *out, const struct thread_summary *thread, int metr
 	close_line(out);
 }
 
+void json_finding_words(struct text *out, const struct finding *finding)
+{
+	struct text words = {0};
+
+	words_finding(&words, finding);
+	json_words(out, "text", &words);
+	words_finding_advice(&words, finding);
+	json_words(out, "advice", &words);
+	text_free(&words);
+}
+
 void json_finding(struct text *out, const struct finding *finding)
 {
 	open_line(out, "finding");
 	json_string(out, "kind", finding->kind);
 	add_id(out, "pid", finding->jvm ? finding->jvm->pid : 0);
 	json_ns(out, "begin_ns", finding->begin_ns);
-	json_string(out, "text", finding->text);
-	json_string(out, "advice", finding->advice);
+	json_finding_words(out, finding);
 	for (size_t i = 0; i < finding->figure_count; i++) {
 		const struct figure *figure = &finding->figures[i];
 

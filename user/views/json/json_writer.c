@@ -83,6 +83,12 @@ void json_string(struct text *out, const char *key, const char *value)
 	add_quoted(out, value);
 }
 
+void json_words(struct text *out, const char *key, struct text *words)
+{
+	json_string(out, key, words->length ? words->data : NULL);
+	text_clear(words);
+}
+
 void json_strings(struct text *out, const char *key, const char *const *values, size_t count)
 {
 	json_open(out, key, '[');

@@ -15,4 +15,6 @@ void json_bool(struct text *out, const char *key, bool value);
 void json_ns(struct text *out, const char *key, int64_t ns);
 /* Leaves out NULL. The result is valid UTF-8, and inert in a terminal and in a <script>. */
 void json_string(struct text *out, const char *key, const char *value);
+/* Leaves out an empty text, and empties it for the next. */
+void json_words(struct text *out, const char *key, struct text *words);
 void json_strings(struct text *out, const char *key, const char *const *values, size_t count);

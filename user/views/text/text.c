@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "views/words/findings.h"
 #include "views/words/words.h"
 
 #define OPERATION_WIDTH 26
@@ -190,15 +191,21 @@ void text_safepoint_block(struct text *out, const struct episode *safepoint, boo
 
 void text_finding(struct text *out, const struct finding *finding, bool colour)
 {
+	struct text words = {0};
+
 	text_style(out, STYLE_STRONG, colour);
 	text_add_printable(out, finding->kind);
 	text_style(out, STYLE_PLAIN, colour);
 	if (finding->jvm && finding->jvm->pid)
 		text_addf(out, " (pid %d)", finding->jvm->pid);
 	text_add(out, ": ");
-	text_add_printable(out, finding->text);
+	words_finding(&words, finding);
+	text_add_printable(out, text_str(&words));
 	text_add(out, "\n");
-	text_advice(out, "  ", finding->advice, colour);
+	text_clear(&words);
+	words_finding_advice(&words, finding);
+	text_advice(out, "  ", words.length ? words.data : NULL, colour);
+	text_free(&words);
 }
 
 static void add_labelled(struct text *out, size_t line_start, const char *label, const char *value)

@@ -1,0 +1,27 @@
+#include "model/problem.h"
+
+const struct problem_info problems[PROBLEM_COUNT] = {
+	[PROBLEM_UNEXPLAINED] = {"unexplained", "Not explained"},
+	[PROBLEM_NO_POLL] = {"no-poll", "Code with no safepoint poll"},
+	[PROBLEM_CPU_QUOTA] = {"cpu-quota", "CPU limit"},
+	[PROBLEM_MEMORY_PRESSURE] = {"memory-pressure", "Short of memory"},
+	[PROBLEM_NEIGHBOUR] = {"neighbour", "A noisy neighbour"},
+	[PROBLEM_CPU_STARVED] = {"cpu-starved", "Short of CPUs"},
+	[PROBLEM_STOPPED] = {"stopped", "Stopped from outside"},
+	[PROBLEM_PAGE_FAULTS] = {"page-faults", "Page faults"},
+	[PROBLEM_BLOCKED_IO] = {"blocked-io", "Blocked I/O"},
+	[PROBLEM_STOLEN] = {"stolen", "Stolen CPU time"},
+	[PROBLEM_CONTENTION] = {"contention", "A contended lock"},
+	[PROBLEM_HEAP_FULL] = {"heap-full", "The heap is full"},
+	[PROBLEM_ALLOCATION_RATE] = {"allocation-rate", "It allocates too fast for its collector"},
+	[PROBLEM_EXPLICIT_GC] = {"explicit-gc", "Collections on request"},
+	[PROBLEM_OPERATION] = {"operation", "An operation on request"},
+	[PROBLEM_METASPACE] = {"metaspace", "Metaspace keeps filling"},
+	[PROBLEM_HUMONGOUS] = {"humongous", "Humongous allocations"},
+	[PROBLEM_GC_WORK] = {"gc-work", "Long collections"},
+	[PROBLEM_OFF_CPU] = {"off-cpu", "Pauses without a CPU"},
+	[PROBLEM_MASS_DEOPTIMIZATION] = {"mass-deoptimization", "Mass deoptimization"},
+	[PROBLEM_CLASS_UNLOADING] = {"class-unloading", "Class unloading"},
+	[PROBLEM_SAFEPOINT_STORM] = {"safepoint-storm", "A storm of safepoints"},
+	[PROBLEM_HANDSHAKE_STORM] = {"handshake-storm", "A storm of handshakes"},
+};
