@@ -4,6 +4,7 @@
 
 #include "jvm/internal.h"
 #include "jvm/process/container.h"
+#include "jvm/process/memory_limit.h"
 
 static int refuse(char **why, int code, char *reason)
 {
@@ -76,6 +77,7 @@ static void locate(struct jvm *jvm)
 
 	process_read(jvm->process, "cgroup", cgroups, sizeof(cgroups));
 	container_identify(cgroups, &jvm->arena, &jvm->info);
+	jvm->info.memory_limit_bytes = memory_limit_bytes(jvm->process, cgroups);
 	jvm->info.clock_offset_ns = -process_clock_shift_ns(jvm->process);
 }
 

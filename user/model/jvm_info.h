@@ -14,6 +14,7 @@ struct jvm_info {
 	int32_t feature; /* 17 for JDK 17.0.15; 0: not known */
 	const char *version, *main;
 	const char *container, *pod, *cgroup;
+	int64_t memory_limit_bytes; /* the lowest of its cgroup and those above; 0: none is known */
 
 	bool traceable;
 	bool from_log; /* known from its log alone */

@@ -67,6 +67,7 @@ static const struct field jvm_fields[] = {
 	FIELD_TEXT_OR_NULL(struct jvm_info, container),
 	FIELD_TEXT_OR_NULL(struct jvm_info, pod),
 	FIELD_TEXT_OR_NULL(struct jvm_info, cgroup),
+	FIELD_RANGE(struct jvm_info, memory_limit_bytes, 0, AMOUNT_MAX),
 	FIELD_BOOL(struct jvm_info, traceable),
 	FIELD_BOOL(struct jvm_info, from_log),
 	FIELD_ARRAY(struct jvm_info, limits, limit_count, text_item_table),

@@ -7,7 +7,8 @@
 /* How many bytes to read. The width of an integer flag varies; its low half always holds it. */
 enum {
 	BOOLEAN = 1,
-	INTEGER = 4
+	INTEGER = 4,
+	BYTES = 8
 };
 
 /* Those that something looks at, sorted. */
@@ -20,8 +21,17 @@ static const struct known_flag {
 	{"ClassUnloadingWithConcurrentMark", BOOLEAN},
 	{"ConcGCThreads", INTEGER},
 	{"DebugNonSafepoints", BOOLEAN},
+	{"DisableExplicitGC", BOOLEAN},
+	{"ExplicitGCInvokesConcurrent", BOOLEAN},
+	{"G1HeapRegionSize", BYTES},
+	{"InitialHeapSize", BYTES},
 	{"LoopStripMiningIter", INTEGER},
+	{"MaxDirectMemorySize", BYTES},
+	{"MaxHeapSize", BYTES},
+	{"MaxNewSize", BYTES},
+	{"MetaspaceSize", BYTES},
 	{"ParallelGCThreads", INTEGER},
+	{"ParallelRefProcEnabled", BOOLEAN},
 	{"PerfDisableSharedMem", BOOLEAN},
 	{"TieredCompilation", BOOLEAN},
 	{"TieredStopAtLevel", INTEGER},
@@ -30,8 +40,12 @@ static const struct known_flag {
 	{"UseCompiler", BOOLEAN},
 	{"UseCompressedClassPointers", BOOLEAN},
 	{"UseCompressedOops", BOOLEAN},
+	{"UseConcMarkSweepGC", BOOLEAN},
 	{"UseCountedLoopSafepoints", BOOLEAN},
 	{"UseG1GC", BOOLEAN},
+	{"UseParallelGC", BOOLEAN},
+	{"UseSerialGC", BOOLEAN},
+	{"UseShenandoahGC", BOOLEAN},
 	{"UseZGC", BOOLEAN},
 	{"ZGenerational", BOOLEAN},
 };
@@ -44,7 +58,7 @@ static int by_name(const void *name, const void *flag)
 static void read_flag(struct jvm *jvm, struct memory table, uint64_t entry)
 {
 	char name[48];
-	int32_t value = 0;
+	int64_t value = 0;
 
 	memory_string(table, memory_word(table, entry + jvm->vm.flag_name), name, sizeof(name));
 
@@ -53,7 +67,8 @@ static void read_flag(struct jvm *jvm, struct memory table, uint64_t entry)
 
 	if (known && memory_read(jvm->memory, memory_word(table, entry + jvm->vm.flag_address),
 				 &value, known->width))
-		*vec_push(&jvm->flags) = (struct jvm_flag){known->name, value};
+		*vec_push(&jvm->flags) = (struct jvm_flag){
+			known->name, known->width == BYTES ? value : (int32_t)value};
 }
 
 void jvm_read_flags(struct jvm *jvm)
