@@ -93,7 +93,11 @@ final class Workload {
 
     /** Says "ready", requests safepoints, and returns when the time is up. */
     void run() throws Exception {
-        Task request = request(text("request", "deadlocks"));
+        run(request(text("request", "deadlocks")));
+    }
+
+    /** The same, with a request of the workload's own. */
+    void run(Task request) throws Exception {
         CountDownLatch gate = new CountDownLatch(1);
         if (request != null) {
             start("requester", () -> {
