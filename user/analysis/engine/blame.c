@@ -39,6 +39,7 @@ static struct piece *cover(struct walk *walk, int64_t begin, enum cause cause,
 		.tid = walk->on.tid,
 		.phase = walk->phase,
 		.cause = cause,
+		/* A merged span keeps its length, but a waker or a phase may cut it anywhere. */
 		.estimated = span && span->coarse,
 		.span = span,
 		.waiter = walk->waiters.count ? walk->waiters.items[0].tid : 0,
@@ -50,10 +51,14 @@ static struct piece *cover(struct walk *walk, int64_t begin, enum cause cause,
 	return piece;
 }
 
-static bool may_run_on(const struct span *wait, int32_t cpu)
+/* Where it is not known on which CPU it waited, any that it may use will do. */
+static bool is_held_by(const struct span *wait, const struct event_throttle *throttle)
 {
 	const struct event_switch_in *place = &wait->wait.place;
+	int32_t cpu = throttle->cpu;
 
+	if (!place->cgroup || throttle->cgroup != place->cgroup)
+		return false;
 	if (cpu == place->cpu || cpu == wait->wait.queued_on)
 		return true;
 	return wait->wait.queued_on < 0 && place->allowed_count > 1 &&
@@ -62,19 +67,19 @@ static bool may_run_on(const struct span *wait, int32_t cpu)
 
 static void cover_wait(struct walk *walk, const struct span *span, int64_t begin)
 {
+	const throttle_list *throttles =
+		span->wait.settled ? &walk->on.track->throttles : &walk->evidence->host->throttles;
 	const struct event_throttle *covering = NULL;
 	int64_t free_since = begin;
 
-	if (span->wait.place.cgroup) {
-		vec_each(throttle, &walk->evidence->host->throttles) {
-			if (throttle->cgroup != span->wait.place.cgroup ||
-			    throttle->begin_ns >= walk->time || !may_run_on(span, throttle->cpu))
-				continue;
-			if (throttle->end_ns < walk->time)
-				free_since = MAX(free_since, throttle->end_ns);
-			else if (!covering || throttle->begin_ns < covering->begin_ns)
-				covering = throttle;
-		}
+	vec_each(throttle, throttles) {
+		if (throttle->begin_ns >= walk->time ||
+		    (!span->wait.settled && !is_held_by(span, throttle)))
+			continue;
+		if (throttle->end_ns < walk->time)
+			free_since = MAX(free_since, throttle->end_ns);
+		else if (!covering || throttle->begin_ns < covering->begin_ns)
+			covering = throttle;
 	}
 	if (covering)
 		cover(walk, MAX(begin, covering->begin_ns), CAUSE_THROTTLED, span)->throttle =
@@ -303,4 +308,13 @@ void blame_alone(const struct evidence *evidence, int32_t tid, int64_t begin, in
 		 piece_list *pieces)
 {
 	walk_back((struct walk){.evidence = evidence, .time = end, .pieces = pieces}, tid, begin);
+}
+
+size_t piece_uses(const struct evidence *evidence, const struct piece *wait,
+		  const struct cpu_use **first)
+{
+	if (wait->span->wait.settled)
+		return uses_between(&tracks_find(evidence->tracks, wait->tid)->rivals, wait->begin,
+				    wait->end, first);
+	return host_uses(evidence->host, wait->span->wait.queued_on, wait->begin, wait->end, first);
 }

@@ -1,7 +1,6 @@
 /* Gives each instant of a thread's time one cause, and follows its wakers. */
 #pragma once
 
-#include "analysis/engine/host.h"
 #include "analysis/engine/tracks.h"
 
 /* A stretch of time with one thread and one cause, and the evidence for that. */
@@ -34,6 +33,10 @@ void blame_path(const struct evidence *evidence, int32_t tid, enum phase phase, 
 /* The same for the thread's own time alone: a sleep on a lock stays a sleep on a lock. */
 void blame_alone(const struct evidence *evidence, int32_t tid, int64_t begin, int64_t end,
 		 piece_list *pieces);
+
+/* For a piece that is a wait for a CPU: who had that CPU meanwhile. Returns their number. */
+size_t piece_uses(const struct evidence *evidence, const struct piece *wait,
+		  const struct cpu_use **first);
 
 static inline int64_t piece_ns(const struct piece *piece)
 {

@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-/* For a stall of minutes. Past these the older half goes, and offenders are ranked by the rest. */
-#define MAX_USES_PER_CPU 4096
-#define MAX_THROTTLES 8192
+/* Only a pause of seconds gathers this many. */
+#define MANY_USES 4096
+#define MANY_THROTTLES 8192
 
 static void add_use(struct host *host, int64_t time, const struct event_cpu_use *event)
 {
@@ -24,8 +24,6 @@ static void add_use(struct host *host, int64_t time, const struct event_cpu_use 
 		last->end = use.end;
 		return;
 	}
-	if (last && cpu->uses.count >= MAX_USES_PER_CPU)
-		vec_drop_first(&cpu->uses, MAX_USES_PER_CPU / 2);
 	snprintf(use.name, sizeof(use.name), "%s", event->name ? event->name : "");
 	*vec_push(&cpu->uses) = use;
 }
@@ -41,16 +39,76 @@ void host_event(struct host *host, const struct event *event)
 {
 	if (event->type == EVENT_CPU_USE)
 		return add_use(host, event->time_ns, &event->cpu_use);
-	if (host->throttles.count >= MAX_THROTTLES)
-		drop_throttles(host, MAX_THROTTLES / 2);
 	*vec_push(&host->throttles) = event->throttle;
 	vec_last(&host->throttles)->path = xstrdup(event->throttle.path);
 }
 
+static int by_thread(const void *left, const void *right)
+{
+	const struct cpu_use *a = left, *b = right;
+
+	return COMPARE(a->pid, b->pid) ?: COMPARE(a->tid, b->tid) ?: strcmp(a->name, b->name);
+}
+
+void uses_merge(use_list *uses, size_t first)
+{
+	if (uses->count - first < 2)
+		return;
+
+	struct cpu_use *items = uses->items;
+	int64_t time = vec_last(uses)->end;
+	size_t last = first;
+
+	qsort(items + first, uses->count - first, sizeof(*items), by_thread);
+	for (size_t i = first + 1; i < uses->count; i++) {
+		if (by_thread(&items[last], &items[i]))
+			items[++last] = items[i];
+		else
+			items[last].begin -= items[i].end - items[i].begin;
+	}
+	uses->count = last + 1;
+	for (size_t i = uses->count; i-- > first; time = items[i].begin) {
+		items[i].begin = time - (items[i].end - items[i].begin);
+		items[i].end = time;
+	}
+}
+
+static void condense_uses(struct cpu_history *cpu)
+{
+	use_list merged = {0};
+	size_t first = 0;
+
+	vec_each(use, &cpu->uses) {
+		if (merged.count && !may_be_merged(merged.items[first].begin, use->end,
+						   vec_last(&cpu->uses)->end)) {
+			uses_merge(&merged, first);
+			first = merged.count;
+		}
+		*vec_push(&merged) = *use;
+	}
+	vec_free(&cpu->uses);
+	cpu->uses = merged;
+	cpu->condensed_count = merged.count;
+}
+
+bool host_is_crowded(const struct host *host)
+{
+	table_each(slot, &host->cpus) {
+		const struct cpu_history *cpu = slot->value;
+
+		if (cpu->uses.count >= MAX(MANY_USES, 2 * cpu->condensed_count))
+			return true;
+	}
+	return host->throttles.count >= MANY_THROTTLES;
+}
+
 void host_forget_before(struct host *host, int64_t time)
 {
+	bool is_crowded = host_is_crowded(host);
 	size_t old = 0;
 
+	if (host->throttles.count >= MANY_THROTTLES)
+		old = host->throttles.count - MANY_THROTTLES / 2;
 	while (old < host->throttles.count && host->throttles.items[old].end_ns <= time)
 		old++;
 	drop_throttles(host, old);
@@ -59,6 +117,9 @@ void host_forget_before(struct host *host, int64_t time)
 
 		vec_partition(old, &cpu->uses, use, use->end <= time);
 		vec_drop_first(&cpu->uses, old);
+		cpu->condensed_count -= MIN(cpu->condensed_count, old);
+		if (is_crowded && cpu->uses.count >= MANY_USES / 2)
+			condense_uses(cpu);
 	}
 }
 
@@ -77,17 +138,21 @@ void host_free(struct host *host)
 	table_free(&host->cpus, free_cpu);
 }
 
+size_t uses_between(const use_list *uses, int64_t begin, int64_t end, const struct cpu_use **first)
+{
+	size_t before, through;
+
+	vec_partition(before, uses, use, use->end <= begin);
+	vec_partition(through, uses, use, use->begin < end);
+	*first = through > before ? uses->items + before : NULL;
+	return through > before ? through - before : 0;
+}
+
 size_t host_uses(const struct host *host, int32_t cpu, int64_t begin, int64_t end,
 		 const struct cpu_use **first)
 {
-	const struct cpu_history *history = table_get(&host->cpus, cpu);
-	size_t before, through;
+	static const struct cpu_history unseen;
+	const struct cpu_history *history = table_get(&host->cpus, cpu) ?: &unseen;
 
-	*first = NULL;
-	if (!history || !history->uses.count)
-		return 0;
-	vec_partition(before, &history->uses, use, use->end <= begin);
-	vec_partition(through, &history->uses, use, use->begin < end);
-	*first = history->uses.items + before;
-	return through > before ? through - before : 0;
+	return uses_between(&history->uses, begin, end, first);
 }

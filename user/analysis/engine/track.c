@@ -1,7 +1,5 @@
 #include "analysis/engine/track.h"
 
-/* For a safepoint that lasts minutes. */
-#define MAX_SPANS 2048
 /* The scheduler's clock is not the trace's, and is not read at quite the same instant. */
 #define CLOCKS_AGREE_NS NS_PER_MS
 
@@ -36,43 +34,6 @@ bool spans_alike(const struct span *a, const struct span *b)
 					    a->sleep.reason.subject == b->sleep.reason.subject));
 }
 
-static void absorb(struct span *into, const struct span *span)
-{
-	if (into->state == SPAN_RUNNING && span->state == SPAN_RUNNING) {
-		into->run.counted_from = MIN(into->run.counted_from, span->run.counted_from);
-		into->run.counters.faults += span->run.counters.faults;
-		into->run.counters.major_faults += span->run.counters.major_faults;
-		into->run.counters.user_us += span->run.counters.user_us;
-		into->run.counters.system_us += span->run.counters.system_us;
-		into->run.counters.stolen_us += span->run.counters.stolen_us;
-	}
-	into->end = span->end;
-	into->coarse = true;
-}
-
-/* Merges the shortest spans into their neighbours, until half are left. The newest stay as they
- * are. */
-static void coarsen(struct track *track)
-{
-	struct span *spans = track->spans.items;
-	const size_t spared = 16;
-
-	for (int64_t shortest = NS_PER_US; track->spans.count > MAX_SPANS / 2;
-	     shortest = add_saturating(shortest, shortest)) {
-		size_t kept = 1;
-
-		for (size_t i = 1; i < track->spans.count; i++) {
-			if (i + spared < track->spans.count &&
-			    (spans[i].end - spans[i].begin < shortest ||
-			     (spans[kept - 1].coarse && spans_alike(&spans[kept - 1], &spans[i]))))
-				absorb(&spans[kept - 1], &spans[i]);
-			else
-				spans[kept++] = spans[i];
-		}
-		track->spans.count = kept;
-	}
-}
-
 struct span *track_change_state(struct track *track, int64_t time, enum span_state state)
 {
 	struct span *last = vec_last(&track->spans);
@@ -80,8 +41,6 @@ struct span *track_change_state(struct track *track, int64_t time, enum span_sta
 	/* CPUs take their times and their places in the ring a moment apart. */
 	time = MAX(time, last->begin);
 	last->end = time;
-	if (track->spans.count >= MAX_SPANS)
-		coarsen(track);
 
 	struct span *next = vec_push(&track->spans);
 
@@ -124,6 +83,8 @@ void track_free(void *pointer)
 	drop_evidence(track);
 	vec_free(&track->spans);
 	vec_free(&track->reclaims);
+	vec_free(&track->rivals);
+	vec_free(&track->throttles);
 	vec_free(&track->samples);
 	free(track->name);
 	free(track);
@@ -136,6 +97,12 @@ bool track_trim(struct track *track, int64_t time)
 	while (old + 1 < track->spans.count && track->spans.items[old].end <= time)
 		old++;
 	vec_drop_first(&track->spans, old);
+	track->condensed_count -= MIN(track->condensed_count, old);
+	/* While spans are left, condense() drops what they do not need of these. */
+	if (track->spans.count <= 1) {
+		vec_free(&track->rivals);
+		vec_free(&track->throttles);
+	}
 	if ((!track->samples.count || vec_last(&track->samples)->time <= time) &&
 	    (!track->reclaims.count || vec_last(&track->reclaims)->end <= time))
 		drop_evidence(track);

@@ -1,8 +1,14 @@
-/* What one thread did: its states over time, its samples, and its time in reclaim. */
+/*
+ * What one thread did. Its time is a row of spans with no gaps, each in one state:
+ *
+ *     running --switched out--> asleep --woken--> runnable --switched in--> running
+ *        '----preempted, or yielded------------------^
+ *
+ * Beside the spans lie its samples and its time in reclaim. tracks.c makes all these from events.
+ */
 #pragma once
 
-#include "base/vec.h"
-#include "model/event.h"
+#include "analysis/engine/host.h"
 
 /* The end of a span that is still going on. */
 #define ONGOING INT64_MAX
@@ -17,17 +23,18 @@ struct span {
 	int64_t begin, end;
 	uint8_t state;
 	bool inferred; /* from the event that ended it: the thread's first in the window */
-	bool coarse;   /* shorter spans were merged into it */
+	bool coarse;   /* the sum of many short ones: its length is exact, but not its time */
+	bool pinned;   /* an episode turned on something in it, so it is never merged */
 	union {
 		struct {
 			int32_t cpu;
-			/* The counters' values at `counted_from`; once it has ended, their growth.
-			 */
+			/* Their values at `counted_from`; once it has ended, their growth. */
 			struct run_counters counters;
 			int64_t counted_from; /* ONGOING: no reading */
 		} run;
 		struct {
-			int32_t queued_on;	      /* the CPU that it waited on; -1: not known */
+			int32_t queued_on; /* the CPU that it waited on; -1: not known */
+			bool settled;	   /* its evidence is in the track, not in the host */
 			struct event_switch_in place; /* cpu -1: not known yet */
 		} wait;
 		struct {
@@ -57,11 +64,16 @@ struct track {
 	bool run_is_untimed; /* the scheduler did not note when its last run began */
 	int32_t woken_from;  /* the CPU and the count of migrations at its last wake-up */
 	uint32_t migrations;
+	uint8_t stage;		/* of the safepoint that it runs, as it last left its CPU */
 	uint64_t window;	/* its spans hold only if this is the current one */
 	bool listed;		/* in `with_history` */
 	bool on_path;		/* for the walk in blame.c */
 	VEC(struct span) spans; /* with no gaps; the last is ongoing */
 	VEC(struct reclaim) reclaims;
+	/* For its settled waits: who had the CPU, and which quotas held it. Both are in order. */
+	use_list rivals;
+	throttle_list throttles;
+	size_t condensed_count; /* how many spans were left when it was last condensed */
 	VEC(struct sample) samples;
 	struct arena sample_arena;
 };

@@ -1,8 +1,17 @@
+/*
+ * Turns scheduler events into each thread's spans.
+ *
+ * Nothing is known of a thread until its first event in a window. That event tells what it has been
+ * doing since the window opened: one that is switched in was runnable, one that is woken was
+ * asleep, and one that is switched out was running. From there each event ends a span and starts
+ * the next. An event can be missing, or come a moment after a later one from another CPU, so every
+ * handler accepts every state, and marks as unknown what it cannot make sense of.
+ */
 #include "analysis/engine/tracks.h"
 
 #include <string.h>
 
-/* Bounds for a safepoint that lasts minutes. Past them, detail is left out. */
+/* Bounds for a pause that lasts minutes. Past them, detail is left out. */
 #define MAX_RECLAIMS 2048
 #define MAX_SAMPLES 512
 #define MAX_HANDOFFS 65536
@@ -11,6 +20,9 @@
 /* With few threads, room for a few spans each is not worth giving back. */
 #define FEW_THREADS 64
 #define FEW_SPANS 16
+
+/* A check tells of a change only since the one before, which can be a few spans back. */
+#define SPANS_PER_CHECK 4
 
 /* A thread that runs no longer than this between two sleeps was only checking a condition. */
 #define BRIEF_RUN_NS (200 * NS_PER_US)
@@ -41,7 +53,7 @@ const char *tracks_name(const struct tracks *tracks, int32_t tid)
 	return track ? track->name : NULL;
 }
 
-static const char *intern(struct tracks *tracks, const char *name)
+const char *tracks_intern(struct tracks *tracks, const char *name)
 {
 	if (!name)
 		return NULL;
@@ -61,8 +73,7 @@ static void list(struct tracks *tracks, struct track *track)
 	track->listed = true;
 }
 
-/* The thread's track, taken to have been in `state` since the window opened if nothing else is
- * known. */
+/* The thread's track. If this is its first event, it has been in `state` all through the window. */
 static struct track *observe(struct tracks *tracks, int32_t tid, enum span_state state)
 {
 	struct track *track = tracks_get(tracks, tid);
@@ -119,7 +130,7 @@ static void finish_run(struct span *span, int32_t cpu, const struct run_counters
 static void set_reason(struct tracks *tracks, struct span *span, const struct sleep_reason *reason)
 {
 	span->sleep.reason = *reason;
-	span->sleep.reason.subject = intern(tracks, reason->subject);
+	span->sleep.reason.subject = tracks_intern(tracks, reason->subject);
 }
 
 static void switched_out(struct tracks *tracks, int64_t time, const struct event_switch_out *out)
@@ -129,6 +140,8 @@ static void switched_out(struct tracks *tracks, int64_t time, const struct event
 	track_reconcile(track, time, track->run_is_untimed ? NS_UNKNOWN : out->ran_ns);
 	track->run_is_untimed = false;
 	finish_run(vec_last(&track->spans), out->cpu, &out->counters);
+	vec_last(&track->spans)->pinned |= out->stage != track->stage;
+	track->stage = out->stage;
 	if (out->sleep.kind == SLEEP_NONE)
 		track_change_state(track, time, SPAN_RUNNABLE)->wait.queued_on = out->cpu;
 	else
@@ -262,10 +275,11 @@ static void reclaimed(struct tracks *tracks, int64_t time, const struct event_re
 {
 	struct track *track = observe(tracks, event->tid, SPAN_RUNNING);
 	struct reclaim reclaim = {MIN(event->begin_ns, time), time, event->compaction,
-				  intern(tracks, event->cgroup)};
+				  tracks_intern(tracks, event->cgroup)};
 
-	/* Out of room, the last one grows by this one's length, which keeps the sum right. */
-	if (track->reclaims.count >= MAX_RECLAIMS)
+	/* Out of room, those of one span are joined end to end, which keeps their sum. */
+	if (track->reclaims.count >= MAX_RECLAIMS &&
+	    vec_last(&track->reclaims)->end > vec_last(&track->spans)->begin)
 		vec_last(&track->reclaims)->end =
 			MIN(time, vec_last(&track->reclaims)->end + (time - reclaim.begin));
 	else if (!track->reclaims.count || vec_last(&track->reclaims)->end <= reclaim.begin)
@@ -274,11 +288,11 @@ static void reclaimed(struct tracks *tracks, int64_t time, const struct event_re
 
 static void sampled(struct tracks *tracks, int64_t time, const struct event_sample *event)
 {
-	struct track *track = tracks_find(tracks, event->tid);
+	/* A thread that samples itself on its way out of the VM may have had no event before. */
+	struct track *track = observe(tracks, event->tid, SPAN_RUNNING);
 
-	if (!track || track->samples.count >= MAX_SAMPLES)
+	if (track->samples.count >= MAX_SAMPLES)
 		return;
-	list(tracks, track);
 	*vec_push(&track->samples) = (struct sample){
 		time, event->in_fault,
 		frames_copy(&track->sample_arena, event->frames, event->depth), event->depth};
@@ -303,6 +317,19 @@ static void mark_gone(struct tracks *tracks, int32_t tid)
 	list(tracks, track);
 }
 
+static void pin_newest(struct track *track, size_t count)
+{
+	for (size_t i = 1; track && i <= MIN(count, track->spans.count); i++)
+		track->spans.items[track->spans.count - i].pinned = true;
+}
+
+static void checked(struct tracks *tracks, const struct event_check *check)
+{
+	for (size_t i = 0; i < check->count; i++)
+		pin_newest(tracks_find(tracks, abs(MAX(check->tids[i], -INT32_MAX))),
+			   SPANS_PER_CHECK);
+}
+
 void tracks_event(struct tracks *tracks, const struct event *event)
 {
 	switch (event->type) {
@@ -318,6 +345,11 @@ void tracks_event(struct tracks *tracks, const struct event *event)
 		return woken(tracks, event->time_ns, &event->wake);
 	case EVENT_STATUS:
 		return looked_at(tracks, event->time_ns, &event->status);
+	case EVENT_BLOCK:
+		tracks_saw_running(tracks, event->block.tid, event->time_ns);
+		return pin_newest(tracks_find(tracks, event->block.tid), 1);
+	case EVENT_CHECK:
+		return checked(tracks, &event->check);
 	case EVENT_RECLAIM:
 		return reclaimed(tracks, event->time_ns, &event->reclaim);
 	case EVENT_SAMPLE:

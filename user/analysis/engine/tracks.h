@@ -1,4 +1,4 @@
-/* What each thread of one JVM did, as far back as the safepoints in progress need. */
+/* What each thread of one JVM did, as far back as the episodes in progress need. */
 #pragma once
 
 #include "analysis/engine/track.h"
@@ -25,6 +25,8 @@ struct track *tracks_get(struct tracks *tracks, int32_t tid);
 /* NULL unless the thread has had an event in this window. */
 struct track *tracks_find(const struct tracks *tracks, int32_t tid);
 const char *tracks_name(const struct tracks *tracks, int32_t tid);
+/* A copy that lasts as long as the window. NULL for NULL, or if there are too many names. */
+const char *tracks_intern(struct tracks *tracks, const char *name);
 
 /* Takes the events that concern threads, and ignores others. */
 void tracks_event(struct tracks *tracks, const struct event *event);
