@@ -32,6 +32,7 @@ struct jvm_layout {
 	/* SafepointTracing::_current_type (4 bytes), or else VMThread::_cur_vm_operation. */
 	uint64_t operation;
 	bool operation_is_object;
+	uint64_t current_operation; /* the latter, in any case */
 
 	/* Points to a ThreadsList, or with `thread_next` to the first JavaThread of a chain. */
 	uint64_t thread_list;

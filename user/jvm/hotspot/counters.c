@@ -11,6 +11,11 @@ struct counter_entry {
 	uint32_t data_offset;
 };
 
+static bool is_number_or_text(const struct counter_entry *entry)
+{
+	return entry->type == (entry->vector_length ? 'B' : 'J');
+}
+
 static void index_entries(struct table *offsets, const char *bytes, size_t size)
 {
 	struct counter_entry entry;
@@ -27,7 +32,7 @@ static void index_entries(struct table *offsets, const char *bytes, size_t size)
 
 		const char *name = bytes + at + entry.name_offset;
 
-		if (entry.type == 'J' && !entry.vector_length && entry.data_offset &&
+		if (is_number_or_text(&entry) && entry.data_offset &&
 		    entry.data_offset <= entry.length - sizeof(int64_t) &&
 		    memchr(name, 0, entry.length - entry.name_offset))
 			table_put(offsets, table_key(name, 0),

@@ -61,13 +61,14 @@ void jvm_find_sites(struct jvm *jvm)
 	struct jvm_layout *layout = &jvm->layout;
 
 	library_recover_symbols(jvm->library);
+	layout->current_operation = jvm_symbol(jvm, CURRENT_OPERATION);
 	if (find_stamps(jvm)) {
 		layout->site_offsets[SITE_BEGIN] =
 			jvm_probe_offset(jvm, "_ZN20SafepointSynchronize5beginEv");
 		layout->operation = jvm_symbol(jvm, TRACING "13_current_typeE");
 	} else {
 		find_recorders(jvm);
-		layout->operation = jvm_symbol(jvm, CURRENT_OPERATION);
+		layout->operation = layout->current_operation;
 		layout->operation_is_object = layout->operation;
 	}
 	layout->site_offsets[SITE_BLOCK] = find_block(jvm);
