@@ -1,5 +1,4 @@
 """Each planted fault gets its verdict, and its control does not."""
-import dataclasses
 import itertools
 import os
 import re
@@ -10,7 +9,7 @@ import time
 import pytest
 
 from harness import MS, Tracer, java_command, trace_json
-from harness.checks import check_control, check_verdicts, differences, show
+from harness.checks import check_control, check_verdicts, differences, show, verdicts_of
 from harness.faults import FAULTS, LOOP_ADVICE, SERIAL, Stage, two_cpus
 from harness.matrix import MODERN_JDKS, cases
 
@@ -97,7 +96,7 @@ def test_stat_reports_a_safepoint_once_it_has_been_open_for_a_second():
 
 def verdicts(safepoints):
     return [verdict for safepoint in safepoints if safepoint["abnormal"]
-            for verdict in [safepoint["verdict"], *safepoint.get("also", [])]]
+            for verdict in verdicts_of(safepoint)]
 
 
 def test_a_starved_thread_in_native_code_is_innocent():
@@ -160,11 +159,8 @@ def test_a_hog_on_another_cpu_is_innocent_and_the_victims_settings_are_told(figu
     free, crowded = two_cpus()
     with FAULTS["neighbour"]("26") as scene, Stage("26", {}) as elsewhere:
         elsewhere.hog("bystander", free)
-        worker_is_late = dataclasses.replace(scene, hit=lambda safepoint: any(
-            step.get("tid") in scene.tids and step["ns"] > max(15 * MS, safepoint["delay_ns"] / 2)
-            for step in safepoint["path"]))
         with trace_json(scene.jvm) as tracer:
-            hit = check_verdicts(worker_is_late, tracer, 10, figure)
+            hit = check_verdicts(scene, tracer, 10, figure)
     for verdict in verdicts(hit):
         if not differences(scene, verdict):
             assert "bystander" not in verdict["detail"]
@@ -176,17 +172,21 @@ def test_reclaim_is_told_apart_from_first_touches():
         tracer.collect(5, lambda safepoint: safepoint["verdict"]["cause"] == "reclaim", 20)
 
 
+def advice_on_the_loop(scene, tracer):
+    return " ".join(verdict.get("advice", "") for verdict in verdicts(tracer.collect(5, scene.hit))
+                    if verdict["cause"] == "running")
+
+
 def test_advice_never_names_a_flag_that_is_already_set():
     flags = ["-XX:+UseCountedLoopSafepoints", "-XX:LoopStripMiningIter=2000000000"]
     with FAULTS["loop"]("21", flags=flags) as scene, trace_json(scene.jvm) as tracer:
-        for verdict in verdicts(tracer.collect(5, scene.hit)):
-            assert f"+{LOOP_ADVICE}" not in verdict.get("advice", "")
+        advice = advice_on_the_loop(scene, tracer)
+    assert "split" in advice and f"+{LOOP_ADVICE}" not in advice
 
 
 def test_advice_never_names_a_flag_that_the_jvm_lacks():
     with FAULTS["loop"]("8") as scene, trace_json(scene.jvm) as tracer:
-        advice = " ".join(verdict.get("advice", "") for verdict in
-                          verdicts(tracer.collect(5, scene.hit)))
+        advice = advice_on_the_loop(scene, tracer)
     assert LOOP_ADVICE in advice and "LoopStripMiningIter" not in advice
 
 

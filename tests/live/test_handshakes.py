@@ -4,7 +4,9 @@ import statistics
 
 import pytest
 
-from harness import MS, Jvm, trace_json
+from harness import MS, Jvm, kernel, trace_json
+from harness.checks import excuse
+from harness.faults import Stage
 from harness.matrix import cases
 from harness.process import scratch
 
@@ -33,14 +35,17 @@ def blames_the_loop(handshake):
 @pytest.mark.parametrize("kind, jdk", cases([("one", "25"), ("all", "17")], EVERY_CASE))
 def test_a_loop_with_no_poll_holds_up_a_handshake(kind, jdk, figure):
     flags, arguments = KINDS[kind]
-    with Jvm("Handshaker", jdk, flags + NO_POLLS, **arguments) as jvm, trace_json(jvm) as tracer:
-        # On a busy host the worker also waits for a CPU; these are the ones that it ran through.
-        slow = handshakes(tracer, 20, lambda each: each["total_ns"] >= 20 * MS
-                          and each["verdict"]["cause"] != "runqueue")
-        right = [each for each in slow
-                 if blames_the_loop(each) and each["verdict"]["tid"] == jvm.tid("worker-3")]
-        figure(f"{len(right)} of {len(slow)} slow handshakes name the loop")
-        assert len(right) >= 0.95 * len(slow), [each for each in slow if each not in right]
+    with Stage(jdk, {}) as stage:
+        jvm = stage.jvm("Handshaker", flags + NO_POLLS, **arguments)
+        waited_before = kernel.waited_ns(jvm.pid)
+        tracer = stage.enter_context(trace_json(jvm))
+        slow = handshakes(tracer, 20, lambda each: each["total_ns"] >= 20 * MS)
+        wrong = [each for each in slow
+                 if not blames_the_loop(each) or each["verdict"]["tid"] != jvm.tid("worker-3")]
+        # On a busy host the worker also waits for a CPU.
+        queued = excuse(wrong, slow, "runqueue", kernel.waited_ns(jvm.pid) - waited_before)
+        figure(f"{len(slow) - len(wrong)} of {len(slow)} slow handshakes name the loop")
+        assert len(wrong) - len(queued) <= 0.05 * (len(slow) - len(queued)), wrong
         for each in slow:
             assert sum(step["ns"] for step in each["path"]) == each["total_ns"]
 

@@ -47,6 +47,12 @@ def promtool(*arguments, **options):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
+def blames_the_loop(safepoint):
+    verdict = safepoint["verdict"]
+    return (verdict["cause"], verdict.get("thread"), verdict.get("method")) == \
+        ("running", "worker-3", "Ledger.checksum")
+
+
 def unit_capabilities():
     line = re.search("^CapabilityBoundingSet=(.*)", (DEPLOY / "whystw.service").read_text(), re.M)
     return [name.removeprefix("CAP_") for name in line[1].split()]
@@ -70,7 +76,7 @@ def test_prometheus_fires_for_the_first_slow_safepoint_of_a_later_jvm(tmp_path):
             alerts = prometheus.wait_for_samples(
                 'ALERTS{alertname="JvmSafepointDelayed",alertstate="firing",cause="running"}')
             assert [alert["main"] for alert in alerts] == ["Ledger"]
-            server.collect(1, lambda safepoint: "Ledger.checksum" in json.dumps(safepoint))
+            server.collect(1, blames_the_loop)
             assert all(safepoint["abnormal"] for safepoint in server.safepoints())
             assert server.records()[0]["type"] == "header"
 
@@ -184,7 +190,7 @@ def test_the_capabilities_of_the_deployments_are_enough():
               *(f"--{kind}=-all,{kept}" for kind in ("bounding-set", "inh-caps", "ambient-caps"))]
     with FAULTS["loop"](jdk="21") as scene, \
             Server("--json", "-p", scene.jvm.pid, prefix=prefix) as server:
-        server.collect(1, lambda safepoint: "Ledger.checksum" in json.dumps(safepoint))
+        server.collect(1, blames_the_loop)
 
 
 def test_systemd_accepts_the_unit_and_leaves_it_openat2(tmp_path):

@@ -3,10 +3,14 @@ import collections
 import json
 import re
 
+from . import kernel
 from .faults import LOOP_ADVICE
 from .safepoint_log import FIELDS
 
 REQUIRED_SHARE = 0.95
+MOST_EXCUSED_SHARE = 0.25
+# Any busy host gives a little of these.
+HOST_NOISE = {"running", "runqueue"}
 NOT_THE_CODE = {"runqueue", "throttled", "stopped"}
 
 
@@ -40,10 +44,24 @@ def show(safepoint):
     return json.dumps({key: value for key, value in safepoint.items() if key != "threads"})
 
 
-def was_robbed(safepoint):
-    """Whether the hypervisor, a fault that nobody planted, held it up."""
-    verdicts = [safepoint.get("verdict", {}), *safepoint.get("also", [])]
-    return any(verdict.get("cause") == "stolen" for verdict in verdicts)
+def verdicts_of(episode):
+    return [episode["verdict"], *episode.get("also", [])] if "verdict" in episode else []
+
+
+def excuse(wrong, judged, cause, kernel_ns):
+    """Those of the wrong verdicts that are put down to a cause which nobody planted.
+
+    The tracer's word is not enough: the kernel must have counted that much, and they must be few.
+    """
+    claims = [sum(verdict["ns"] for verdict in verdicts_of(each) if verdict["cause"] == cause)
+              for each in wrong]
+    excused = [each for each, ns in zip(wrong, claims) if ns]
+    examples = "\n".join(map(show, excused[:3]))
+    assert sum(claims) <= kernel_ns, \
+        f"{sum(claims)} ns are called {cause}, and the kernel counted {kernel_ns}:\n{examples}"
+    assert len(excused) <= MOST_EXCUSED_SHARE * len(judged), \
+        f"{len(excused)} of {len(judged)} are called {cause}:\n{examples}"
+    return excused
 
 
 def check_verdicts(scene, tracer, count=20, report=print, timeout=60):
@@ -51,9 +69,12 @@ def check_verdicts(scene, tracer, count=20, report=print, timeout=60):
 
     In so few, two that the host disturbed decide the share: so a miss is judged on five times more.
     """
+    stolen_before = kernel.stolen_ns() - kernel.TICK_NS
     for size in count, 5 * count:
-        hit = tracer.collect(size, lambda each: scene.hit(each) and not was_robbed(each), timeout)
+        hit = tracer.collect(size, scene.hit, timeout)
         wrong = [safepoint for safepoint in hit if mistakes(scene, safepoint)]
+        robbed = excuse(wrong, hit, "stolen", kernel.stolen_ns() - stolen_before)
+        hit, wrong = ([each for each in group if each not in robbed] for group in (hit, wrong))
         share = 1 - len(wrong) / len(hit)
         if share >= REQUIRED_SHARE or share < 0.7:
             break
@@ -65,18 +86,20 @@ def check_verdicts(scene, tracer, count=20, report=print, timeout=60):
     return hit
 
 
-def check_control(scene, tracer, count=40, report=print, timeout=60):
-    """Asserts that the fault's verdict has gone.
+def has_the_cause(scene, verdict):
+    """Whatever it names: a control does not start the fault's process, or map its file."""
+    if verdict["cause"] in HOST_NOISE:
+        return not differences(scene, verdict, ["method"])
+    return verdict["cause"] in scene.causes
 
-    A hypervisor that takes a CPU unannounced can make any thread seem to run long, so `running`
-    may remain in one safepoint of twenty.
-    """
+
+def check_control(scene, tracer, count=40, report=print, timeout=60):
+    """Asserts that the fault's cause has gone. The host's noise may be in one safepoint of 20."""
     safepoints = tracer.collect(count, timeout=timeout)
     blamed = [safepoint for safepoint in safepoints if safepoint["abnormal"] and any(
-        not differences(scene, verdict, ("detail", "method"))
-        for verdict in [safepoint["verdict"], *safepoint.get("also", [])])]
-    report(f"the fault's verdict in {len(blamed)} of {len(safepoints)} safepoints")
-    allowed = len(safepoints) // 20 if "running" in scene.causes else 0
+        has_the_cause(scene, verdict) for verdict in verdicts_of(safepoint))]
+    report(f"the fault's cause in {len(blamed)} of {len(safepoints)} safepoints")
+    allowed = len(safepoints) // 20 if scene.causes & HOST_NOISE else 0
     assert len(blamed) <= allowed, "\n".join(map(show, blamed[:3]))
     check_paths(safepoints)
 
