@@ -5,22 +5,41 @@ import signal
 import sys
 import time
 
-from harness import Jvm, Process, Tracer, java, java_command, scratch, trace_json, whystw
+import pytest
 
+from harness import (Jvm, Process, Tracer, java, java_command, of_type, scratch, trace_json,
+                     wait_until, whystw)
+
+# Starts a VM with these options. After a line on stdin it destroys that, or its main thread exits.
 EMBEDDER = """
-import ctypes, sys, time
+import ctypes, sys, threading, time
+library, ending, *options = sys.argv[1:]
+class Option(ctypes.Structure):
+    _fields_ = [("text", ctypes.c_char_p), ("extra", ctypes.c_void_p)]
 class Arguments(ctypes.Structure):
-    _fields_ = [("version", ctypes.c_int), ("count", ctypes.c_int), ("options", ctypes.c_void_p),
-                ("lenient", ctypes.c_ubyte)]
-vm, env = ctypes.c_void_p(), ctypes.c_void_p()
-ctypes.CDLL(sys.argv[1]).JNI_CreateJavaVM(ctypes.byref(vm), ctypes.byref(env),
-                                          ctypes.byref(Arguments(0x10008)))
-print("ready", flush=True)
-sys.stdin.readline()
-functions = ctypes.cast(vm, ctypes.POINTER(ctypes.POINTER(ctypes.c_void_p)))[0]
-ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(functions[3])(vm)  # DestroyJavaVM
-time.sleep(100)
+    _fields_ = [("version", ctypes.c_int), ("count", ctypes.c_int),
+                ("options", ctypes.POINTER(Option)), ("lenient", ctypes.c_ubyte)]
+def run_vm():
+    vm, env = ctypes.c_void_p(), ctypes.c_void_p()
+    given = (Option * len(options))(*(Option(option.encode()) for option in options))
+    ctypes.CDLL(library).JNI_CreateJavaVM(ctypes.byref(vm), ctypes.byref(env),
+                                          ctypes.byref(Arguments(0x10008, len(options), given)))
+    print("ready", flush=True)
+    if ending == "destroy":
+        sys.stdin.readline()
+        functions = ctypes.cast(vm, ctypes.POINTER(ctypes.POINTER(ctypes.c_void_p)))[0]
+        ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(functions[3])(vm)  # DestroyJavaVM
+    time.sleep(300)
+threading.Thread(target=run_vm).start()
+if ending == "main-exits":
+    sys.stdin.readline()
+    ctypes.CDLL(None).pthread_exit(None)
 """
+
+
+def embedded_jvm(ending, *options):
+    library = pathlib.Path(java("17")).resolve().parents[1] / "lib/server/libjvm.so"
+    return Process([sys.executable, "-c", EMBEDDER, library, ending, *options])
 
 
 def test_a_stopped_jvm_with_no_safepoint_does_not_keep_the_scheduler_recorded():
@@ -38,8 +57,7 @@ def test_a_stopped_jvm_with_no_safepoint_does_not_keep_the_scheduler_recorded():
 
 
 def test_a_jvm_that_is_destroyed_inside_a_living_process_is_not_stuck():
-    library = pathlib.Path(java("17")).resolve().parents[1] / "lib/server/libjvm.so"
-    with Process([sys.executable, "-c", EMBEDDER, library]) as embedder:
+    with embedded_jvm("destroy") as embedder:
         embedder.wait_for(lambda: "ready" in embedder.stdout, "the embedded JVM")
         with trace_json(embedder) as tracer:
             embedder.popen.stdin.write(b"\n")
@@ -49,14 +67,34 @@ def test_a_jvm_that_is_destroyed_inside_a_living_process_is_not_stuck():
             assert tracer.summary["incomplete"] == 1
 
 
+@pytest.mark.parametrize("when", ["during"])
+def test_a_launcher_whose_main_thread_exits(when, tmp_path):
+    def end_main_thread():
+        os.write(embedder.popen.stdin.fileno(), b"\n")
+        status = pathlib.Path(f"/proc/{embedder.pid}/status")
+        wait_until(lambda: "zombie" in status.read_text(), "the main thread's exit")
+
+    busy = "-XX:+UnlockDiagnosticVMOptions -XX:+SafepointALot -XX:GuaranteedSafepointInterval=10"
+    with embedded_jvm("main-exits", *busy.split(), f"-Xlog:safepoint:{tmp_path}/log") as embedder:
+        embedder.wait_for(lambda: "ready" in embedder.stdout, "the embedded JVM", 60)
+        if when == "before":
+            end_main_thread()
+        with trace_json(embedder) as tracer:
+            if when == "during":
+                end_main_thread()
+            tracer.collect(len(tracer.safepoints()) + 40)
+            assert any(each.get("log_matched") for each in tracer.stop().safepoints()[-20:])
+        listed = of_type(whystw("list", "--json").stdout, "jvm")
+        assert [each["traceable"] for each in listed if each["pid"] == embedder.pid] == [True]
+
+
 def test_sigterm_ends_the_wait_for_a_launched_program():
     program = java_command("Spinners", workers=0, seconds=100)
     with scratch() as directory:
         result = directory / "result"
         with Tracer("stat", "--json", "-d", "500ms", "-o", result, "--", *program) as tracer:
             tracer.wait_for(lambda: '"summary"' in result.read_text(), "the result")
-            children = pathlib.Path(f"/proc/{tracer.pid}/task/{tracer.pid}/children")
-            (pid,) = map(int, children.read_text().split())
+            pid = of_type(result.read_text(), "jvm")[0]["pid"]
             try:
                 tracer.stop(signal.SIGTERM)
             finally:

@@ -2,14 +2,17 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
-
 #include <linux/perf_event.h>
-#include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "capture/kernel/features.h"
+#include "capture/kernel/seccomp.h"
+#include "jvm/process/process.h"
 
 /* Linux 6.6's multi-uprobe link, which Debian's libbpf and headers predate. */
 #define ATTACH_UPROBE_MULTI 48
@@ -20,7 +23,9 @@ struct uprobe_multi_request {
 	uint32_t count, flags, pid;
 };
 
-#define CLOSER_STACK_BYTES ((size_t)256 * 1024)
+#define EVERY_PROCESS 0
+
+static bool shares_probes;
 
 static int create_multi_link(int program, pid_t pid, const char *path, const uint64_t *offsets,
 			     size_t count)
@@ -74,10 +79,23 @@ static bool has_multi_links(void)
 	return known;
 }
 
+enum bpf_attach_type uprobe_attach_type(void)
+{
+	return has_multi_links() ? ATTACH_UPROBE_MULTI : 0;
+}
+
 void uprobe_prepare(struct bpf_program *program)
 {
-	if (has_multi_links())
-		bpf_program__set_expected_attach_type(program, ATTACH_UPROBE_MULTI);
+	bpf_program__set_expected_attach_type(program, uprobe_attach_type());
+}
+
+/*
+ * Inside a PID namespace, probes for every process also reach JVMs that are out of sight. That is
+ * the lesser evil only where each attach would hold up the JVMs that are traced.
+ */
+void uprobe_expect_every_jvm(void)
+{
+	shares_probes = is_in_host_pid_namespace() || kernel_features()->uprobes_share_a_lock;
 }
 
 static int keep(link_list *links, int link)
@@ -88,15 +106,20 @@ static int keep(link_list *links, int link)
 	return 0;
 }
 
-static int attach_to_event(struct bpf_program *program, struct perf_event_attr *event, pid_t tid)
+static int attach_to_event(int program, struct perf_event_attr *event, pid_t tid)
 {
+	if (seccomp_forbids(SYS_perf_event_open))
+		return -EPERM;
 	event->size = sizeof(*event);
 
-	int fd = (int)syscall(SYS_perf_event_open, event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	/* An event for every process must name a CPU. A uprobe's program runs on all the same. */
+	int cpu = tid == EVERY_PROCESS ? sched_getcpu() : -1;
+	int fd = (int)syscall(SYS_perf_event_open, event, tid == EVERY_PROCESS ? -1 : tid, cpu, -1,
+			      PERF_FLAG_FD_CLOEXEC);
 
 	if (fd < 0)
 		return -errno;
-	if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(program))) {
+	if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, program)) {
 		int error = -errno;
 
 		close(fd);
@@ -119,23 +142,51 @@ static int uprobe_event_type(void)
 	return was_read ? (int)strtol(text, NULL, 10) : -EOPNOTSUPP;
 }
 
-int uprobe_attach(struct bpf_program *program, pid_t pid, const char *path, const uint64_t *offsets,
-		  size_t count, link_list *links)
+static int attach_events(const struct probe_place *place, pid_t thread, link_list *links)
 {
-	if (has_multi_links())
-		return keep(links,
-			    create_multi_link(bpf_program__fd(program), pid, path, offsets, count));
-
 	int type = uprobe_event_type();
 	int error = MIN(type, 0);
 
-	for (size_t i = 0; i < count && !error; i++) {
-		struct perf_event_attr event = {
-			.type = type, .config1 = (uintptr_t)path, .config2 = offsets[i]};
+	for (size_t i = 0; i < place->count && !error; i++) {
+		struct perf_event_attr event = {.type = type,
+						.config1 = (uintptr_t)place->path,
+						.config2 = place->offsets[i]};
 
-		error = keep(links, attach_to_event(program, &event, pid));
+		error = keep(links, attach_to_event(place->program, &event, thread));
 	}
 	return error;
+}
+
+static int attach_multi(const struct probe_place *place, pid_t pid, link_list *links)
+{
+	return keep(links, create_multi_link(place->program, pid, place->path, place->offsets,
+					     place->count));
+}
+
+static int attach_everywhere(const struct probe_place *place, link_list *links)
+{
+	return (has_multi_links() ? attach_multi : attach_events)(place, EVERY_PROCESS, links);
+}
+
+/* A multi link finds a process's memory through its main thread, which may have exited. */
+int uprobe_attach_alone(const struct probe_place *place, pid_t thread, link_list *links)
+{
+	pid_t pid = process_status_of(thread).group;
+
+	if (!pid)
+		return -ESRCH;
+	if (has_multi_links() && !process_status_of(pid).has_exited)
+		return attach_multi(place, pid, links);
+	return attach_events(place, thread, links);
+}
+
+int uprobe_attach(struct bpf_program *program, pid_t thread, const char *path,
+		  const uint64_t *offsets, size_t count, link_list *links)
+{
+	struct probe_place place = {bpf_program__fd(program), path, offsets, count};
+
+	return shares_probes ? shared_probe_use(&place, attach_everywhere, links)
+			     : uprobe_attach_alone(&place, thread, links);
 }
 
 int cpu_timer_attach(struct bpf_program *program, pid_t tid, int64_t period_ns, link_list *links)
@@ -144,26 +195,5 @@ int cpu_timer_attach(struct bpf_program *program, pid_t tid, int64_t period_ns, 
 					.config = PERF_COUNT_SW_TASK_CLOCK,
 					.sample_period = period_ns};
 
-	return keep(links, attach_to_event(program, &event, tid));
-}
-
-static void *close_link(void *link)
-{
-	close((int)(intptr_t)link);
-	return NULL;
-}
-
-void links_detach(link_list *links)
-{
-	pthread_attr_t attributes;
-	pthread_t closer;
-
-	pthread_attr_init(&attributes);
-	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	pthread_attr_setstacksize(&attributes, CLOSER_STACK_BYTES);
-	vec_each(link, links)
-		if (pthread_create(&closer, &attributes, close_link, (void *)(intptr_t)*link))
-			close(*link);
-	pthread_attr_destroy(&attributes);
-	vec_free(links);
+	return keep(links, attach_to_event(bpf_program__fd(program), &event, tid));
 }

@@ -1,21 +1,24 @@
-/* Entry probes on one process's copy of a library. */
+/* Entry probes on a library: in one process or, when every JVM is traced, in all that map it. */
 #pragma once
 
 #include <bpf/libbpf.h>
-#include <sys/types.h>
 
-#include "base/vec.h"
+#include "capture/kernel/shared_probes.h"
 
-/* Descriptors that keep programs attached. Closing one detaches its program. */
-typedef VEC(int) link_list;
-
+/* What a uprobe program must be loaded for. */
+enum bpf_attach_type uprobe_attach_type(void);
 /* Call it on each uprobe program before its object is loaded. */
 void uprobe_prepare(struct bpf_program *program);
-/* `offsets` are in the file. Returns 0 or a negative errno, and prints nothing. */
-int uprobe_attach(struct bpf_program *program, pid_t pid, const char *path, const uint64_t *offsets,
-		  size_t count, link_list *links);
+/* Says that every JVM in sight will be traced. Call it before the first attach. */
+void uprobe_expect_every_jvm(void);
+
+/*
+ * For the process of `thread`, which must live as long as the probe is needed. The program may run
+ * in other processes too. `offsets` are in the file. Returns 0 or a negative errno, quietly.
+ */
+int uprobe_attach(struct bpf_program *program, pid_t thread, const char *path,
+		  const uint64_t *offsets, size_t count, link_list *links);
+/* The same for that process alone, whatever else is traced. */
+int uprobe_attach_alone(const struct probe_place *place, pid_t thread, link_list *links);
 /* Runs a perf_event program each `period_ns` of one thread's CPU time. */
 int cpu_timer_attach(struct bpf_program *program, pid_t tid, int64_t period_ns, link_list *links);
-
-/* The kernel takes a tenth of a second for each: they go side by side, and this returns at once. */
-void links_detach(link_list *links);

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/diag.h"
+#include "capture/privileges.h"
 #include "cli/output.h"
 #include "jvm/jvm.h"
 #include "views/json/json.h"
@@ -22,8 +23,24 @@ static void add_row(struct text *out, const struct jvm_info *jvm)
 		text_advice(out, "         ", jvm->limits[i], false);
 }
 
+/* `obstacle`, if any, stands in the way of tracing every JVM. It comes first among the limits. */
+static void add_limited(struct text *out, struct jvm_info jvm, const char *obstacle, bool json)
+{
+	VEC(const char *) limits = {0};
+
+	if (obstacle)
+		*vec_push(&limits) = obstacle;
+	for (size_t i = 0; i < jvm.limit_count; i++)
+		*vec_push(&limits) = jvm.limits[i];
+	jvm.traceable &= !obstacle;
+	jvm.limits = limits.items;
+	jvm.limit_count = limits.count;
+	(json ? json_jvm : add_row)(out, &jvm);
+	vec_free(&limits);
+}
+
 /* Returns false for a process that is no JVM after all. */
-static bool add_jvm(struct text *out, pid_t pid, bool json)
+static bool add_jvm(struct text *out, pid_t pid, const char *obstacle, bool json)
 {
 	struct jvm *jvm = NULL;
 	char *why = NULL;
@@ -35,7 +52,7 @@ static bool add_jvm(struct text *out, pid_t pid, bool json)
 	if (!error)
 		jvm_add_warnings(jvm);
 	if (is_jvm)
-		(json ? json_jvm : add_row)(out, error ? &closed : jvm_describe(jvm));
+		add_limited(out, error ? closed : *jvm_describe(jvm), obstacle, json);
 	if (!error)
 		jvm_close(jvm);
 	free(why);
@@ -53,8 +70,11 @@ int command_list(const struct options *options)
 		return EXIT_FAILED;
 
 	jvm_discover(&pids);
+
+	const char *obstacle = pids.count ? privileges_obstacle(TIER_PROBING).text : NULL;
+
 	vec_each(pid, &pids)
-		count += add_jvm(&rows, *pid, options->json);
+		count += add_jvm(&rows, *pid, obstacle, options->json);
 	if (count && !options->json)
 		fprintf(output.file, "%-8s %-9s %-22s %s\n", "PID", "TRACEABLE", "VERSION", "MAIN");
 	fputs(text_str(&rows), output.file);

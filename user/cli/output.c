@@ -77,6 +77,8 @@ int output_open(struct output *output, const struct options *options)
 		output->is_new = fd >= 0;
 		if (fd < 0 && errno == EEXIST)
 			fd = open(path, O_WRONLY | O_CLOEXEC);
+	} else if (fcntl(STDOUT_FILENO, F_GETFL) & O_PATH) {
+		return diag_fail(EBADF, "stdout is closed: give -o FILE");
 	} else {
 		fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	}

@@ -26,6 +26,6 @@ int command_record(const struct options *options)
 		return EXIT_USAGE;
 	}
 	saving.record = options->output ?: options->record;
-	saving.output = NULL;
+	saving.output = "/dev/null"; /* it prints nothing, so stdout may be closed */
 	return session_run(&saving, &view, &unused);
 }

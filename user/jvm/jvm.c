@@ -15,18 +15,16 @@ static int refuse(char **why, int code, char *reason)
 	return -code;
 }
 
-static bool is_in_host_pid_namespace(void)
-{
-	struct stat namespace;
-
-	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == INITIAL_PID_NAMESPACE;
-}
-
 static int check_process(struct jvm *jvm, char **why)
 {
-	struct process_status status;
+	struct process_status status = {0};
+	int error = MIN(jvm->process, 0) ?: process_status(jvm->process, &status);
 
-	if (jvm->process < 0 || process_status(jvm->process, &status) || status.has_exited)
+	if (error == -EMFILE || error == -ENFILE)
+		return refuse(why, EMFILE,
+			      xasprintf("too many open files to look at pid %d: raise `ulimit -n`",
+					jvm->pid));
+	if (error || !process_keep_alive(&jvm->process))
 		return refuse(
 			why, ESRCH,
 			xasprintf(
@@ -131,12 +129,35 @@ static void read_uptime_origin(struct jvm *jvm)
 		jvm->info.uptime_origin_ns = (int64_t)(origin + jvm->info.clock_offset_ns);
 }
 
+/* The main thread may exit at any time, and take its /proc directory's contents with it. */
+static void look_through_vm_thread(struct jvm *jvm)
+{
+	struct process_status status;
+	int thread = process_open(jvm_vm_thread(jvm));
+
+	if (thread < 0)
+		return;
+
+	bool is_ours = !process_status(thread, &status) && status.group == jvm->pid;
+
+	close(is_ours ? jvm->process : thread);
+	if (is_ours)
+		jvm->process = thread;
+}
+
+pid_t jvm_living_thread(const struct jvm *jvm)
+{
+	return jvm->vm_thread ?: jvm->pid;
+}
+
 int jvm_refresh(struct jvm *jvm)
 {
 	/* The library's initialisers may have been half way through the tables last time. */
 	if (!jvm->is_up) {
 		read_structs(jvm);
 		jvm->is_up = jvm_find_threads(jvm);
+		if (jvm->is_up)
+			look_through_vm_thread(jvm);
 	}
 	jvm_read_flags(jvm);
 	jvm_read_options(jvm);

@@ -26,6 +26,7 @@ bool jvm_is_mapped_in(pid_t pid);
  *   -ESRCH   no such process, or a zombie
  *   -ENOEXEC not a JVM
  *   -EACCES  not allowed
+ *   -EMFILE  out of descriptors
  *   -EAGAIN  libjvm.so is mapped, but the VM is not up yet
  * With `early`, a VM that is not up yet opens too: its layout and probe sites are good, its
  * description is partial until jvm_refresh() returns 0.
@@ -59,6 +60,8 @@ int jvm_field_offset(struct jvm *jvm, const char *type, const char *field);
 
 /* As the caller sees it; 0 while there is none. */
 pid_t jvm_vm_thread(struct jvm *jvm);
+/* One that lasts as long as the VM, for /proc paths and probes: the main thread may not. */
+pid_t jvm_living_thread(const struct jvm *jvm);
 /* Safepoints begun so far by the JVM's own count, or -1 where it cannot be read. */
 int64_t jvm_safepoint_count(struct jvm *jvm);
 /* `operation` is what layout.operation holds, or the vtable that it leads to. NULL: not known. */

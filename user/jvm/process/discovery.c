@@ -71,7 +71,7 @@ bool jvm_is_mapped_in(pid_t pid)
 	if (process < 0)
 		return false;
 
-	bool found = jvm_kind_of(process, NULL) != JVM_NONE;
+	bool found = process_keep_alive(&process) && jvm_kind_of(process, NULL) != JVM_NONE;
 
 	close(process);
 	return found;

@@ -17,6 +17,13 @@ static int or_errno(long result)
 	return result < 0 ? -errno : (int)result;
 }
 
+bool is_in_host_pid_namespace(void)
+{
+	struct stat namespace;
+
+	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == INITIAL_PID_NAMESPACE;
+}
+
 int process_open(pid_t pid)
 {
 	char path[32];
@@ -61,12 +68,26 @@ int process_status(int process, struct process_status *status)
 			status->has_exited = last[1] == 'Z' || last[1] == 'X';
 		else if (starts_with(line, "Tgid:"))
 			status->group = (pid_t)strtol(last, NULL, 10);
+		else if (starts_with(line, "PPid:"))
+			status->parent = (pid_t)strtol(last, NULL, 10);
 		else if (starts_with(line, "Pid:") || starts_with(line, "NSpid:"))
 			status->ns_pid = (pid_t)strtol(last, NULL, 10);
 	}
 	free(line);
 	fclose(file);
 	return status->group ? 0 : -ESRCH;
+}
+
+struct process_status process_status_of(pid_t tid)
+{
+	struct process_status status = {0};
+	int thread = process_open(tid);
+
+	if (thread >= 0) {
+		process_status(thread, &status);
+		close(thread);
+	}
+	return status;
 }
 
 int64_t process_clock_shift_ns(int process)
@@ -111,6 +132,28 @@ pid_t process_find_thread(int process, bool (*visit)(int thread, void *context),
 	return find_entry(process, "task", visit, context);
 }
 
+static bool is_alive(int thread, void *context UNUSED)
+{
+	struct process_status status;
+
+	return !process_status(thread, &status) && !status.has_exited;
+}
+
+bool process_keep_alive(int *process)
+{
+	if (is_alive(*process, NULL))
+		return true;
+
+	/* Unlike /proc/PID/task/TID, /proc/TID has all that a process's directory has. */
+	int thread = process_open(process_find_thread(*process, is_alive, NULL));
+
+	if (thread < 0)
+		return false;
+	close(*process);
+	*process = thread;
+	return true;
+}
+
 /* Without asking the file's server, which may hang. */
 static bool is_that_file(int handle, void *context)
 {
@@ -129,7 +172,7 @@ bool process_has_open(pid_t pid, struct stat file)
 	if (process < 0)
 		return false;
 
-	bool found = find_entry(process, "fd", is_that_file, &file);
+	bool found = process_keep_alive(&process) && find_entry(process, "fd", is_that_file, &file);
 
 	close(process);
 	return found;

@@ -8,17 +8,28 @@
 
 #define INITIAL_PID_NAMESPACE 0xeffffffcU /* its inode, fixed since Linux 3.8 */
 
+/* Whether whystw itself sees every process. */
+bool is_in_host_pid_namespace(void);
+
 int process_open(pid_t pid);
+/*
+ * A main thread may exit before the others, and its /proc directory then shows no memory and no
+ * files. This replaces such a `*process` by another thread's. False if no thread is left.
+ */
+bool process_keep_alive(int *process);
 /* Reads the start of one of its files, such as "cgroup". Returns the length. */
 ssize_t process_read(int process, const char *name, char *buffer, size_t size);
 
 struct process_status {
-	pid_t group;  /* the process that this thread belongs to */
+	pid_t group; /* the process that this thread belongs to */
+	pid_t parent;
 	pid_t ns_pid; /* in its innermost PID namespace */
 	bool has_exited;
 };
 
 int process_status(int process, struct process_status *status);
+/* All zero for a thread that is gone. */
+struct process_status process_status_of(pid_t tid);
 /* What its time namespace adds to the kernel's CLOCK_MONOTONIC. */
 int64_t process_clock_shift_ns(int process);
 

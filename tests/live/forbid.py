@@ -1,0 +1,42 @@
+"""usage: forbid.py CALL HOW COMMAND...
+
+Runs the command under a seccomp filter. CALL is a system call, or `loading` for only those bpf()
+commands that SELinux checks. HOW is an errno's name, or `kill`.
+"""
+import ctypes
+import errno
+import os
+import platform
+import struct
+import sys
+
+NUMBERS = {"x86_64": {"bpf": 321, "perf_event_open": 298, "pidfd_open": 434},
+           "aarch64": {"bpf": 280, "perf_event_open": 241, "pidfd_open": 434}}[platform.machine()]
+LOAD, IF_EQUAL, RETURN = 0x20, 0x15, 0x06
+NUMBER, FIRST_ARGUMENT = 0, 16
+ALLOW, KILL, FAIL = 0x7fff0000, 0x80000000, 0x50000
+BPF_MAP_CREATE, BPF_PROG_LOAD = 0, 5
+PR_SET_SECCOMP, SECCOMP_MODE_FILTER = 22, 2
+
+
+def forbidding(call, how):
+    """The prefix that does this."""
+    return [sys.executable, __file__, call, how]
+
+
+def main(call, how, *command):
+    if call == "loading":
+        tests = [(IF_EQUAL, 0, 4, NUMBERS["bpf"]), (LOAD, 0, 0, FIRST_ARGUMENT),
+                 (IF_EQUAL, 1, 0, BPF_MAP_CREATE), (IF_EQUAL, 0, 1, BPF_PROG_LOAD)]
+    else:
+        tests = [(IF_EQUAL, 0, 1, NUMBERS[call])]
+    refusal = KILL if how == "kill" else FAIL | getattr(errno, how)
+    program = [(LOAD, 0, 0, NUMBER), *tests, (RETURN, 0, 0, refusal), (RETURN, 0, 0, ALLOW)]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *each) for each in program))
+    described = struct.pack("HP", len(program), ctypes.addressof(code))
+    assert not ctypes.CDLL(None).prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, described)
+    os.execvp(command[0], command)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,93 @@
+"""Where tracing is forbidden or unsafe, every command names the real cause."""
+import pathlib
+import re
+import struct
+
+import pytest
+
+from forbid import forbidding
+from harness import Jvm, of_type, whystw
+
+BTF = pathlib.Path("/sys/kernel/btf/vmlinux")
+NOT_ADMIN = ["setpriv", "--bounding-set", "-sys_admin"]
+
+
+@pytest.fixture(scope="module")
+def jvm():
+    with Jvm("Spinners", workers=0, pause=5, seconds=600) as running:
+        yield running
+
+
+def check_all_commands_say(jvm, prefix, cause, wrong="CAP_|5\\.10"):
+    def names_it(text):
+        return re.search(cause, text) and not re.search(wrong, text)
+
+    for source in ["-p", jvm.pid], ["--", "echo", "it ran"]:
+        refused = whystw("stat", "-d", "1s", *source, prefix=prefix)
+        assert (refused.returncode, refused.stdout) == (1, ""), refused.stderr
+        assert len(refused.stderr.splitlines()) == 1 and names_it(refused.stderr), refused.stderr
+    listing = whystw("list", "--json", prefix=prefix).stdout
+    (listed,) = [each for each in of_type(listing, "jvm") if each["pid"] == jvm.pid]
+    assert not listed["traceable"] and names_it(listed["limits"][0])
+
+
+@pytest.mark.parametrize("call, how", [("bpf", "EPERM"), ("bpf", "ENOSYS"), ("bpf", "kill"),
+                                       ("pidfd_open", "EPERM")])
+def test_a_seccomp_filter(jvm, call, how):
+    check_all_commands_say(jvm, [*forbidding(call, how), *NOT_ADMIN], f"seccomp .* {call}\\(\\)")
+
+
+def test_a_security_module(jvm):
+    """SELinux answers EACCES, to just these two commands of bpf()."""
+    check_all_commands_say(jvm, forbidding("loading", "EACCES"), "SELinux")
+
+
+def test_a_user_namespace():
+    refused = whystw("stat", "--", "true", prefix=["unshare", "--map-root-user"])
+    assert refused.returncode == 1 and "user namespace" in refused.stderr
+    assert "seccomp" not in refused.stderr
+
+
+def with_sleeping_ring_lock(btf):
+    """The kernel's types, with the ring's lock made an rt_mutex as on PREEMPT_RT."""
+    header, _, types_size, _, _ = struct.unpack_from("5I", btf, 4)
+    names = btf[header + types_size:]
+    extra = {1: 4, 3: 12, 14: 4, 17: 4}
+    extra_per_member = {4: 12, 5: 12, 6: 8, 13: 8, 15: 12, 19: 12}
+    structs, at, type_id = {}, header, 1
+
+    def name_at(offset):
+        (start,) = struct.unpack_from("I", btf, offset)
+        return names[start:names.index(0, start)]
+
+    while at < header + types_size:
+        count, kind = struct.unpack_from("HxB", btf, at + 4)
+        kind &= 31
+        if kind == 4:
+            structs[name_at(at)] = type_id, range(at + 12, at + 12 + 12 * count, 12)
+        at += 12 + extra.get(kind, 0) + extra_per_member.get(kind, 0) * count
+        type_id += 1
+    (lock,) = [each for each in structs[b"bpf_ringbuf"][1] if name_at(each) == b"spinlock"]
+    return btf[:lock + 4] + struct.pack("I", structs[b"rt_mutex"][0]) + btf[lock + 8:]
+
+
+def test_a_real_time_kernel_whose_ring_can_sleep(jvm, tmp_path):
+    (tmp_path / "btf").write_bytes(with_sleeping_ring_lock(BTF.read_bytes()))
+    swapped = ["unshare", "--mount", "sh", "-c", f'mount --bind "$0" {BTF} && exec "$@"',
+               tmp_path / "btf"]
+    check_all_commands_say(jvm, swapped, "PREEMPT_RT")
+
+
+@pytest.mark.parametrize("closed", [">&-", "2>&-", "<&- >&- 2>&-"])
+def test_record_needs_no_standard_stream(jvm, closed, tmp_path):
+    saved = tmp_path / "saved.stw"
+    result = whystw("record", "-p", jvm.pid, "-d", "200ms", "-o", saved,
+                    prefix=["sh", "-c", f'exec "$@" {closed}', "-"])
+    assert result.returncode == 0, result.stderr
+    replay = whystw("stat", "--json", saved)
+    assert not replay.stderr and of_type(replay.stdout, "summary")[0]["safepoints"]
+
+
+def test_a_result_needs_somewhere_to_go(jvm):
+    result = whystw("stat", "-p", jvm.pid, "-d", "1s", prefix=["sh", "-c", 'exec "$@" >&-', "-"])
+    assert result.returncode == 1 and "stdout is closed" in result.stderr

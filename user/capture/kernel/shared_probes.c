@@ -1,0 +1,148 @@
+#include "capture/kernel/shared_probes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "capture/kernel/same_file.h"
+
+#define CLOSER_STACK_BYTES ((size_t)256 * 1024)
+
+struct shared_link {
+	int fd, program;
+	uint64_t first_offset; /* with the program, it tells the probes apart */
+	unsigned users;
+};
+
+struct probed_library {
+	int file;
+	VEC(struct shared_link) links;
+};
+
+static VEC(struct probed_library) libraries;
+static VEC(pthread_t) closers; /* of shared links */
+
+static void *close_link(void *link)
+{
+	close((int)(intptr_t)link);
+	return NULL;
+}
+
+static void close_aside(int link, bool is_shared)
+{
+	pthread_attr_t attributes;
+	pthread_t closer;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, CLOSER_STACK_BYTES);
+	if (pthread_create(&closer, &attributes, close_link, (void *)(intptr_t)link))
+		close(link);
+	else if (is_shared)
+		*vec_push(&closers) = closer;
+	else
+		pthread_detach(closer);
+	pthread_attr_destroy(&attributes);
+}
+
+static void wait_for_closers(void)
+{
+	vec_each(closer, &closers)
+		pthread_join(*closer, NULL);
+	vec_free(&closers);
+}
+
+static void forget_if_unused(struct probed_library *library)
+{
+	if (library->links.count)
+		return;
+	close(library->file);
+	vec_free(&library->links);
+	*library = libraries.items[--libraries.count];
+}
+
+static int find_or_add_library(const char *path, struct probed_library **found)
+{
+	int file = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (file < 0)
+		return -errno;
+	vec_each(library, &libraries) {
+		int same = is_same_file(library->file, file);
+
+		if (same) {
+			close(file);
+			*found = library;
+			return MIN(same, 0);
+		}
+	}
+	*found = vec_push(&libraries);
+	**found = (struct probed_library){.file = file};
+	return 0;
+}
+
+static bool join_users(struct probed_library *library, const struct probe_place *place,
+		       link_list *links)
+{
+	size_t before = links->count;
+
+	vec_each(link, &library->links) {
+		if (link->program == place->program && link->first_offset == place->offsets[0]) {
+			link->users++;
+			*vec_push(links) = link->fd;
+		}
+	}
+	return links->count > before;
+}
+
+int shared_probe_use(const struct probe_place *place, attach_function *attach, link_list *links)
+{
+	struct probed_library *library = NULL;
+	link_list made = {0};
+	int error = find_or_add_library(place->path, &library);
+
+	if (error || !library || join_users(library, place, links))
+		return error;
+	wait_for_closers();
+	error = attach(place, &made);
+	vec_each(fd, &made) {
+		if (error)
+			close_aside(*fd, true);
+		else
+			*vec_push(&library->links) = (struct shared_link){
+				.fd = *fd,
+				.program = place->program,
+				.first_offset = place->offsets[0],
+			};
+	}
+	vec_free(&made);
+	join_users(library, place, links);
+	forget_if_unused(library);
+	return error;
+}
+
+/* Returns false for a link that is not shared. */
+static bool leave_users(int fd)
+{
+	vec_each(library, &libraries) {
+		vec_each(link, &library->links) {
+			if (link->fd != fd)
+				continue;
+			if (!--link->users) {
+				close_aside(fd, true);
+				*link = library->links.items[--library->links.count];
+				forget_if_unused(library);
+			}
+			return true;
+		}
+	}
+	return false;
+}
+
+void links_detach(link_list *links)
+{
+	vec_each(link, links)
+		if (!leave_users(*link))
+			close_aside(*link, false);
+	vec_free(links);
+}
