@@ -31,29 +31,32 @@ const char *real_jvm_home(const char *jdk)
 	return home;
 }
 
-static void compile(void)
+static void compile(const char *program)
 {
+	char source_path[128], class_path[128];
 	struct stat source, class;
 
-	assert_return_code(stat(KNOWN_STACKS, &source), 0);
-	if (!stat(CLASSES "/KnownStacks.class", &class) && class.st_mtime >= source.st_mtime)
+	snprintf(source_path, sizeof(source_path), "tests/workloads/%s.java", program);
+	snprintf(class_path, sizeof(class_path), CLASSES "/%s.class", program);
+	assert_return_code(stat(source_path, &source), 0);
+	if (!stat(class_path, &class) && class.st_mtime >= source.st_mtime)
 		return;
 
-	char *command = xasprintf("'%s/bin/javac' --release 8 -d " CLASSES " " KNOWN_STACKS,
-				  real_jvm_home("17"));
+	char *command = xasprintf("'%s/bin/javac' --release 8 -d " CLASSES " %s",
+				  real_jvm_home("17"), source_path);
 
 	assert_int_equal(system(command), 0); // NOLINT(cert-env33-c)
 	free(command);
 }
 
-struct real_jvm real_jvm_spawn(const char *launcher, const char *options)
+static struct real_jvm spawn(const char *program, const char *launcher, const char *options)
 {
-	char *command = xasprintf("exec %s -Xmx128m -XX:+PerfDisableSharedMem %s -cp " CLASSES
-				  " KnownStacks secret",
-				  launcher, options);
+	char *command =
+		xasprintf("exec %s -Xmx128m -XX:+PerfDisableSharedMem %s -cp " CLASSES " %s secret",
+			  launcher, options, program);
 	int input[2], output[2];
 
-	compile();
+	compile(program);
 	assert_return_code(pipe2(input, O_CLOEXEC), 0);
 	assert_return_code(pipe2(output, O_CLOEXEC), 0);
 
@@ -72,10 +75,20 @@ struct real_jvm real_jvm_spawn(const char *launcher, const char *options)
 	return (struct real_jvm){pid, fdopen(input[1], "w"), fdopen(output[0], "r"), NULL};
 }
 
+struct real_jvm real_jvm_spawn(const char *launcher, const char *options)
+{
+	return spawn("KnownStacks", launcher, options);
+}
+
 struct real_jvm real_jvm_start(const char *jdk, const char *options)
 {
+	return real_jvm_run("KnownStacks", jdk, options);
+}
+
+struct real_jvm real_jvm_run(const char *program, const char *jdk, const char *options)
+{
 	char *java = xasprintf("'%s/bin/java'", real_jvm_home(jdk));
-	struct real_jvm real = real_jvm_spawn(java, options);
+	struct real_jvm real = spawn(program, java, options);
 
 	free(java);
 	real_jvm_tell(&real, "park");

@@ -22,6 +22,8 @@ const char *real_jvm_home(const char *jdk);
 struct real_jvm real_jvm_spawn(const char *launcher, const char *options);
 /* Returns once it is up, with `jvm` open. */
 struct real_jvm real_jvm_start(const char *jdk, const char *options);
+/* The same for another of the workloads that answers each line with "ok". */
+struct real_jvm real_jvm_run(const char *program, const char *jdk, const char *options);
 void real_jvm_tell(struct real_jvm *real, const char *command);
 void real_jvm_stop(struct real_jvm *real);
 

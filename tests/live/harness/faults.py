@@ -166,6 +166,14 @@ def bulk(stage, planted, job):
                  stack=in_the_vm(stage, stack) if (job, stage.jdk) == ("zero", "11") else stack)
 
 
+@fault("index-of")
+def index_of(stage, planted):
+    """One String.indexOf over 8 MB, which C2 inlines with no poll. The control searches 16 kB."""
+    jvm = stage.jvm("Bulk", [SERIAL, "-Xbatch"], job="search", kilobytes=8192 if planted else 16)
+    return Scene(jvm, {"running"}, {jvm.tid("bulk-worker")}, phase="reach",
+                 stack=r"intrinsic.*Bulk\.(search|work)", advice="in pieces")
+
+
 @fault("neighbour")
 def neighbour(stage, planted):
     """A niced Java thread shares its one CPU with a hog. The control has no hog."""

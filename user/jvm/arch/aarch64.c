@@ -1,4 +1,5 @@
 #include "jvm/arch/arch.h"
+#include "jvm/arch/intrinsics.h"
 
 #include <string.h>
 
@@ -336,6 +337,7 @@ const struct arch arch_aarch64 = {
 	.is_returning = is_returning,
 	.call_target = call_target,
 	.dropped_after_call = dropped_after_call,
+	.sp_before_intrinsic = aarch64_sp_before_intrinsic,
 	.z_address = z_address,
 	.dwarf_sp = 31,
 	.dwarf_fp = 29,

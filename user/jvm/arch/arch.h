@@ -8,6 +8,8 @@
 
 #define ARCH_ENTRY_BYTES 32
 #define ARCH_CALL_BYTES 16
+/* No loop of an intrinsic is longer. */
+#define ARCH_LOOP_BYTES 128
 
 enum reference_kind {
 	REFERENCE_ADDRESS,
@@ -45,6 +47,14 @@ static inline bool got_read(const struct got *got, uint64_t address, uint64_t *v
 	return true;
 }
 
+static inline int32_t int32_at(const uint8_t *code)
+{
+	int32_t value;
+
+	memcpy(&value, code, sizeof(value));
+	return value;
+}
+
 typedef void reference_visitor(const struct reference *reference, void *context);
 
 struct arch {
@@ -73,6 +83,12 @@ struct arch {
 	uint64_t (*call_target)(const uint8_t code[ARCH_CALL_BYTES], uint64_t return_address);
 	/* How much compiled code drops from the stack as a call returns to these bytes. */
 	unsigned (*dropped_after_call)(const uint8_t code[ARCH_ENTRY_BYTES]);
+	/*
+	 * Whether compiled code is in the loop of an inlined intrinsic: see intrinsics.c. `code`
+	 * has ARCH_LOOP_BYTES on either side of the pc, and `top` is the word at `sp`. Returns
+	 * where the stack pointer was as the intrinsic began, or 0 if this is none.
+	 */
+	uint64_t (*sp_before_intrinsic)(const uint8_t *code, uint64_t sp, uint64_t top);
 	/* The address in a reference of generational ZGC. */
 	uint64_t (*z_address)(uint64_t reference);
 

@@ -1,4 +1,5 @@
 #include "jvm/arch/arch.h"
+#include "jvm/arch/intrinsics.h"
 
 #include <string.h>
 
@@ -17,14 +18,6 @@ static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
 static const uint8_t nop5[] = {0x0f, 0x1f, 0x44, 0x00, 0x00};
 
 #define STARTS_WITH(code, bytes) (!memcmp(code, bytes, sizeof(bytes)))
-
-static int32_t int32_at(const uint8_t *code)
-{
-	int32_t value;
-
-	memcpy(&value, code, sizeof(value));
-	return value;
-}
 
 /*
  * The kernel emulates a push, but single-steps endbr64, which costs ten times as much. For a probe
@@ -194,6 +187,7 @@ const struct arch arch_x86_64 = {
 	.is_returning = is_returning,
 	.call_target = call_target,
 	.dropped_after_call = dropped_after_call,
+	.sp_before_intrinsic = x86_64_sp_before_intrinsic,
 	.z_address = z_address,
 	.dwarf_sp = 7,
 	.dwarf_fp = 6,

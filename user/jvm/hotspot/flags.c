@@ -43,6 +43,7 @@ static const struct known_flag {
 	{"UseConcMarkSweepGC", BOOLEAN},
 	{"UseCountedLoopSafepoints", BOOLEAN},
 	{"UseG1GC", BOOLEAN},
+	{"UseJVMCICompiler", BOOLEAN},
 	{"UseParallelGC", BOOLEAN},
 	{"UseSerialGC", BOOLEAN},
 	{"UseShenandoahGC", BOOLEAN},

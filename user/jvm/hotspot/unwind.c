@@ -7,6 +7,10 @@
 
 #define WORD INT64_C(8)
 #define MAX_STEPS 256
+/* What a stub may save between its frame's link and the copy of its frame pointer. */
+#define MAX_SAVED_BYTES (16 * WORD)
+#define INLINED_INTRINSIC "(an inlined String or array intrinsic)"
+#define TIER_C2 4
 
 /* An interpreted frame's slots, in words below its fp. The bytecode pointer's varies by release. */
 enum {
@@ -111,8 +115,7 @@ static bool go_to_anchor(struct walk *walk)
 static bool find_unwind_row(const struct walk *walk, const struct module *module, uint64_t pc,
 			    struct eh_row *row)
 {
-	/* The vDSO, as in System.nanoTime(), is no file. The kernel builds it with frame pointers.
-	 */
+	/* The vDSO, as in System.nanoTime(), is no file, but is built with frame pointers. */
 	if (!module->mapping.inode) {
 		*row = (struct eh_row){.base = EH_FP,
 				       .offset = 2 * WORD,
@@ -297,6 +300,19 @@ static bool frame_fits_stack(struct walk *walk)
 	       code_cache_holds(walk->jvm, walk->at.pc);
 }
 
+/* It has no frame of its own, but is shown as one: unlike a counted loop, it never gets polls. */
+static void leave_inlined_intrinsic(struct walk *walk)
+{
+	uint8_t code[2 * ARCH_LOOP_BYTES];
+	uint64_t sp;
+
+	if (!memory_read(walk->jvm->memory, walk->at.pc - ARCH_LOOP_BYTES, code, sizeof(code)))
+		return;
+	sp = walk->jvm->arch->sp_before_intrinsic(code, walk->at.sp, stack_word(walk, walk->at.sp));
+	if (sp && add_frame(walk, (struct frame){.name = INLINED_INTRINSIC, .kind = FRAME_STUB}))
+		walk->at.sp = sp;
+}
+
 static bool step_compiled(struct walk *walk, const struct blob *blob)
 {
 	bool is_running = walk->at.activity == RUNNING;
@@ -305,6 +321,8 @@ static bool step_compiled(struct walk *walk, const struct blob *blob)
 
 	if (walk->at.activity == CALLING_JAVA && (!scope || calls_another_method(walk, blob)))
 		return false;
+	if (is_running && blob->tier == TIER_C2)
+		leave_inlined_intrinsic(walk);
 	if (add_scopes(walk, blob, scope)) {
 		if (!leave_compiled(walk, blob))
 			return false;
@@ -325,6 +343,29 @@ static bool is_call_into(struct walk *walk, const struct place *caller, const st
 	       target.address == blob->address;
 }
 
+/*
+ * Some stubs, such as SHA-512's, need the frame pointer for their own data, and save it first. It
+ * is then a word that points a little way up the stack, to a call of this stub from a whole frame.
+ */
+static bool leave_by_saved_fp(struct walk *walk, const struct blob *blob)
+{
+	uint64_t fp;
+
+	for (uint64_t slot = walk->at.sp; stack_read(walk, slot, &fp); slot += WORD) {
+		struct place place = caller_below(walk, fp + 2 * WORD, CALLING_LEAF);
+		struct blob caller;
+
+		if (fp > slot && fp - slot <= MAX_SAVED_BYTES && is_call_into(walk, &place, blob) &&
+		    blob_at(walk->jvm, place.pc, &caller) && caller.method &&
+		    code_cache_holds(walk->jvm,
+				     caller_below(walk, place.sp + caller.frame_bytes, 0).pc)) {
+			walk->at = place;
+			return true;
+		}
+	}
+	return false;
+}
+
 /* Nothing records a leaf stub's frame. Most have one, some none: the call instruction decides. */
 static bool leave_leaf_stub(struct walk *walk, const struct blob *blob)
 {
@@ -343,7 +384,8 @@ static bool leave_leaf_stub(struct walk *walk, const struct blob *blob)
 		 blob_at(walk->jvm, bare.pc, &caller) && caller.method)
 		walk->at = bare;
 	else
-		return go_to_anchor(walk);
+		return walk->snapshot->anchor[0] ? go_to_anchor(walk)
+						 : leave_by_saved_fp(walk, blob);
 	return true;
 }
 
