@@ -52,6 +52,8 @@ struct collection {
 	int32_t workers, busy_workers; /* 0: not known */
 	const char *cause;	       /* in the log's own words; may be NULL */
 	int64_t heap_before_bytes, heap_after_bytes, heap_max_bytes;
+	/* What ZGC marked. It leaves far more, allocated while its cycle ran. 0: not known. */
+	int64_t live_bytes;
 	int64_t user_ns, sys_ns;	    /* the CPU time that its log gives */
 	const struct gc_phase_time *phases; /* the largest first */
 	size_t phase_count;

@@ -16,6 +16,7 @@ static const struct field collection_fields[] = {
 	FIELD_AMOUNT(struct collection, heap_before_bytes),
 	FIELD_AMOUNT(struct collection, heap_after_bytes),
 	FIELD_AMOUNT(struct collection, heap_max_bytes),
+	FIELD_RANGE(struct collection, live_bytes, 0, AMOUNT_MAX),
 	FIELD_AMOUNT(struct collection, user_ns),
 	FIELD_AMOUNT(struct collection, sys_ns),
 	FIELD_ARRAY(struct collection, phases, phase_count, phase_table),
