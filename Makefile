@@ -18,6 +18,9 @@ COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MD -MP
 LIBS := -lbpf -lelf -levent_extra -levent_core -llzma -lz -lm -pthread
 
 SOURCES := $(sort $(shell find user -name '*.c'))
+# For unit tests and fuzzers: all that needs no BPF program.
+TESTED_SOURCES := $(filter-out user/main.c user/capture/%,$(SOURCES)) \
+	$(wildcard user/capture/decode/*.c) user/capture/kernel/ring.c
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 # Files under $(BUILD)/generated that sources include. Each part in mk/ adds its own.
 GENERATED :=

@@ -49,11 +49,13 @@ static __always_inline int watch(void)
 	if (!tgid)
 		return 1;
 
-	u32 index = request.index;
+	u32 index = JVM_INDEX(request.config.id);
 	bool is_new = !bpf_map_update_elem(&jvm_indexes, &tgid, &index, BPF_NOEXIST);
 
-	if (is_new)
+	if (is_new) {
 		bpf_map_update_elem(&jvms, &index, &blank_jvm, BPF_ANY);
+		*status_of(index) = (struct jvm_status){0};
+	}
 
 	struct jvm *jvm = bpf_map_lookup_elem(&jvms, &index);
 
@@ -67,7 +69,7 @@ static __always_inline int watch(void)
 
 	jvm->pid_ns = BPF_CORE_READ(upid, ns);
 	if (vm_thread)
-		set_vm_thread(jvm, BPF_CORE_READ(vm_thread, pid));
+		jvm->vm_thread = BPF_CORE_READ(vm_thread, pid);
 	if (is_new) {
 		jvm->in_safepoint = request.in_safepoint;
 		reset_scan(jvm);
@@ -82,7 +84,8 @@ static __always_inline int watch(void)
 static __always_inline void forget(struct jvm *jvm, u32 tgid)
 {
 	process_filter[tgid % FILTER_SIZE].count--;
-	__sync_fetch_and_add(&all_windows.holds, -jvm->holds);
+	__sync_fetch_and_add(&all_windows.holds, -window_holds(jvm));
+	status_of(jvm->config.id)->holds = 0;
 	bpf_map_delete_elem(&jvm_indexes, &tgid);
 	jvm->tgid = 0;
 }
@@ -95,7 +98,8 @@ static __always_inline int look_at_thread(struct jvm *jvm, u32 tgid, bool is_awa
 		return 1;
 	record_status(jvm, task, tgid);
 	if (is_awaited)
-		record_thread(jvm, RECORD_AWAITED, task, request.java_thread, true);
+		record_thread(jvm, current_safepoint(jvm), RECORD_AWAITED, task,
+			      request.java_thread, true);
 	return 0;
 }
 

@@ -2,7 +2,6 @@
 
 FUZZ_FLAGS = $(SANITIZE) -fsanitize=fuzzer-no-link
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/*.c))
-FUZZ_SOURCES := $(filter-out user/main.c user/capture/%,$(SOURCES))
 
 .PHONY: fuzzers
 fuzzers: $(FUZZERS)
@@ -16,7 +15,7 @@ $(BUILD)/fuzz/obj/%.o: %.c | generated
 	@mkdir -p $(@D)
 	$(COMPILE) $(FUZZ_FLAGS) -c -o $@ $<
 
-$(BUILD)/fuzz/all.a: $(FUZZ_SOURCES:%.c=$(BUILD)/fuzz/obj/%.o)
+$(BUILD)/fuzz/all.a: $(TESTED_SOURCES:%.c=$(BUILD)/fuzz/obj/%.o)
 	@rm -f $@
 	@$(AR) qcsT $@ $^
 

@@ -2,7 +2,7 @@
 
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
-UNIT_SOURCES := $(filter-out user/main.c user/capture/%,$(SOURCES)) \
+UNIT_SOURCES := $(TESTED_SOURCES) \
 	$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 
 .PHONY: unit

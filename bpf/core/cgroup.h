@@ -1,7 +1,7 @@
 /* A cgroup's path as the host has it, which /proc would not give from inside a cgroup namespace. */
 #pragma once
 
-#include "bpf/core/state.h"
+#include "bpf/jvm.h"
 
 #define CGROUP_DEPTH 16
 

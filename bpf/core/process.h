@@ -1,20 +1,25 @@
-/* Who stops a JVM, and which processes may be new JVMs. */
+/* Who stops or kills a JVM, and which processes may be new JVMs. */
 #pragma once
 
+#include "bpf/core/ring.h"
 #include "bpf/core/task.h"
 
-/* SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU */
-#define FIRST_STOP_SIGNAL 19
-#define LAST_STOP_SIGNAL 22
+/* SIGABRT and SIGKILL; SIGSTOP, SIGTSTP, SIGTTIN and SIGTTOU. */
+#define NOTED_SIGNALS (1 << 6 | 1 << 9 | 0xf << 19)
 #define SIGNAL_DELIVERED 0
+/* In place of a siginfo: the kernel sends it for a reason of its own, as the OOM killer does. */
+#define SEND_SIG_PRIV 1
 
-static __noinline int record_stop_signal(int signal, struct task_struct *task)
+/* User space then looks for new JVMs itself. */
+__u32 lost_new_jvms;
+
+static __noinline int record_signal(int signal, struct task_struct *task, bool is_from_kernel)
 {
 	struct jvm *jvm = find_jvm(BPF_CORE_READ(task, tgid));
-	struct record_stop_signal *record = NULL;
+	struct record_signal *record = NULL;
 
 	if (jvm)
-		record = reserve(sizeof(*record), RECORD_STOP_SIGNAL, jvm->config.id, 0,
+		record = reserve(sizeof(*record), RECORD_SIGNAL, jvm->config.id, 0,
 				 bpf_ktime_get_ns());
 	if (!record)
 		return 0;
@@ -22,19 +27,21 @@ static __noinline int record_stop_signal(int signal, struct task_struct *task)
 	struct task_struct *sender = BPF_CORE_READ(current_task(), group_leader);
 
 	record->signal = signal;
+	record->sender = 0;
 	/* A kernel thread only passes on a key that was pressed. */
-	record->sender = BPF_CORE_READ(current_task(), mm) ? visible_tid(sender) : 0;
+	if (!is_from_kernel && BPF_CORE_READ(current_task(), mm))
+		record->sender = visible_tid(sender);
 	bpf_core_read(record->comm, sizeof(record->comm), &sender->comm);
 	submit(record);
 	return 0;
 }
 
 SEC("raw_tp")
-int BPF_PROG(on_signal, int signal, void *info, struct task_struct *task, int group, int result)
+int BPF_PROG(on_signal, u32 signal, u64 info, struct task_struct *task, int group, int result)
 {
-	if (signal < FIRST_STOP_SIGNAL || signal > LAST_STOP_SIGNAL || result != SIGNAL_DELIVERED)
+	if (signal >= 32 || !(NOTED_SIGNALS >> signal & 1) || result != SIGNAL_DELIVERED)
 		return 0;
-	return record_stop_signal(signal, task);
+	return record_signal(signal, task, info == SEND_SIG_PRIV);
 }
 
 static __always_inline bool is_named(const char *name, const char *wanted, int size)
@@ -57,11 +64,16 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *new_name)
 		return 0;
 
 	s32 pid = visible_tid(BPF_CORE_READ(task, group_leader));
-	struct record *record = NULL;
 
-	if (pid > 0)
-		record = reserve(sizeof(*record), RECORD_NEW_JVM, 0, pid, bpf_ktime_get_ns());
+	if (pid <= 0)
+		return 0;
+
+	struct record *record =
+		reserve_optional(sizeof(*record), RECORD_NEW_JVM, 0, pid, bpf_ktime_get_ns());
+
 	if (record)
 		bpf_ringbuf_submit(record, BPF_RB_FORCE_WAKEUP);
+	else
+		__sync_fetch_and_add(&lost_new_jvms, 1);
 	return 0;
 }

@@ -3,6 +3,7 @@
 
 #include "bpf/core/cgroup.h"
 #include "bpf/core/task.h"
+#include "bpf/core/window.h"
 
 /* By the kernel's own TID: when it began. */
 struct {
@@ -37,7 +38,7 @@ static __always_inline int end_reclaim(enum reclaim_kind kind)
 
 	if (!begun)
 		return 0;
-	if (jvm->holds)
+	if (window_holds(jvm))
 		record = reserve(size, RECORD_RECLAIM, jvm->config.id,
 				 tid_of(current_task(), false), bpf_ktime_get_ns());
 	if (record) {

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "bpf/core/ring.h"
 #include "bpf/core/task.h"
 
 /* After this many samples of one thread, each further one is taken from ever fewer looks. */
@@ -56,7 +57,7 @@ static __always_inline void record_sample(struct jvm *jvm, const struct awaited 
 
 /*
  * Registers count only if they changed since the last look: the first ones seen may be from long
- * before the safepoint. Those of a thread that sleeps in a fault are current in any case, and so
+ * before the episode. Those of a thread that sleeps in a fault are current in any case, and so
  * are those of one that a tick has found inside the kernel.
  */
 static __always_inline void sample_thread(struct jvm *jvm, struct awaited *thread, bool is_late)

@@ -1,7 +1,7 @@
-/* What a sleeping thread waits for, when it is not a futex or a timer: a file, a mapping, memory.
- */
+/* What a thread sleeps for, when it is not a futex or a timer: a file, a mapping, memory. */
 #pragma once
 
+#include "bpf/core/ring.h"
 #include "bpf/core/task.h"
 
 /* __handle_mm_fault's frame is well within this distance of the saved registers. */

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "bpf/core/throttle.h"
+#include "bpf/core/window.h"
 
 __noinline int record_cpu_use(u64 task_address, u32 cpu, u64 since, u64 now)
 {
 	struct task_struct *task = (void *)task_address;
 	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
-	struct record_cpu_use *record = reserve(sizeof(*record), RECORD_CPU_USE, 0, 0, now);
+	struct record_cpu_use *record =
+		reserve_optional(sizeof(*record), RECORD_CPU_USE, 0, 0, now);
 
 	if (!record)
 		return 0;
@@ -33,8 +35,7 @@ __noinline int record_state(u64 task_address, u32 tgid, u64 now, u64 quota_cgrou
 	u32 cpu = BPF_CORE_READ(rq, cpu);
 	struct wait wait = {.syscall = -1};
 
-	/* Here, the current task is the one that is looking, or in a context switch the next one.
-	 */
+	/* This CPU's task is the one that is looking, or in a context switch the next one. */
 	if (cpu == bpf_get_smp_processor_id())
 		running = NULL;
 

@@ -1,7 +1,7 @@
 /* Facts about a task: its IDs, its state, its saved registers, its place in the scheduler. */
 #pragma once
 
-#include "bpf/core/state.h"
+#include "bpf/jvm.h"
 
 #define NICE_0_PRIORITY 120
 #define XARRAY_NODE_TAG 2
@@ -24,6 +24,18 @@ static u32 saved_regs_offset; /* from the base of a kernel stack */
  * what these programs cost, the more so where the CPU needs every return guarded.
  */
 #define HAS_TYPED_HELPERS bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs)
+
+#define READ_KERNEL(type, address)                                               \
+	({                                                                       \
+		type word_;                                                      \
+		bpf_probe_read_kernel(&word_, sizeof(word_), (void *)(address)); \
+		word_;                                                           \
+	})
+
+static __always_inline struct task_struct *current_task(void)
+{
+	return (struct task_struct *)bpf_get_current_task();
+}
 
 static __always_inline struct upid *upid_at(struct pid *pid, u32 level)
 {
@@ -64,8 +76,7 @@ static __always_inline s32 visible_tid(struct task_struct *task)
 	return BPF_CORE_READ(upid, nr);
 }
 
-/* Walks the namespace's PID tree: bpf_task_from_pid() is too new, and knows only the host's PIDs.
- */
+/* Walks the namespace's PID tree: bpf_task_from_pid() is too new, and knows only host PIDs. */
 static __always_inline struct task_struct *find_task(struct pid_namespace *ns, u32 tid)
 {
 	u64 entry = (u64)BPF_CORE_READ(ns, idr.idr_rt.xa_head);
@@ -208,8 +219,7 @@ static __always_inline void read_counters(struct counters *counters, struct task
 
 	counters->user_ns = FIELD(typed, task, utime);
 	counters->system_ns = FIELD(typed, task, stime);
-	/* The task clock stands still for the hypervisor and interrupts, where they are accounted.
-	 */
+	/* The task clock leaves out the hypervisor's and interrupts' time, where it is counted. */
 	counters->stolen_ns = FIELD(typed, rq, clock) - FIELD(typed, rq, clock_task);
 	counters->major_faults = FIELD(typed, task, maj_flt);
 	counters->faults = FIELD(typed, task, min_flt) + counters->major_faults;

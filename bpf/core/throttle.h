@@ -127,8 +127,7 @@ static __always_inline u64 throttle_end(struct task_struct *task, struct task_gr
 	return begin + (refill - begin) % period;
 }
 
-/* Records the last throttle of the task's queue, once, and leaves its holder in `throttles_seen`.
- */
+/* Records its queue's last throttle, once, and notes its holder in `throttles_seen`. */
 __noinline int record_throttle(u64 task_address, u32 jvm_id, u64 now, int cpu_was_idle)
 {
 	/* Before 6.8, a global function is verified even if nothing calls it. */
@@ -160,8 +159,7 @@ __noinline int record_throttle(u64 task_address, u32 jvm_id, u64 now, int cpu_wa
 	u64 begin = now - throttle_age(held, seen.stamp, longest, real_sum);
 	u64 end = ongoing ? now : throttle_end(task, holder, begin, now, cpu_was_idle);
 
-	/* The queue's own sum is on a clock that can run slow, so it only rules out whole periods.
-	 */
+	/* The queue's own sum is on a clock that can run slow: it only rules out whole periods. */
 	record->period = BPF_CORE_READ(holder, cfs_bandwidth.period);
 	if (!ongoing && end - begin > longest + record->period)
 		end = begin + longest;

@@ -29,3 +29,18 @@ static __noinline __attribute__((unused)) bool read_user_block(void *block, u64 
 	__builtin_memcpy(__builtin_assume_aligned(block, sizeof(u64)), words, sizeof(words));
 	return was_read;
 }
+
+/* These two skip the stack. They are for uprobes, which run under no lock. */
+static __always_inline bool uprobe_read(void *buffer, u64 size, u64 address)
+{
+	return !bpf_probe_read_user(buffer, size, (void *)address);
+}
+
+static __always_inline void uprobe_read_text(char *buffer, u64 size, u64 address)
+{
+	bpf_probe_read_user_str(buffer, size, (void *)address);
+}
+
+#define READ_JVM(memory, type, address) READ_USER(type, address)
+
+#pragma GCC poison bpf_probe_read_user bpf_probe_read_user_str

@@ -1,35 +1,32 @@
 /*
  * Which threads the VM thread still waits for, read from the JVM's thread list each time it goes to
  * sleep. The `block` probe alone would miss those that leave for native code or park instead.
- * All of this runs on the VM thread, and only once a safepoint is no longer quick.
+ *
+ * All of this runs on the VM thread, and only once an episode is no longer quick. Each check drops
+ * the threads that have arrived, scans some more of the list for others, says RECORD_CHECKED, and
+ * samples those that are left.
  */
 #pragma once
 
 #include "bpf/core/sample.h"
 #include "bpf/core/status.h"
+#include "bpf/episode.h"
 #include "bpf/kinds/stopped.h"
+#include "bpf/shared/awaited.h"
 
 #define LATE_NS NS_PER_MS
-/* A thread takes about 0.2 us to look at. The scan may cost a twentieth of the time waited so far.
- */
+/* A thread takes about 0.2 us to look at. The scan may cost a twentieth of the wait so far. */
 #define WAIT_PER_THREAD_NS (4 * NS_PER_US)
 #define EARLIEST_SCAN_NS (50 * NS_PER_US)
 /* Interrupts are off meanwhile, so a long list is scanned over several sleeps. */
 #define SCAN_BATCH 768
 
-static __always_inline bool counted_as_safe(struct jvm *jvm, u64 java_thread)
+/* The suspend type, on JDK 8 and 11, of a thread that was found inside the VM. */
+#define SUSPEND_CALL_BACK 2
+
+static __always_inline u64 current_safepoint(struct jvm *jvm)
 {
-	u64 state = READ_USER(u64, java_thread + jvm->config.thread_safepoint_state);
-
-	return !state || READ_USER(u8, state + SAFE_OFFSET) == 1 ||
-	       (jvm->config.stops_by_lock && READ_USER(u8, state + CALLED_BACK_OFFSET));
-}
-
-static __always_inline bool in_safe_state(struct jvm *jvm, u64 java_thread)
-{
-	u32 state = READ_USER(u32, java_thread + jvm->config.thread_state);
-
-	return state == jvm->config.state_in_native || state == jvm->config.state_blocked;
+	return EPISODE(PROBED_SAFEPOINT, jvm->serial);
 }
 
 static __always_inline bool is_to_call_back(struct jvm *jvm, u64 java_thread)
@@ -49,43 +46,20 @@ static __always_inline bool may_have_stopped_unseen(struct jvm *jvm, u64 java_th
 }
 
 /*
- * A handshake keeps no such flag, so there this only says who is worth sampling. On JDK 8 and 11
+ * A handshake ticks no thread off, so there this only says who is worth sampling. On JDK 8 and 11
  * the VM thread is caught at any point, perhaps before it has looked at this thread.
  */
 static __always_inline bool is_awaited(struct jvm *jvm, u64 java_thread)
 {
-	if (jvm->in_safepoint &&
-	    (counted_as_safe(jvm, java_thread) || may_have_stopped_unseen(jvm, java_thread)))
-		return false;
-	return (jvm->in_safepoint && !jvm->config.stops_by_lock) ||
-	       !in_safe_state(jvm, java_thread);
+	if (!jvm->in_safepoint)
+		return !in_safe_state(&jvm->config, NULL, java_thread);
+	return safepoint_awaits(&jvm->config, NULL, java_thread, !jvm->config.stops_by_lock) &&
+	       !may_have_stopped_unseen(jvm, java_thread);
 }
 
-static __always_inline void record_mark(struct jvm *jvm, u8 type, u32 tid)
-{
-	struct record *record =
-		reserve(sizeof(*record), type, jvm->config.id, tid, bpf_ktime_get_ns());
-
-	if (record)
-		submit(record);
-}
-
-static __always_inline void record_thread(struct jvm *jvm, u8 type, struct task_struct *task,
-					  u64 java_thread, bool awaited)
-{
-	struct record_thread *record = reserve(sizeof(*record), type, jvm->config.id,
-					       tid_of(task, false), bpf_ktime_get_ns());
-
-	if (!record)
-		return;
-	read_identity(&record->who, jvm, task, false);
-	record->java_thread = java_thread;
-	record->awaited = awaited;
-	submit(record);
-}
-
-static __always_inline bool start_awaiting(struct jvm *jvm, struct awaited *thread, u64 java_thread,
-					   bool is_certain)
+/* With `is_certain`, the episode is told that it waits for this thread. */
+static __always_inline bool start_awaiting(struct jvm *jvm, u64 episode, struct awaited *thread,
+					   u64 java_thread, bool is_certain)
 {
 	u32 tgid = bpf_get_current_pid_tgid() >> 32;
 	u64 os_thread = READ_USER(u64, java_thread + jvm->config.thread_os_thread);
@@ -98,7 +72,7 @@ static __always_inline bool start_awaiting(struct jvm *jvm, struct awaited *thre
 	*thread = (struct awaited){
 		.java_thread = java_thread, .task = task, .tid = tid_of(task, false)};
 	record_status(jvm, task, tgid);
-	record_thread(jvm, RECORD_AWAITED, task, java_thread, is_certain);
+	record_thread(jvm, episode, RECORD_AWAITED, task, java_thread, is_certain);
 	return true;
 }
 
@@ -161,7 +135,7 @@ __noinline int scan_thread(u32 tgid)
 		return false;
 	}
 	if (is_awaited(jvm, java_thread) &&
-	    start_awaiting(jvm, free_entry, java_thread, jvm->in_safepoint))
+	    start_awaiting(jvm, current_safepoint(jvm), free_entry, java_thread, jvm->in_safepoint))
 		jvm->awaited_count++;
 	return true;
 }
@@ -179,7 +153,7 @@ __noinline int recheck_thread(u32 tgid, u64 index)
 	if (is_awaited(jvm, thread->java_thread))
 		return 0;
 	if (jvm->in_safepoint)
-		record_mark(jvm, RECORD_ARRIVED, thread->tid);
+		record_mark(jvm, current_safepoint(jvm), RECORD_ARRIVED, thread->tid);
 	*thread = jvm->awaited[--jvm->awaited_count % MAX_AWAITED];
 	return 0;
 }
@@ -215,7 +189,8 @@ __noinline int check_awaited(u32 tgid, u64 age)
 		for (int i = 0; i < SCAN_BATCH && scan_thread(tgid); i++)
 			;
 	if (jvm->in_safepoint)
-		record_mark(jvm, RECORD_CHECKED, tid_of(current_task(), false));
+		record_mark(jvm, current_safepoint(jvm), RECORD_CHECKED,
+			    tid_of(current_task(), false));
 	for (int index = 0; index < MAX_AWAITED && sample_awaited(tgid, index, age >= LATE_NS);
 	     index++)
 		;

@@ -6,58 +6,28 @@
 
 #include "bpf/kinds/safepoint.h"
 
-#define MAX_HANDSHAKES 1024
-
 /* Each of these objects starts with its vtable pointer. vmStructs describes none of them. */
 #define VM_HANDSHAKE_OPERATION_OFFSET 16
 #define OPERATION_CLOSURE_OFFSET 8
 #define CLOSURE_NAME_OFFSET 8
 
-struct handshake {
-	u64 begun;
-	u64 target; /* its JavaThread; 0: all threads */
-	struct awaited awaited;
-};
-
-/* By the kernel's own TID of the thread that runs it. */
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, MAX_HANDSHAKES);
-	__type(key, u32);
-	__type(value, struct handshake);
-} handshakes SEC(".maps");
-
 static __always_inline int begin_handshake(u64 closure, u64 target)
 {
 	struct jvm *jvm = current_jvm();
-	u32 tid = bpf_get_current_pid_tgid();
-	struct handshake handshake = {.begun = bpf_ktime_get_ns(), .target = target};
 
 	if (!jvm)
 		return 0;
-	if (bpf_map_update_elem(&handshakes, &tid, &handshake, BPF_NOEXIST)) {
-		__sync_fetch_and_add(&lost_records, 1);
-		return 0;
-	}
-	__sync_fetch_and_add(&jvm->handshakes, 1);
+
+	u64 now = bpf_ktime_get_ns();
+	struct operation name = {OPERATION_TEXT, READ_USER(u64, closure + CLOSURE_NAME_OFFSET)};
+
+	/* This is the VM thread then, which may not have slept since its last safepoint. */
 	if (!target) {
 		if (jvm->in_safepoint)
-			follow_safepoint(jvm, handshake.begun, false);
+			follow_safepoint(jvm, now, false);
 		reset_scan(jvm);
 	}
-
-	struct task_struct *task = current_task();
-	u8 flags = hold_window(jvm, handshake.begun);
-	struct record_begin *record = reserve(sizeof(*record), RECORD_HANDSHAKE_BEGIN,
-					      jvm->config.id, tid_of(task, false), handshake.begun);
-
-	if (!record)
-		return 0;
-	record->head.flags = flags;
-	record->serial = 0;
-	record->operation = READ_USER(u64, closure + CLOSURE_NAME_OFFSET);
-	read_identity(&record->who, jvm, task, false);
-	submit(record);
+	begin_episode(jvm, PROBED_HANDSHAKE, name, target, now);
 	return 0;
 }
 
@@ -90,8 +60,8 @@ int BPF_KPROBE(handshake_poll, void *handshake_state)
 	struct jvm *jvm = current_jvm();
 
 	/* A HandshakeState starts with the thread that it belongs to. */
-	if (jvm && jvm->handshakes)
-		record_thread(jvm, RECORD_HANDSHAKE_POLL, current_task(),
+	if (jvm && jvm->episodes)
+		record_thread(jvm, EPISODE(PROBED_HANDSHAKE, 0), RECORD_BLOCK, current_task(),
 			      READ_USER(u64, handshake_state), true);
 	return 0;
 }
@@ -100,42 +70,40 @@ SEC("uprobe")
 int handshake_end(struct pt_regs *ctx)
 {
 	struct jvm *jvm = current_jvm();
-	u32 tid = bpf_get_current_pid_tgid();
 
-	if (!jvm || bpf_map_delete_elem(&handshakes, &tid))
-		return 0;
-	__sync_fetch_and_add(&jvm->handshakes, -1);
-
-	struct record *record = reserve(sizeof(*record), RECORD_HANDSHAKE_END, jvm->config.id,
-					tid_of(current_task(), false), bpf_ktime_get_ns());
-
-	if (release_window_for(record, jvm, true))
-		submit_closing(record);
+	if (jvm)
+		end_episode(jvm, PROBED_HANDSHAKE);
 	return 0;
 }
 
 __noinline int check_target(u32 tgid, u32 tid, u64 now)
 {
 	struct jvm *jvm = find_jvm(tgid);
-	struct handshake *handshake = bpf_map_lookup_elem(&handshakes, &tid);
+	struct open_episode *open = bpf_map_lookup_elem(&open_episodes, &tid);
 
-	if (!jvm || !handshake)
+	if (!jvm || !open)
 		return 0;
-	if (!handshake->awaited.java_thread &&
-	    !start_awaiting(jvm, &handshake->awaited, handshake->target, true))
+	if (!open->awaited.java_thread &&
+	    !start_awaiting(jvm, open->episode, &open->awaited, open->target, true))
 		return 0;
-	record_mark(jvm, RECORD_CHECKED, tid_of(current_task(), false));
-	sample_thread(jvm, &handshake->awaited, now - handshake->begun >= LATE_NS);
+	record_mark(jvm, open->episode, RECORD_CHECKED, tid_of(current_task(), false));
+	sample_thread(jvm, &open->awaited, now - open->begun >= LATE_NS);
 	return 0;
 }
 
-/* For the current thread, as it backs off: if it runs a handshake, whom is it waiting for? */
-static __always_inline void check_handshake(u32 tgid, u32 tid, u64 now)
+/* If the current thread runs a handshake and is backing off: whom is it waiting for? */
+static __always_inline void handshake_thread_leaves(u32 tgid, u32 tid, const struct wait *wait,
+						    u64 now)
 {
-	struct handshake *handshake = bpf_map_lookup_elem(&handshakes, &tid);
+	if (wait->flags & WAIT_DEAD)
+		bpf_map_delete_elem(&open_episodes, &tid);
+	if (!is_timer_sleep(wait))
+		return;
 
-	if (handshake && handshake->target)
+	struct open_episode *open = bpf_map_lookup_elem(&open_episodes, &tid);
+
+	if (open && open->target)
 		check_target(tgid, tid, now);
-	else if (handshake)
-		check_awaited(tgid, now - handshake->begun);
+	else if (open)
+		check_awaited(tgid, now - open->begun);
 }

@@ -1,15 +1,20 @@
 /*
  * A safepoint's begin, its stamps, and the threads that stop for it.
  *
- * From JDK 17 the VM thread carries a single probe. The JVM keeps its own stamps in memory, and
- * they are read at the VM thread's first scheduler event after the end, or else at the next begin.
+ * The begin probe sets `in_safepoint`. From JDK 17 that is the only probe on the VM thread: the JVM
+ * keeps its own stamps in memory, and at each of that thread's scheduler events they tell the
+ * stage. It is arming until it first backs off, armed until the sync stamp, synchronized until the
+ * state is cleared, and then released. The first event that finds the end stamp, or else the next
+ * begin, makes the end's record. Without stamps, two more probes mark the sync and the end.
  */
 #pragma once
 
 #include "bpf/kinds/awaited.h"
+#include "bpf/kinds/vm_thread.h"
 
-/* The JVM's variables lie side by side, so one call reads them all. Only the VM thread changes
- * them. */
+#define THREAD_LEAVING_VM 7 /* _thread_in_vm_trans, on JDK 8 and 11 */
+
+/* The JVM's variables lie side by side, so one call reads them all. */
 static __always_inline void copy_variables(struct jvm *jvm)
 {
 	_Static_assert(sizeof(jvm->variables) == USER_BLOCK_BYTES, "they are one block");
@@ -26,24 +31,27 @@ static __always_inline u32 read_variable(struct jvm *jvm, u64 address)
 	return jvm->variables[offset / 4 % (VARIABLES_BYTES / 4)];
 }
 
-/* A stamp from before the begin probe is the previous safepoint's. */
+/* On our clock; 0 for one from before the begin probe, which is the previous safepoint's. */
 static __always_inline u64 read_stamp(struct jvm *jvm, u64 address)
 {
 	u64 stamp =
 		address ? (u64)read_variable(jvm, address + 4) << 32 | read_variable(jvm, address)
 			: 0;
+	u64 shifted = stamp + jvm->config.clock_offset;
 
-	return stamp && stamp + jvm->config.clock_offset >= jvm->begun ? stamp : 0;
+	return stamp && shifted >= jvm->begun ? shifted : 0;
 }
 
 static __always_inline struct record_end *close_safepoint(struct jvm *jvm, u64 now)
 {
-	struct record_end *record = reserve(sizeof(*record), RECORD_END, jvm->config.id, 0, now);
-
 	jvm->in_safepoint = false;
-	if (record)
-		record->serial = jvm->serial;
-	return record;
+	return reserve_end(jvm, current_safepoint(jvm), 0, now);
+}
+
+/* The end is the best moment to wake the reader in a window that never closes. */
+static __always_inline void submit_end(struct record_end *record)
+{
+	submit_and_wake_at(record, reader.wake_at + reader.patience);
 }
 
 static __always_inline void collect_end(struct jvm *jvm, u64 now)
@@ -59,7 +67,9 @@ static __always_inline void collect_end(struct jvm *jvm, u64 now)
 	record->stamps.cleanup = read_stamp(jvm, at->cleanup);
 	record->stamps.leave = read_stamp(jvm, at->leave);
 	record->stamps.end = end;
-	record->operation = read_variable(jvm, jvm->config.operation);
+	if (jvm->config.operation && record->stamps.begin)
+		record->operation = (struct operation){OPERATION_CODE,
+						       read_variable(jvm, jvm->config.operation)};
 	submit_end(record);
 }
 
@@ -94,10 +104,22 @@ static __noinline int follow_safepoint(struct jvm *jvm, u64 now, bool is_backing
 	return jvm->released ? PROBED_RELEASED : PROBED_SYNCHRONIZED;
 }
 
-static __always_inline void set_vm_thread(struct jvm *jvm, u32 tid)
+/* Returns an enum probed_stage, as the next one does. */
+static __always_inline u8 safepoint_runner_leaves(struct jvm *jvm, u32 tgid,
+						  const struct wait *wait, u64 now)
 {
-	jvm->vm_thread = tid;
-	vm_thread_filter[tid % FILTER_SIZE] = true;
+	u8 stage = follow_safepoint(jvm, now, is_timer_sleep(wait));
+
+	if (stage == PROBED_ARMED)
+		check_awaited(tgid, now - jvm->begun);
+	return stage;
+}
+
+/* A timer's interrupt wakes from whatever was running, at any point in its code. */
+static __always_inline u8 safepoint_runner_wakes_another(struct jvm *jvm, const struct wait *call,
+							 u64 now)
+{
+	return call->syscall == SYSCALL_FUTEX ? follow_safepoint(jvm, now, false) : PROBED_NONE;
 }
 
 SEC("uprobe")
@@ -113,8 +135,8 @@ int safepoint_begin(struct pt_regs *ctx)
 
 	if (jvm->in_safepoint && jvm->config.stamps.end)
 		follow_safepoint(jvm, now, false);
-	if (jvm->vm_thread != (u32)ids)
-		set_vm_thread(jvm, ids);
+	if (!is_vm_thread(jvm, ids))
+		jvm->vm_thread = ids;
 	reset_scan(jvm);
 	jvm->serial++;
 	jvm->begun = now;
@@ -123,18 +145,12 @@ int safepoint_begin(struct pt_regs *ctx)
 	jvm->in_safepoint = true;
 
 	u8 flags = mark_vm_thread_awake(jvm, now);
-	struct record_begin *record =
-		reserve(sizeof(*record), RECORD_BEGIN, jvm->config.id, current_tid(ids), now);
+	struct operation operation = {0};
 
-	if (!record)
-		return 0;
-	record->head.flags = flags;
-	record->serial = jvm->serial;
-	record->operation = 0;
 	if (jvm->config.operation_is_object)
-		record->operation = READ_USER(u64, READ_USER(u64, jvm->config.operation));
-	read_current_identity(&record->who, jvm);
-	submit(record);
+		operation = (struct operation){
+			OPERATION_CODE, READ_USER(u64, READ_USER(u64, jvm->config.operation))};
+	record_begin(jvm, current_safepoint(jvm), operation, current_tid(ids), flags, now);
 	return 0;
 }
 
@@ -147,7 +163,13 @@ static __always_inline void sample_if_leaving_vm(struct jvm *jvm, struct pt_regs
 {
 	struct awaited thread = {.java_thread = java_thread, .tid = tid_of(current_task(), false)};
 
-	if (is_to_call_back(jvm, java_thread) && bpf_ktime_get_ns() - jvm->begun >= LATE_NS)
+	if (bpf_ktime_get_ns() - jvm->begun < LATE_NS)
+		return;
+	/* On JDK 8 it may be asleep before its first look: arming needs the address space's lock.
+	 */
+	if (is_to_call_back(jvm, java_thread) ||
+	    (!jvm->scan_index &&
+	     READ_USER(u32, java_thread + jvm->config.thread_state) == THREAD_LEAVING_VM))
 		record_sample(jvm, &thread, regs, SAMPLE_LEAVING_VM);
 }
 
@@ -162,8 +184,8 @@ int BPF_KPROBE(safepoint_block, void *java_thread)
 	mark_stopped(jvm, ids);
 	if (jvm->config.stops_by_lock)
 		sample_if_leaving_vm(jvm, ctx, (u64)java_thread);
-	record_thread(jvm, RECORD_BLOCK, current_task(), (u64)java_thread,
-		      !jvm->synchronized && !counted_as_safe(jvm, (u64)java_thread));
+	record_thread(jvm, current_safepoint(jvm), RECORD_BLOCK, current_task(), (u64)java_thread,
+		      !jvm->synchronized && !counted_as_safe(&jvm->config, NULL, (u64)java_thread));
 	return 0;
 }
 
@@ -176,7 +198,7 @@ int safepoint_sync(struct pt_regs *ctx)
 	if (!jvm)
 		return 0;
 	jvm->synchronized = bpf_ktime_get_ns();
-	record_mark(jvm, RECORD_SYNC, 0);
+	record_mark(jvm, current_safepoint(jvm), RECORD_SYNC, 0);
 	return 0;
 }
 
@@ -199,8 +221,8 @@ int safepoint_end(struct pt_regs *ctx)
 
 	if (!record)
 		return 0;
-	record->stamps = (struct stamps){.begin = begin, .sync = jvm->synchronized, .end = now};
-	record->operation = 0;
+	record->stamps.begin = begin;
+	record->stamps.sync = jvm->synchronized;
 	submit_end(record);
 	return 0;
 }

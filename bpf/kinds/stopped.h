@@ -1,11 +1,14 @@
-/* The threads that a safepoint has stopped. Each holds the window open until it is on a CPU again.
+/*
+ * The threads that a safepoint has stopped. The `block` probe gives a thread a slot. When it then
+ * leaves its CPU it takes a hold on the window, and drops that as it gets a CPU again, so the
+ * window stays open until the last one has resumed. One that is released before it sleeps takes
+ * none.
  */
 #pragma once
 
-#include "bpf/core/state.h"
+#include "bpf/core/window.h"
 
-/* Indexed by TID, with no chaining: a thread that finds its slot taken goes without a resume time.
- */
+/* Indexed by TID, with no chaining: a thread whose slot is taken goes without a resume time. */
 #define STOPPED_SLOTS 65536
 
 struct stopped {
@@ -80,4 +83,12 @@ static __always_inline void hold_if_stopped(struct jvm *jvm, u32 tid, u64 now)
 	}
 	slot->holding = true;
 	hold_window(jvm, now);
+}
+
+static __always_inline void stopped_thread_leaves(struct jvm *jvm, u32 tid, const struct wait *wait,
+						  u64 now)
+{
+	drop_stale_hold(jvm, tid);
+	if (jvm->in_safepoint && !(wait->flags & WAIT_DEAD))
+		hold_if_stopped(jvm, tid, now);
 }

@@ -94,8 +94,8 @@ TEST(the_search_of_stripped_code_finds_what_the_symbols_say)
 TEST(the_search_follows_aarch64_code_too)
 {
 	static const char *const names[][2] = {
-		{RECORD_BEGIN, "record_begin"},	  {RECORD_SYNC, "record_sync"},
-		{RECORD_END, "record_end"},	  {SAFEPOINT_STATE, "state"},
+		{TIME_THE_BEGIN, "record_begin"}, {TIME_THE_SYNC, "record_sync"},
+		{TIME_THE_END, "record_end"},	  {SAFEPOINT_STATE, "state"},
 		{CURRENT_OPERATION, "operation"}, {OPERATION_NAMES, "names"},
 	};
 	struct mapped sample = map_library("tests/fuzz/seeds/probe_sites/aarch64");
@@ -118,7 +118,7 @@ TEST(static_probes_lie_in_the_recording_functions)
 
 	assert_true(eh_frame_function(elf, usdt_address(elf, "hs_private", "safepoint__end"),
 				      &function));
-	assert_int_equal(function.start, library_symbol(libjvm.library, RECORD_END, NULL));
+	assert_int_equal(function.start, library_symbol(libjvm.library, TIME_THE_END, NULL));
 	assert_int_equal(usdt_address(elf, "hotspot", "safepoint__end"), 0);
 	unmap_library(&libjvm);
 }

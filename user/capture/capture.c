@@ -15,13 +15,12 @@
 #include "base/diag.h"
 #include "base/text.h"
 #include "capture/decode/decode.h"
-#include "capture/decode/thread_names.h"
 #include "capture/kernel/now.h"
 #include "capture/launch.h"
+#include "capture/parts.h"
 #include "capture/privileges.h"
 #include "capture/roster.h"
 #include "capture/stuck.h"
-#include "logs/follow.h"
 
 #define ROUND_MS 50
 #define HURRIED_ROUND_MS 4
@@ -40,10 +39,9 @@ struct capture {
 	struct launch launch;
 
 	int64_t start_ns, wall_ns, drained_ns, discovered_ns, trimmed_ns;
-	uint32_t lost;
-	bool behind;	      /* the last drain stopped short */
-	bool hurried;	      /* somebody wants the next round soon */
-	bool needs_discovery; /* the record of a new JVM may have been lost */
+	uint32_t lost_new_jvms; /* as of the last discovery */
+	bool behind;		/* the last drain stopped short */
+	bool hurried;		/* somebody wants the next round soon */
 	bool launched_any;
 };
 
@@ -70,49 +68,47 @@ static void emit(struct capture *capture, struct event event)
 	capture->out->event(capture->out, &event);
 }
 
-static void count_lost(struct capture *capture, uint32_t lost, int64_t time)
+static void note(struct capture *capture, int64_t time, const char *text)
 {
-	int32_t more = (int32_t)(lost - capture->lost);
-
-	if (more <= 0)
-		return;
-	capture->lost = lost;
-	emit(capture,
-	     (struct event){.type = EVENT_LOSS, .time_ns = time, .loss = {.events = more}});
-	table_each(slot, &capture->roster.targets)
-		stuck_forget(slot->value);
-	capture->needs_discovery = capture->plan->all;
+	emit(capture, (struct event){.type = EVENT_NOTE, .time_ns = time, .note = {text}});
 }
 
 static void on_record(void *context, const void *data)
 {
 	const struct record *record = data;
 	struct capture *capture = context;
-	struct target *target = table_get(&capture->roster.targets, record->jvm);
+	struct target *target = capture->roster.by_index[JVM_INDEX(record->jvm)];
 
 	capture->drained_ns = (int64_t)record->time;
-	count_lost(capture, record->lost, capture->drained_ns);
-	if (target) {
-		target_announce(target, true);
-		decode_record(target, record);
-	} else if (record->type == RECORD_CPU_USE) {
-		decode_cpu_use(capture->out, data);
-	} else if (record->type == RECORD_NEW_JVM) {
+	if (record->type == RECORD_NEW_JVM)
 		roster_consider(&capture->roster, (pid_t)record->tid, capture->drained_ns);
-	}
+	else if (record->type == RECORD_CPU_USE)
+		decode_cpu_use(capture->out, data);
+	else if (target && target->config.id == record->jvm)
+		target_record(target, record);
 }
 
 /* Returns the instant up to which everything has been delivered. */
 static int64_t drain(struct capture *capture)
 {
 	int64_t now = trace_now();
-	uint32_t lost = programs_lost(&capture->programs);
 
+	/* A record tells of the losses before it. These are the ones that none has followed. */
+	table_each(slot, &capture->roster.targets) {
+		struct target *target = slot->value;
+
+		target->lost_before_drain = target_status(target)->lost;
+	}
 	capture->behind = !ring_drain(&capture->programs.ring, on_record, capture);
 	if (capture->behind)
 		return capture->drained_ns;
 	now = MAX(now, capture->drained_ns);
-	count_lost(capture, lost, now);
+	table_each(slot, &capture->roster.targets) {
+		struct target *target = slot->value;
+
+		if (target->announced)
+			decode_losses(&target->decoder, target->lost_before_drain, now);
+	}
 	return now;
 }
 
@@ -161,8 +157,7 @@ static int check_probes(struct capture *capture)
 
 		target->is_silent = true;
 		if (!error)
-			emit(capture,
-			     (struct event){.type = EVENT_NOTE, .time_ns = now, .note = {text}});
+			note(capture, now, text);
 		free(text);
 		if (error)
 			return error;
@@ -196,26 +191,31 @@ static void retire_destroyed(struct capture *capture)
 	retire_exited(capture, id);
 }
 
+/* Where the record of a new JVM has been lost. */
+static void discover_again(struct capture *capture)
+{
+	uint32_t lost = programs_lost_new_jvms(&capture->programs);
+
+	if (!capture->plan->all || lost == capture->lost_new_jvms ||
+	    trace_now() - capture->discovered_ns < DISCOVERY_PAUSE_NS)
+		return;
+	capture->lost_new_jvms = lost;
+	roster_discover(&capture->roster, capture->discovered_ns = trace_now());
+}
+
 static int do_round(struct capture *capture)
 {
 	struct roster *roster = &capture->roster;
-	bool all_announced = true;
 
-	if (capture->needs_discovery && trace_now() - capture->discovered_ns > DISCOVERY_PAUSE_NS) {
-		capture->needs_discovery = false;
-		roster_discover(roster, capture->discovered_ns = trace_now());
-	}
+	discover_again(capture);
 	roster_try_candidates(roster, trace_now());
 	capture->hurried = false;
 	table_each(slot, &roster->targets) {
 		struct target *target = slot->value;
 
 		target_announce(target, false);
-		all_announced &= target->announced;
-		if (target->follower)
-			capture->hurried |= log_follower_poll(target->follower, capture->out);
+		capture->hurried |= target_follow_log(target) || !target->announced;
 	}
-	capture->hurried |= !all_announced;
 
 	int error = check_probes(capture);
 	int64_t now = drain(capture);
@@ -223,9 +223,7 @@ static int do_round(struct capture *capture)
 	if (!capture->behind)
 		now = report_stuck(capture, now, false);
 	table_each(slot, &roster->targets)
-		thread_names_expire(slot->value, now);
-	if (all_announced)
-		finding_probes_poll(roster->finding_probes, capture->out);
+		target_poll(slot->value, now);
 	tick(capture, now);
 	retire_destroyed(capture);
 	roster_forget_departed(roster, now);
@@ -257,8 +255,7 @@ static bool wait_once(struct capture *capture, int64_t timeout_ms)
 	return count;
 }
 
-/* A round's work can take a millisecond of a CPU that a pause needs, so it waits for the pause to
- * end. */
+/* A round can take a millisecond of a CPU that a pause needs, so it waits for the pause to end. */
 static void wait_for_round(struct capture *capture)
 {
 	struct programs *programs = &capture->programs;
@@ -369,8 +366,6 @@ static int attach(struct capture *capture)
 			needs.has_spinning_vm_threads |= jvm_describe(jvms[i])->stops_by_lock;
 	if (!error)
 		error = programs_load(&capture->programs, &needs) ?: open_doors(capture);
-	if (!error)
-		capture->roster.finding_probes = finding_probes_new(plan->sample_tiers);
 	capture->start_ns = trace_now();
 	capture->wall_ns = clock_ns(CLOCK_REALTIME);
 	for (size_t i = 0; i < plan->pid_count; i++) {
@@ -417,8 +412,7 @@ int capture_run(const struct capture_plan *plan, struct event_sink *out, struct 
 	capture->plan = plan;
 	capture->out = out;
 
-	capture->roster =
-		(struct roster){.programs = &capture->programs, .out = out, .log = plan->log};
+	capture->roster = (struct roster){.programs = &capture->programs, .out = out, .plan = plan};
 	capture->launch.found_jvm = on_launched_jvm;
 	getrlimit(RLIMIT_MEMLOCK, &capture->launch.locked_memory);
 
@@ -428,14 +422,11 @@ int capture_run(const struct capture_plan *plan, struct event_sink *out, struct 
 		return error;
 	emit(capture, (struct event){.type = EVENT_START,
 				     .time_ns = capture->start_ns,
-				     .start = {capture->wall_ns, true}});
+				     .start = {capture->wall_ns, true,
+					       (int32_t)sysconf(_SC_NPROCESSORS_ONLN)}});
 	if (!capture->programs.sees_reclaim)
-		emit(capture,
-		     (struct event){
-			     .type = EVENT_NOTE,
-			     .time_ns = capture->start_ns,
-			     .note = {
-				     "This kernel has no tracepoints for reclaim: it shows as running or page-fault."}});
+		note(capture, capture->start_ns,
+		     "This kernel has no tracepoints for reclaim: it shows as running or page-fault.");
 	if (!plan->program)
 		say_tracing(capture);
 	keep_out_of_the_way();

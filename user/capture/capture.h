@@ -1,22 +1,7 @@
 /* Live JVMs as a source of events. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "model/event.h"
-
-/* Exactly one of `pids`, `all` and `program`. */
-struct capture_plan {
-	const pid_t *pids;
-	size_t pid_count;
-	bool all;
-	char **program;
-
-	int64_t duration_ns; /* 0: no limit */
-	const char *log;
-	size_t buffer_bytes;
-	bool sample_tiers;
-};
+#include "capture/plan.h"
 
 struct capture;
 

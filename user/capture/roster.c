@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/diag.h"
+#include "capture/parts.h"
 
 /* A JVM that is only starting is waited for this long. */
 #define STARTUP_NS (10 * NS_PER_S)
@@ -71,23 +72,27 @@ int roster_add(struct roster *roster, pid_t pid, struct jvm *jvm, bool launched)
 	}
 
 	struct target *target = xcalloc(1, sizeof(*target));
+	uint32_t id = ++roster->last_id;
 
-	*target = (struct target){.programs = roster->programs,
-				  .out = roster->out,
+	*target = (struct target){.plan = roster->plan,
+				  .programs = roster->programs,
 				  .jvm = jvm,
-				  .id = ++roster->last_id,
-				  .index = index,
-				  .pid = pid};
-	int error = target_attach(target, roster->log, launched);
+				  .pid = pid,
+				  .is_early = launched,
+				  .config.id = JVM_ID(id, index),
+				  .decoder = {.out = roster->out, .id = id}};
+
+	int error = target_attach(target);
+
 	if (error) {
 		target_free(target);
 		return error;
 	}
 	epoll_ctl(roster->poller, EPOLL_CTL_ADD, target->pidfd,
-		  &(struct epoll_event){EPOLLIN, {.u32 = target->id}});
-	table_put(&roster->targets, target->id, target);
+		  &(struct epoll_event){EPOLLIN, {.u32 = id}});
+	table_put(&roster->targets, id, target);
+	roster->by_index[index] = target;
 	roster->index_is_taken[index] = true;
-	finding_probes_add(roster->finding_probes, jvm, launched);
 	return 0;
 }
 
@@ -158,13 +163,15 @@ void roster_try_candidates(struct roster *roster, int64_t now)
 
 void roster_retire(struct roster *roster, struct target *target, int64_t now, bool exited)
 {
-	finding_probes_remove(roster->finding_probes, target->jvm, roster->out);
+	uint32_t index = JVM_INDEX(target->config.id);
+
 	target_leave(target, now, exited);
 	if (!exited)
 		return;
 	epoll_ctl(roster->poller, EPOLL_CTL_DEL, target->pidfd, NULL);
-	*vec_push(&roster->departed) = (struct departed){target->key, target->index, now};
-	target_free(table_remove(&roster->targets, target->id));
+	*vec_push(&roster->departed) = (struct departed){target->key, index, now};
+	roster->by_index[index] = NULL;
+	target_free(table_remove(&roster->targets, target->decoder.id));
 }
 
 void roster_forget_departed(struct roster *roster, int64_t now)
@@ -189,6 +196,4 @@ void roster_free(struct roster *roster)
 	table_free(&roster->targets, NULL);
 	vec_free(&roster->candidates);
 	vec_free(&roster->departed);
-	if (roster->finding_probes)
-		finding_probes_free(roster->finding_probes);
 }

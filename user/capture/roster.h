@@ -1,7 +1,6 @@
 /* The JVMs under trace, and how they come to be: by PID, by discovery, or by launch. */
 #pragma once
 
-#include "capture/findings/probes.h"
 #include "capture/target.h"
 
 /* A process that may be about to become a JVM. */
@@ -18,14 +17,14 @@ struct departed {
 
 struct roster {
 	struct programs *programs;
-	struct finding_probes *finding_probes;
 	struct event_sink *out;
-	const char *log;
+	const struct capture_plan *plan;
 	int poller; /* an epoll descriptor that gets each target's pidfd, with its id */
 
 	struct table targets; /* by id */
+	struct target *by_index[MAX_JVMS];
 	uint32_t last_id;
-	bool index_is_taken[MAX_JVMS];
+	bool index_is_taken[MAX_JVMS]; /* by one of those, or by a departed one */
 	VEC(struct candidate) candidates;
 	VEC(struct departed) departed;
 };

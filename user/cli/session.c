@@ -9,6 +9,7 @@
 #include "base/diag.h"
 #include "capture/capture.h"
 #include "cli/files.h"
+#include "cli/log_source.h"
 #include "cli/output.h"
 #include "recording/recording.h"
 
@@ -91,6 +92,7 @@ static struct capture_plan plan_capture(const struct options *options)
 		.program = options->program,
 		.duration_ns = options->duration_ns,
 		.log = options->log,
+		.logs = &followed_logs,
 		.buffer_bytes = options->buffer_bytes,
 		.sample_tiers = options->sample_tiers,
 	};

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "jvm/hotspot/mangled.h"
 #include "jvm/internal.h"
 #include "jvm/process/container.h"
 #include "jvm/process/memory_limit.h"
@@ -123,7 +124,7 @@ static void read_structs(struct jvm *jvm)
 
 static void read_uptime_origin(struct jvm *jvm)
 {
-	uint64_t origin = memory_word(jvm->memory, jvm_symbol(jvm, "_ZL18initial_time_count"));
+	uint64_t origin = memory_word(jvm->memory, jvm_symbol(jvm, UPTIME_ORIGIN));
 
 	if (origin)
 		jvm->info.uptime_origin_ns = (int64_t)(origin + jvm->info.clock_offset_ns);

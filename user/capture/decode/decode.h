@@ -1,13 +1,11 @@
-/* From the programs' records to events, with names and stacks read while the JVM still has them. */
+/* From the programs' records to events. Nothing in this folder does I/O, or reads a clock. */
 #pragma once
 
-#include "capture/target.h"
+#include "capture/decode/decoder.h"
 
-void decode_record(struct target *target, const struct record *record);
+/* A type that it does not know gives only its window's events. */
+void decode_record(struct record_decoder *decoder, const struct record *record);
+/* `lost` is the JVM's count so far. Emits an EVENT_LOSS if that has grown. */
+void decode_losses(struct record_decoder *decoder, uint32_t lost, int64_t time);
 void decode_cpu_use(struct event_sink *out, const struct record_cpu_use *record);
-/* Emits the awaited threads' changes since the last check. */
-void decode_check(struct target *target, pid_t runner, int64_t time);
-/* Stamps as the JVM keeps them, on the trace clock. */
-struct event_end decode_stamps(struct target *target, const struct stamps *stamps,
-			       uint64_t operation);
-void decode_end(struct target *target, const struct event_end *end, int64_t time);
+void record_decoder_free(struct record_decoder *decoder);

@@ -1,16 +1,13 @@
 /* Tells the analysis who each thread is, under its full Java name where that can be read. */
 #pragma once
 
-#include "capture/target.h"
-
-struct thread_names *thread_names_new(void);
-void thread_names_free(struct thread_names *names);
+#include "capture/decode/decoder.h"
 
 /* Emits an EVENT_THREAD if there is news. `java_thread` may be 0. */
-void thread_names_see(struct target *target, const struct record *head, const struct identity *who,
-		      uint64_t java_thread);
+void thread_names_see(struct record_decoder *decoder, const struct record *head,
+		      const struct identity *who, uint64_t java_thread);
 /* For a thread that has had no record of its own. */
-void thread_names_look_up(struct target *target, pid_t tid, int64_t time);
-void thread_names_exited(struct target *target, pid_t tid, int64_t time);
+void thread_names_look_up(struct record_decoder *decoder, pid_t tid, int64_t time);
+void thread_names_exited(struct record_decoder *decoder, pid_t tid, int64_t time);
 /* Threads exit outside windows too, unseen: looks for those that have not shown up for long. */
-void thread_names_expire(struct target *target, int64_t now);
+void thread_names_expire(struct record_decoder *decoder, int64_t now);

@@ -3,13 +3,13 @@
 
 struct counter_source {
 	struct jvm *jvm;
-	const struct finding_counters *copy;
+	const struct record_counters *copy;
 	bool failed;
 };
 
 static int64_t counter(struct counter_source *source, const char *name)
 {
-	const struct finding_counters *copy = source->copy;
+	const struct record_counters *copy = source->copy;
 	int64_t value = 0;
 
 	source->failed |= !(copy ? jvm_counter_in(copy->bytes, copy->size, name, &value)
@@ -20,7 +20,7 @@ static int64_t counter(struct counter_source *source, const char *name)
 /* Keeps the new figures, if there are any. */
 static void read_loading(struct finding_jvm *probed, struct counter_source source)
 {
-	struct event_loading now = {.launched = probed->launched};
+	struct event_loading now = {.launched = probed->target->is_early};
 
 	now.shared = counter(&source, "java.cls.sharedLoadedClasses");
 	now.loaded = counter(&source, "java.cls.loadedClasses") + now.shared;
@@ -44,12 +44,12 @@ static void read_loading(struct finding_jvm *probed, struct counter_source sourc
 	probed->loading_is_unsent = true;
 }
 
-static void send_loading(struct finding_jvm *probed, struct event_sink *out)
+static void send_loading(struct finding_jvm *probed)
 {
 	struct event event = {.type = EVENT_LOADING, .loading = probed->loading};
 
 	if (probed->loading_is_unsent)
-		emit_finding_event(probed, &event, out);
+		emit_finding_event(probed, &event);
 	probed->loading_is_unsent = false;
 }
 
@@ -58,29 +58,27 @@ void finding_counters_start(struct finding_jvm *probed)
 	read_loading(probed, (struct counter_source){.jvm = probed->jvm});
 }
 
-static void read_compiled(struct finding_jvm *probed, struct counter_source source,
-			  struct event_sink *out)
+static void read_compiled(struct finding_jvm *probed, struct counter_source source)
 {
 	struct event event = {.type = EVENT_COMPILED};
 
 	event.compiled.methods = counter(&source, "sun.ci.totalCompiles");
 	event.compiled.ns = counter(&source, "java.ci.totalTime");
 	if (!source.failed)
-		emit_finding_event(probed, &event, out);
+		emit_finding_event(probed, &event);
 }
 
-void finding_counters_read(struct finding_jvm *probed, const struct finding_counters *copy,
-			   struct event_sink *out)
+void finding_counters_read(struct finding_jvm *probed, const struct record_counters *copy)
 {
 	struct counter_source source = {.jvm = probed->jvm, .copy = copy};
 
 	if (probed->has_final_counters)
 		return;
 	probed->has_final_counters = copy && copy->size;
-	send_loading(probed, out);
+	send_loading(probed);
 	read_loading(probed, source);
-	send_loading(probed, out);
+	send_loading(probed);
 	/* They only matter after an invalidation. */
 	if (probed->invalidation.head.time)
-		read_compiled(probed, source, out);
+		read_compiled(probed, source);
 }

@@ -11,7 +11,10 @@ static int64_t plausible(uint64_t amount)
 	return amount < PLAUSIBLE_MAX ? (int64_t)amount : NS_UNKNOWN;
 }
 
-/* Then JFR discards all code before main() runs, when there is next to none: that is the cure. */
+/*
+ * JFR that starts with the JVM discards all compiled code before main() runs. There is next to none
+ * then, and starting it so is the very cure for this finding.
+ */
 static bool starts_with_jfr(const struct finding_jvm *probed)
 {
 	const char *option = jvm_option(probed->jvm, "-XX:StartFlightRecording");
@@ -19,11 +22,10 @@ static bool starts_with_jfr(const struct finding_jvm *probed)
 	return option && !strstr(option, "delay=");
 }
 
-void finding_invalidation_end(struct finding_jvm *probed, uint64_t invalidated,
-			      struct event_sink *out)
+void finding_invalidation_end(struct finding_jvm *probed, uint64_t invalidated)
 {
-	const struct finding_invalidation *first = &probed->invalidation;
-	bool has_counters = probed->config.compiled_methods && probed->config.compile_ticks;
+	const struct record_invalidation *first = &probed->invalidation;
+	bool has_counters = probed->config->compiled_methods && probed->config->compile_ticks;
 	struct event event = {.type = EVENT_INVALIDATED};
 
 	if (!probed->invalidating)
@@ -38,7 +40,7 @@ void finding_invalidation_end(struct finding_jvm *probed, uint64_t invalidated,
 		.before.methods = has_counters ? plausible(first->compiled_methods) : NS_UNKNOWN,
 		.before.ns = has_counters ? plausible(first->compile_ticks) : NS_UNKNOWN,
 	};
-	emit_finding_event(probed, &event, out);
+	emit_finding_event(probed, &event);
 }
 
 /* A loader that has defined a class has one metaspace arena for it, or two with a class space. */
@@ -46,14 +48,13 @@ static int64_t count_loaders(struct finding_jvm *probed, uint64_t arenas)
 {
 	int64_t compressed = 1;
 
-	if (!probed->config.arena_deaths)
+	if (!probed->config->arena_deaths)
 		return NS_UNKNOWN;
 	jvm_info_flag(jvm_describe(probed->jvm), "UseCompressedClassPointers", &compressed);
 	return plausible(compressed ? arenas / 2 : arenas);
 }
 
-void finding_unloading_add(struct finding_jvm *probed, const struct finding_unloading *record,
-			   struct event_sink *out)
+void finding_unloading_add(struct finding_jvm *probed, const struct record_unloading *record)
 {
 	struct event event = {.type = EVENT_UNLOADED};
 	struct event_unloaded *unloaded = &event.unloaded;
@@ -73,13 +74,11 @@ void finding_unloading_add(struct finding_jvm *probed, const struct finding_unlo
 	if (!strncmp(record->unlink_name, "ClassLoaderData", sizeof(record->unlink_name)) &&
 	    unloaded->unlink_ns > 0 && unloaded->code_ns >= 0 &&
 	    unloaded->unlink_ns + unloaded->code_ns <= until_purge_ns) {
-		emit_finding_event(probed, &event, out);
+		emit_finding_event(probed, &event);
 	} else if (!probed->timer_is_unknown) {
 		probed->timer_is_unknown = true;
-		event = (struct event){
-			.type = EVENT_NOTE,
-			.note.text =
-				"class unloading was not measured: this collector times its phases in an unknown way"};
-		emit_finding_event(probed, &event, out);
+		target_note(
+			probed->target, trace_now(),
+			"class unloading was not measured: this collector times its phases in an unknown way");
 	}
 }

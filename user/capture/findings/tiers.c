@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "capture/findings/jvm.h"
+#include "jvm/hotspot/mangled.h"
 
 #define METHODS_MAX 1024
 #define REPORTED_MAX 8
@@ -50,7 +51,7 @@ int finding_tiers_start(struct bpf_program *program, link_list *links)
 	return MIN(cpus, 0);
 }
 
-static void count_sample(struct sampled_method *method, const struct finding_sample *sample)
+static void count_sample(struct sampled_method *method, const struct record_tier_sample *sample)
 {
 	uint64_t round = sample->head.time / TIER_SAMPLE_NS;
 
@@ -58,17 +59,18 @@ static void count_sample(struct sampled_method *method, const struct finding_sam
 		method->round = round;
 		method->in_round = 1;
 		CPU_ZERO(&method->cpus);
-	} else if (sample->tid != method->last_tid && !CPU_ISSET(sample->cpu, &method->cpus)) {
+	} else if (sample->head.tid != method->last_tid &&
+		   !CPU_ISSET(sample->head.cpu, &method->cpus)) {
 		method->counts.contended += method->in_round == 1 ? 2 : 1;
 		method->in_round++;
 	}
-	method->last_tid = sample->tid;
-	CPU_SET(sample->cpu, &method->cpus);
+	method->last_tid = sample->head.tid;
+	CPU_SET(sample->head.cpu, &method->cpus);
 	method->counts.samples++;
 	method->counts.cpus = MAX(method->counts.cpus, method->in_round);
 }
 
-void finding_tiers_add(struct finding_jvm *probed, const struct finding_sample *sample)
+void finding_tiers_add(struct finding_jvm *probed, const struct record_tier_sample *sample)
 {
 	struct sampled_method *method;
 	struct jvm_compiled code;
@@ -91,7 +93,7 @@ void finding_tiers_add(struct finding_jvm *probed, const struct finding_sample *
 /* The JVM stops compiling, for a while or for good, only when its code cache is full. */
 static bool code_cache_is_full(struct jvm *jvm)
 {
-	uint64_t address = jvm_symbol(jvm, "_ZN13CompileBroker24_should_compile_new_jobsE");
+	uint64_t address = jvm_symbol(jvm, SHOULD_COMPILE);
 	int32_t state;
 
 	return address && !jvm_read(jvm, address, &state, sizeof(state)) &&
@@ -118,7 +120,7 @@ void finding_tiers_free(struct finding_jvm *probed)
 	probed->samples = 0;
 }
 
-void finding_tiers_read(struct finding_jvm *probed, struct event_sink *out)
+void finding_tiers_read(struct finding_jvm *probed)
 {
 	struct event event = {.type = EVENT_TIERS};
 	VEC(struct tier3_method) methods = {0};
@@ -132,7 +134,7 @@ void finding_tiers_read(struct finding_jvm *probed, struct event_sink *out)
 	event.tiers.code_cache_full = methods.count && code_cache_is_full(probed->jvm);
 	event.tiers.methods = methods.items;
 	event.tiers.method_count = MIN(methods.count, REPORTED_MAX);
-	emit_finding_event(probed, &event, out);
+	emit_finding_event(probed, &event);
 	vec_free(&methods);
 	finding_tiers_free(probed);
 }

@@ -17,9 +17,18 @@
 #define LARGEST_RING (16 * MIB)
 #define RING_PER_CPU (MIB / 8)
 #define FILLING_SHARE 8
+/* The kernel's LOCAL_FREE_TARGET. */
+#define LRU_ENTRIES_PER_CPU 128
 
 struct raw_hook {
 	const char *program, *tracepoint;
+};
+
+/* A NULL tracepoint is the one that the program was loaded for. */
+static const struct raw_hook scheduler_hooks[] = {
+	{"on_switch", NULL},
+	{"on_waking", NULL},
+	{"on_signal", "signal_generate"},
 };
 
 static const struct raw_hook reclaim_hooks[] = {
@@ -53,7 +62,6 @@ struct bpf_program *programs_find(const struct programs *programs, const char *n
 	return bpf_object__find_program_by_name(programs->skeleton->obj, name);
 }
 
-/* A NULL tracepoint is the one that the program was loaded for. */
 static int hook(struct programs *programs, const char *program, const char *tracepoint)
 {
 	int link = bpf_raw_tracepoint_open(tracepoint,
@@ -69,10 +77,10 @@ static int hook(struct programs *programs, const char *program, const char *trac
 
 static int hook_all(struct programs *programs, bool find_new_jvms)
 {
-	int error = hook(programs, "on_switch", NULL) ?:
-			    hook(programs, "on_waking", NULL) ?:
-							       hook(programs, "on_signal", "signal_generate");
+	int error = 0;
 
+	for (size_t i = 0; i < ARRAY_SIZE(scheduler_hooks) && !error; i++)
+		error = hook(programs, scheduler_hooks[i].program, scheduler_hooks[i].tracepoint);
 	if (!error && find_new_jvms)
 		error = hook(programs, "on_rename", "task_rename");
 	if (error)
@@ -84,22 +92,42 @@ static int hook_all(struct programs *programs, bool find_new_jvms)
 	return 0;
 }
 
+/*
+ * Each CPU takes a batch of an LRU map's free entries for itself. Once all are spoken for, the next
+ * CPU evicts live ones, however few those are: so the batches come on top of the declared size.
+ */
+static void make_room_for_cpus(struct bpf_map *map)
+{
+	uint32_t batches = (MAX(libbpf_num_possible_cpus(), 0) + 1) * LRU_ENTRIES_PER_CPU;
+
+	if (bpf_map__type(map) == BPF_MAP_TYPE_LRU_HASH)
+		bpf_map__set_max_entries(map, bpf_map__max_entries(map) + batches);
+}
+
+static void prepare(struct tracer_bpf *skeleton, const struct program_needs *needs)
+{
+	struct bpf_program *program;
+	struct bpf_map *map;
+
+	bpf_map__set_max_entries(skeleton->maps.records, ring_bytes(needs->buffer_bytes));
+	bpf_object__for_each_map(map, skeleton->obj)
+		make_room_for_cpus(map);
+	/* It takes a fifth of the verifier's time. */
+	bpf_program__set_autoload(skeleton->progs.vm_thread_timer, needs->has_spinning_vm_threads);
+	bpf_object__for_each_program(program, skeleton->obj)
+		if (bpf_program__type(program) == BPF_PROG_TYPE_KPROBE)
+			uprobe_prepare(program);
+}
+
 int programs_load(struct programs *programs, const struct program_needs *needs)
 {
-	size_t ring_size = ring_bytes(needs->buffer_bytes);
-	struct bpf_program *program;
 	int error;
+
 	libbpf_set_print(print_if_verbose);
 	programs->skeleton = tracer_bpf__open();
 	if (!programs->skeleton)
 		return diag_fail(EINVAL, "cannot open the BPF programs: %s", strerror(errno));
-	bpf_map__set_max_entries(programs->skeleton->maps.records, ring_size);
-	/* It takes a fifth of the verifier's time. */
-	bpf_program__set_autoload(programs->skeleton->progs.vm_thread_timer,
-				  needs->has_spinning_vm_threads);
-	bpf_object__for_each_program(
-		program, programs->skeleton->obj) if (bpf_program__type(program) ==
-						      BPF_PROG_TYPE_KPROBE) uprobe_prepare(program);
+	prepare(programs->skeleton, needs);
 	error = tracer_bpf__load(programs->skeleton);
 	/* EACCES is the verifier's refusal, not a matter of privilege. */
 	if (error)
@@ -107,14 +135,15 @@ int programs_load(struct programs *programs, const struct program_needs *needs)
 					  "load the BPF programs");
 	/* libbpf has just freed megabytes of the kernel's type information. */
 	malloc_trim(0);
+	programs->statuses = programs->skeleton->bss->statuses;
 
 	if (programs_request(programs,
 			     &(struct request){.kind = REQUEST_CALIBRATE, .tid = gettid()}))
 		return diag_fail(
 			EOPNOTSUPP,
 			"this kernel keeps tasks in a way that whystw does not know; it needs Linux 5.10 or later");
-	error = ring_open(&programs->ring, programs_wakeup_fd(programs), ring_size,
-			  sizeof(struct record_sample));
+	error = ring_open(&programs->ring, programs_wakeup_fd(programs),
+			  ring_bytes(needs->buffer_bytes), sizeof(struct record_counters));
 	if (error)
 		return privileges_explain(error, "map the ring buffer");
 	programs_expect_wakeup(programs, false);
@@ -153,9 +182,9 @@ void programs_expect_wakeup(struct programs *programs, bool at_next_close)
 	__atomic_store_n(&reader->wake_at, at_next_close ? 0 : reader->patience, __ATOMIC_RELAXED);
 }
 
-uint32_t programs_lost(const struct programs *programs)
+uint32_t programs_lost_new_jvms(const struct programs *programs)
 {
-	return (uint32_t)__atomic_load_n(&programs->skeleton->bss->lost_records, __ATOMIC_RELAXED);
+	return __atomic_load_n(&programs->skeleton->bss->lost_new_jvms, __ATOMIC_RELAXED);
 }
 
 void programs_unload(struct programs *programs)

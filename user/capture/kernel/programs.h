@@ -1,14 +1,16 @@
 /* The BPF programs: loading them, their tracepoints, their requests and their ring buffer. */
 #pragma once
 
-#include "bpf/events.h"
+#include "bpf/shared/control.h"
 #include "capture/kernel/ring.h"
 #include "capture/uprobe.h"
 
 struct programs {
 	struct tracer_bpf *skeleton;
 	struct ring ring;
+	const volatile struct jvm_status *statuses; /* by JVM_INDEX() */
 	link_list links;
+	bool has_cpu_timers; /* among the links */
 	bool sees_reclaim;
 };
 
@@ -27,6 +29,7 @@ int programs_wakeup_fd(const struct programs *programs);
 bool programs_should_wait(const struct programs *programs);
 /* Asks for that wake-up when the ring is filling, or else as soon as a window closes. */
 void programs_expect_wakeup(struct programs *programs, bool at_next_close);
-uint32_t programs_lost(const struct programs *programs);
+/* How many RECORD_NEW_JVMs found no room. */
+uint32_t programs_lost_new_jvms(const struct programs *programs);
 struct bpf_program *programs_find(const struct programs *programs, const char *name);
 void programs_unload(struct programs *programs);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <linux/bpf.h>
-
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -40,7 +39,9 @@ bool ring_drain(struct ring *ring, void (*deliver)(void *context, const void *re
 
 		if (length & BPF_RINGBUF_BUSY_BIT)
 			break;
-		deliver(context, header + BPF_RINGBUF_HDR_SZ);
+		if (!(length & BPF_RINGBUF_DISCARD_BIT))
+			deliver(context, header + BPF_RINGBUF_HDR_SZ);
+		length &= ~(uint32_t)BPF_RINGBUF_DISCARD_BIT;
 		position += roundup(length + BPF_RINGBUF_HDR_SZ, 8);
 		if (position - released >= ring->size / RELEASES_PER_LAP)
 			__atomic_store_n(ring->consumed, released = position, __ATOMIC_RELEASE);

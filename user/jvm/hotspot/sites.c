@@ -3,21 +3,20 @@
 #include "jvm/hotspot/mangled.h"
 #include "jvm/internal.h"
 
-#define TRACING "_ZN16SafepointTracing"
-
 static bool find_stamps(struct jvm *jvm)
 {
 	struct jvm_layout *layout = &jvm->layout;
-	uint64_t begin = jvm_symbol(jvm, TRACING "29_last_safepoint_begin_time_nsE");
-	uint64_t sync = jvm_symbol(jvm, TRACING "28_last_safepoint_sync_time_nsE");
-	uint64_t end = jvm_symbol(jvm, TRACING "27_last_safepoint_end_time_nsE");
+	uint64_t begin = jvm_symbol(jvm, SAFEPOINT_TRACING "29_last_safepoint_begin_time_nsE");
+	uint64_t sync = jvm_symbol(jvm, SAFEPOINT_TRACING "28_last_safepoint_sync_time_nsE");
+	uint64_t end = jvm_symbol(jvm, SAFEPOINT_TRACING "27_last_safepoint_end_time_nsE");
 
 	if (!begin || !sync || !end)
 		return false;
 	layout->begin_stamp = begin;
 	layout->sync_stamp = sync;
-	layout->cleanup_stamp = jvm_symbol(jvm, TRACING "31_last_safepoint_cleanup_time_nsE");
-	layout->leave_stamp = jvm_symbol(jvm, TRACING "29_last_safepoint_leave_time_nsE");
+	layout->cleanup_stamp =
+		jvm_symbol(jvm, SAFEPOINT_TRACING "31_last_safepoint_cleanup_time_nsE");
+	layout->leave_stamp = jvm_symbol(jvm, SAFEPOINT_TRACING "29_last_safepoint_leave_time_nsE");
 	layout->end_stamp = end;
 	return true;
 }
@@ -47,9 +46,9 @@ static void find_recorders(struct jvm *jvm)
 {
 	uint64_t *sites = jvm->layout.site_offsets;
 
-	sites[SITE_BEGIN] = jvm_probe_offset(jvm, RECORD_BEGIN);
-	sites[SITE_SYNC] = jvm_probe_offset(jvm, RECORD_SYNC);
-	sites[SITE_END] = jvm_probe_offset(jvm, RECORD_END);
+	sites[SITE_BEGIN] = jvm_probe_offset(jvm, TIME_THE_BEGIN);
+	sites[SITE_SYNC] = jvm_probe_offset(jvm, TIME_THE_SYNC);
+	sites[SITE_END] = jvm_probe_offset(jvm, TIME_THE_END);
 	if (!sites[SITE_BEGIN])
 		sites[SITE_BEGIN] = usdt_offset(jvm, "safepoint__begin");
 	if (!sites[SITE_END])
@@ -63,9 +62,8 @@ void jvm_find_sites(struct jvm *jvm)
 	library_recover_symbols(jvm->library);
 	layout->current_operation = jvm_symbol(jvm, CURRENT_OPERATION);
 	if (find_stamps(jvm)) {
-		layout->site_offsets[SITE_BEGIN] =
-			jvm_probe_offset(jvm, "_ZN20SafepointSynchronize5beginEv");
-		layout->operation = jvm_symbol(jvm, TRACING "13_current_typeE");
+		layout->site_offsets[SITE_BEGIN] = jvm_probe_offset(jvm, SAFEPOINT_BEGIN);
+		layout->operation = jvm_symbol(jvm, SAFEPOINT_TRACING "13_current_typeE");
 	} else {
 		find_recorders(jvm);
 		layout->operation = layout->current_operation;
@@ -73,9 +71,9 @@ void jvm_find_sites(struct jvm *jvm)
 	}
 	layout->site_offsets[SITE_BLOCK] = find_block(jvm);
 	layout->state = jvm_symbol(jvm, SAFEPOINT_STATE);
-	layout->begin_uptime = jvm_symbol(jvm, "_ZN14RuntimeService16_safepoint_timerE");
-	jvm->stub_list = jvm_symbol(jvm, "_ZN12StubCodeDesc5_listE");
-	jvm->suspension_semaphore = jvm_symbol(jvm, "_ZL19_synchronize_wakeup");
+	layout->begin_uptime = jvm_symbol(jvm, SAFEPOINT_TIMER);
+	jvm->stub_list = jvm_symbol(jvm, STUB_LIST);
+	jvm->suspension_semaphore = jvm_symbol(jvm, SUSPENSION_SEMAPHORE);
 }
 
 int64_t jvm_safepoint_count(struct jvm *jvm)

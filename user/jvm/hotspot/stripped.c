@@ -138,9 +138,9 @@ static uint64_t find_recorders(struct search *search, uint64_t runtime_service_i
 	uint64_t sync = recorder_of(neighbours, counter_variable(search, init, "safepointSyncTime"),
 				    ticks_to_ms.value);
 
-	add(search, RECORD_BEGIN, recorder_of(neighbours, application, ticks_to_ms.value));
-	add(search, RECORD_SYNC, sync);
-	add(search, RECORD_END,
+	add(search, TIME_THE_BEGIN, recorder_of(neighbours, application, ticks_to_ms.value));
+	add(search, TIME_THE_SYNC, sync);
+	add(search, TIME_THE_END,
 	    recorder_of(neighbours, counter_variable(search, init, "safepointTime"),
 			ticks_to_ms.value));
 	vec_each(function, &neighbours)

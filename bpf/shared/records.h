@@ -1,39 +1,23 @@
-/*
- * What the programs and user space share: the records in the ring buffer, and the requests that
- * user space makes. PIDs and TIDs are those of the tracer's PID namespace.
- */
+/* The records in the ring buffer. PIDs and TIDs are those of the tracer's PID namespace. */
 #pragma once
 
 #ifndef __VMLINUX_H__
 #include <linux/types.h>
 #endif
 
-#define MAX_JVMS 512
-#define MAX_AWAITED 64 /* watched at one time; more follow as these arrive */
 #define STACK_COPY_BYTES 4096
-#define VARIABLES_BYTES 128
 #define COMM_BYTES 16
 #define NAME_BYTES 128
 #define CGROUP_PATH_BYTES 1024
 
-/* In a ThreadSafepointState, which vmStructs does not describe. */
-#define CALLED_BACK_OFFSET 1 /* JDK 8 and 11 */
-#define SAFE_OFFSET 16 /* 1: safe. On 8 and 11 it is the suspend type, where 1 means the same */
-
-#define SUSPEND_CALL_BACK 2 /* that type, for a thread that was found inside the VM */
-
-/* SafepointSynchronize::_state */
-#define VM_SYNCHRONIZING 1
-#define VM_SYNCHRONIZED 2
+/* An `episode` has its kind above this many bits of its ID. */
+#define EPISODE_ID_BITS 56
 
 enum record_type {
 	RECORD_BEGIN,
 	RECORD_SYNC,
 	RECORD_END,
-	RECORD_HANDSHAKE_BEGIN,
-	RECORD_HANDSHAKE_END,
 	RECORD_BLOCK,
-	RECORD_HANDSHAKE_POLL,
 	RECORD_AWAITED,
 	RECORD_ARRIVED,
 	RECORD_CHECKED,
@@ -45,14 +29,25 @@ enum record_type {
 	RECORD_CPU_USE,
 	RECORD_THROTTLE,
 	RECORD_RECLAIM,
-	RECORD_STOP_SIGNAL,
+	RECORD_SIGNAL,
 	RECORD_SAMPLE,
 	RECORD_NEW_JVM,
+	RECORD_TIER_SAMPLE,
+	RECORD_INVALIDATION,
+	RECORD_UNLOADING,
+	RECORD_COUNTERS,
+	RECORD_TYPE_COUNT
 };
 
 enum record_flags {
 	OPENS_WINDOW = 1,
 	CLOSES_WINDOW = 2,
+};
+
+/* The values of the model's enum episode_kind. */
+enum probed_kind {
+	PROBED_SAFEPOINT,
+	PROBED_HANDSHAKE,
 };
 
 /* The values of the model's enum stage. */
@@ -66,9 +61,9 @@ enum probed_stage {
 
 struct record {
 	__u64 time;
-	__u32 jvm;
+	__u32 jvm; /* jvm_config.id; 0: none */
 	__u32 tid;
-	__u32 lost; /* records dropped so far, so that a gap shows where it is */
+	__u32 lost; /* that JVM's records dropped so far, so that a gap shows where it is */
 	__u16 cpu;
 	__u8 type, flags;
 };
@@ -113,28 +108,46 @@ struct place {
 	__s16 nice;
 };
 
-/* On the JVM's clock; 0 where it has no such stamp. */
+/* On the records' clock; 0 where the JVM has no such stamp. */
 struct stamps {
 	__u64 begin, sync, cleanup, leave, end;
 };
 
+enum operation_form {
+	OPERATION_UNKNOWN,
+	OPERATION_CODE, /* a VM operation's type, or its vtable */
+	OPERATION_TEXT, /* the address of its name */
+};
+
+/* What an episode is for. */
+struct operation {
+	__u64 form, value;
+};
+
 struct record_begin {
 	struct record head;
+	__u64 episode;
 	struct identity who;
-	__u64 serial;
-	__u64 operation; /* a vtable, or a handshake's name */
+	struct operation operation;
 };
 
 struct record_end {
 	struct record head;
-	__u64 serial;
-	__u64 operation;
+	__u64 episode;
+	struct operation operation;
 	struct stamps stamps;
 };
 
-/* BLOCK, HANDSHAKE_POLL, AWAITED. */
+/* SYNC, ARRIVED, CHECKED. */
+struct record_mark {
+	struct record head;
+	__u64 episode;
+};
+
+/* BLOCK, AWAITED. A thread that blocks may know only the kind of its episode. */
 struct record_thread {
 	struct record head;
+	__u64 episode;
 	struct identity who;
 	__u64 java_thread;
 	__u64 awaited;
@@ -221,9 +234,10 @@ struct record_reclaim {
 	struct cgroup_path path; /* only with RECLAIM_CGROUP */
 };
 
-struct record_stop_signal {
+struct record_signal {
 	struct record head;
-	__s32 signal, sender;
+	__s32 signal;
+	__s32 sender; /* 0: the kernel */
 	char comm[COMM_BYTES];
 };
 
@@ -238,52 +252,4 @@ struct record_sample {
 	__u64 pc, sp, fp, lr, bcp, anchor[3];
 	__u32 kind, stack_size;
 	__u8 stack[STACK_COPY_BYTES];
-};
-
-/* One JVM's addresses and offsets: see user/jvm/layout.h. */
-struct jvm_config {
-	__u32 id;
-	__u32 stops_by_lock, operation_is_object;
-	__s64 clock_offset;
-	struct stamps stamps;
-	__u64 begin_uptime, uptime_origin;
-	__u64 state, operation, thread_list;
-	__u64 variables, variables_size; /* a range that holds as many of those as fit */
-	__u32 list_length, list_threads;
-	__u32 thread_next, thread_os_thread, thread_state, thread_safepoint_state;
-	__u32 anchor[3], os_thread_id, state_in_native, state_blocked;
-};
-
-struct all_windows {
-	__s64 holds; /* of all JVMs together */
-	__u64 held_since;
-};
-
-#define NEVER_WAKE (1ULL << 40)
-
-/* User space sets these before it sleeps. They are bytes waiting in the ring. */
-struct reader {
-	__u64 wake_at;
-	__u64 patience; /* how much more, where the window stays open */
-};
-
-enum request_kind {
-	REQUEST_CALIBRATE,
-	REQUEST_WATCH, /* starts watching `pid`, or updates its configuration */
-	REQUEST_SERIAL,
-	REQUEST_FORGET,
-	REQUEST_HOLD, /* keeps its window open */
-	REQUEST_RELEASE,
-	REQUEST_STATUS,	 /* of thread `tid` */
-	REQUEST_AWAITED, /* the same, for an awaited `java_thread`, whose `tid` is the JVM's own */
-};
-
-struct request {
-	__u32 kind, pid, tid;
-	__u32 index;	    /* WATCH: an entry below MAX_JVMS that is free, or is this JVM's */
-	__u32 key;	    /* WATCH sets it, and the later kinds need it */
-	__u32 in_safepoint; /* WATCH: one may be open already */
-	__u64 java_thread;
-	__u64 serial; /* every kind that needs a key answers with that of the last safepoint */
-	struct jvm_config config;
 };

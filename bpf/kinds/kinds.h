@@ -1,0 +1,64 @@
+/* Where each kind of episode meets the scheduler: a line for each in the hooks that it needs. */
+#pragma once
+
+#include "bpf/core/hooks.h"
+#include "bpf/kinds/handshake.h"
+#include "bpf/kinds/safepoint.h"
+#include "bpf/kinds/vm_thread.h"
+
+static __always_inline void on_every_switch_out(struct jvm *jvm, struct task_struct *task,
+						bool preempted)
+{
+}
+
+static __always_inline void on_every_switch_in(struct jvm *jvm, struct task_struct *task,
+					       struct task_struct *previous)
+{
+}
+
+static __always_inline void on_every_wake(struct jvm *jvm, struct task_struct *task)
+{
+}
+
+static __always_inline bool wake_opens_window(struct jvm *jvm, struct task_struct *task)
+{
+	return is_vm_thread(jvm, task->pid);
+}
+
+static __always_inline bool switch_out_is_implied(struct jvm *jvm, struct task_struct *next,
+						  u64 now)
+{
+	return makes_way_for_vm_thread(jvm, next, now);
+}
+
+static __always_inline struct reaction on_switch_out(struct jvm *jvm, struct task_struct *task,
+						     const struct wait *wait, u64 now)
+{
+	struct reaction reaction = {0};
+	u32 tgid = task->tgid, tid = task->pid;
+
+	if (is_vm_thread(jvm, tid) && jvm->in_safepoint)
+		reaction.stage = safepoint_runner_leaves(jvm, tgid, wait, now);
+	else if (jvm->episodes)
+		handshake_thread_leaves(tgid, tid, wait, now);
+	stopped_thread_leaves(jvm, tid, wait, now);
+	reaction.releases = reaction.stage == PROBED_NONE && vm_thread_goes_idle(jvm, tid, wait);
+	return reaction;
+}
+
+static __always_inline struct reaction on_switch_in(struct jvm *jvm, struct task_struct *task)
+{
+	return (struct reaction){.releases = end_hold(jvm, task->pid)};
+}
+
+static __always_inline struct reaction on_wake(struct jvm *jvm, struct task_struct *task, u32 waker,
+					       const struct wait *call, u64 now)
+{
+	struct reaction reaction = {0};
+
+	if (is_vm_thread(jvm, task->pid))
+		reaction.flags = mark_vm_thread_awake(jvm, now);
+	if (is_vm_thread(jvm, waker) && jvm->in_safepoint)
+		reaction.stage = safepoint_runner_wakes_another(jvm, call, now);
+	return reaction;
+}

@@ -1,0 +1,7 @@
+/* The decoder's look-ups in a live JVM: its memory, and its files in /proc. */
+#pragma once
+
+#include "capture/target.h"
+
+void inspect_start(struct target *target);
+void inspect_end(struct target *target);

@@ -1,0 +1,172 @@
+#include "capture/parts.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "capture/decode/decode.h"
+#include "capture/decode/sleeps.h"
+#include "capture/decode/thread_names.h"
+#include "capture/inspect.h"
+#include "capture/kernel/now.h"
+#include "capture/part.h"
+#include "capture/stuck.h"
+
+static const struct part *const parts[] = {
+	&safepoint_part,
+	&handshake_part,
+	&findings_part,
+	&quota_part,
+};
+
+_Static_assert(RECORD_TYPE_COUNT <= 64, "a part has a bit for each type of record");
+
+#define EACH_PART(step, ...)                                      \
+	do {                                                      \
+		for (size_t i_ = 0; i_ < ARRAY_SIZE(parts); i_++) \
+			if (parts[i_]->step)                      \
+				parts[i_]->step(__VA_ARGS__);     \
+	} while (0)
+
+/* From then on the programs heed the JVM, so nothing is ever seen through half of its probes. */
+static int watch(struct target *target, bool in_safepoint)
+{
+	struct request request = {.kind = REQUEST_WATCH,
+				  .pid = target->pid,
+				  .tid = target->decoder.vm_thread,
+				  .in_safepoint = in_safepoint,
+				  .config = target->config};
+	int error = target_request(target, &request);
+
+	if (!error)
+		target->key = request.key;
+	return error;
+}
+
+/* What can be had only once its VM is up. */
+static void meet_vm(struct target *target)
+{
+	const struct capture_plan *plan = target->plan;
+
+	target->decoder.vm_thread = jvm_vm_thread(target->jvm);
+	target->follower = plan->logs->follow(target->jvm, plan->log, target->decoder.id);
+}
+
+int target_attach(struct target *target)
+{
+	int error = 0;
+
+	jvm_describe(target->jvm)->id = target->decoder.id;
+	inspect_start(target);
+	target->pidfd = (int)syscall(SYS_pidfd_open, target->pid, 0);
+	if (target->pidfd < 0)
+		return -errno;
+	if (!target->is_early) {
+		meet_vm(target);
+		if (target->plan->log && !target->follower)
+			return -EINVAL;
+	}
+	EACH_PART(configure, target);
+	for (size_t i = 0; i < ARRAY_SIZE(parts) && !error; i++)
+		error = parts[i]->attach ? parts[i]->attach(target) : 0;
+	target->attached_ns = trace_now();
+	return error ?: watch(target, !target->is_early && stuck_may_be_open(target));
+}
+
+void target_announce(struct target *target, bool now_or_never)
+{
+	if (target->announced || (target->is_early && jvm_refresh(target->jvm) && !now_or_never))
+		return;
+	if (target->is_early) {
+		meet_vm(target);
+		EACH_PART(configure, target);
+		watch(target, false);
+	}
+
+	struct event event = {.info = *jvm_describe(target->jvm)};
+
+	event.info.id = target->decoder.id;
+	target->announced = true;
+	target->count_at_attach = jvm_safepoint_count(target->jvm);
+	target_emit(target, &event, EVENT_JVM, target->attached_ns);
+	EACH_PART(announced, target);
+	target_follow_log(target);
+	if (!target->is_early)
+		stuck_at_attach(target);
+}
+
+void target_record(struct target *target, const struct record *record)
+{
+	target_announce(target, true);
+	decode_record(&target->decoder, record);
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		if (parts[i]->records & RECORD_BIT(record->type))
+			parts[i]->record(target, record);
+}
+
+bool target_follow_log(struct target *target)
+{
+	return target->follower && target->plan->logs->poll(target->follower, target->decoder.out);
+}
+
+void target_poll(struct target *target, int64_t now)
+{
+	if (!target->announced)
+		return;
+	stuck_release(target);
+	thread_names_expire(&target->decoder, now);
+	EACH_PART(poll, target, now);
+}
+
+int64_t target_missed(const struct target *target)
+{
+	if (!target->announced || target->decoder.safepoints || target->is_silent ||
+	    target->count_at_attach < 0 || target_status(target)->lost)
+		return 0;
+
+	int64_t missed = jvm_safepoint_count(target->jvm) - target->count_at_attach;
+
+	/* One may have been past its probe already as that went in. */
+	return missed > 1 ? missed : 0;
+}
+
+void target_mark_end(struct target *target)
+{
+	struct request request = {.kind = REQUEST_SERIAL};
+
+	if (!target_request(target, &request))
+		target->serial_at_end = request.serial;
+}
+
+void target_leave(struct target *target, int64_t now, bool exited)
+{
+	const struct record_decoder *decoder = &target->decoder;
+	struct event event = {
+		.gone = {.exited = exited,
+			 .unconfirmed = target->is_silent ||
+					(!decoder->safepoints && target->count_at_attach < 0),
+			 .serial = target->serial_at_end}};
+
+	if (exited && decoder->kill.head.time) {
+		event.gone.killed_ns = (int64_t)decoder->kill.head.time;
+		event.gone.killer = sleeps_of_signal(&decoder->kill);
+	}
+	EACH_PART(leave, target, &event.gone);
+	if (target->follower)
+		target->plan->logs->finish(target->follower, decoder->out);
+	target_emit(target, &event, EVENT_JVM_GONE, now);
+}
+
+void target_free(struct target *target)
+{
+	links_detach(&target->links);
+	EACH_PART(free, target);
+	if (target->follower)
+		target->plan->logs->close(target->follower);
+	inspect_end(target);
+	record_decoder_free(&target->decoder);
+	jvm_close(target->jvm);
+	if (target->pidfd >= 0)
+		close(target->pidfd);
+	free(target);
+}
