@@ -23,7 +23,7 @@ static void check_safepoint(struct sink *sink UNUSED, const struct episode *safe
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct sink view = {.wishes = {.timelines = true, .threads = true, .slowest = 2},
-			    .safepoint = check_safepoint};
+			    .episode = check_safepoint};
 	struct analysis *analysis = analysis_new(&view);
 	int fd = memfd_create("log", 0);
 	char path[32];

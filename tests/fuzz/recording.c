@@ -53,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			   .threads = true,
 			   .slowest = 3,
 			   .endless = size % 4 == 0},
-		.safepoint = show_safepoint,
+		.episode = show_safepoint,
 		.finding = show_finding,
 		.end = end,
 	};

@@ -45,12 +45,13 @@ static int keep_summary(struct sink *sink, const struct summary *summary)
 {
 	struct log_results *results = results_of(sink);
 
-	results->count = summary->safepoints;
-	results->incomplete = summary->incomplete;
+	results->count = summary_pauses(summary)->count;
+	results->incomplete = summary_pauses(summary)->incomplete;
 	results->damaged = summary->damaged_lines;
-	results->total_ns = summary->total.sum_ns;
-	results->reach_ns = summary->phases[PHASE_REACH].count ? summary->phases[PHASE_REACH].sum_ns
-							       : NS_UNKNOWN;
+	results->total_ns = summary_pauses(summary)->total.sum_ns;
+	results->reach_ns = summary_pauses(summary)->phases[PHASE_REACH].count
+				    ? summary_pauses(summary)->phases[PHASE_REACH].sum_ns
+				    : NS_UNKNOWN;
 	results->duration_ns = summary->duration_ns;
 	for (size_t i = 0; i < summary->notes.count; i++)
 		text_addf(&results->notes, "%s\n", summary->notes.items[i]);
@@ -68,7 +69,7 @@ void log_results_reset(struct log_results *results)
 		.sink = {.wishes = {.timelines = true, .threads = true},
 			 .start = keep_start,
 			 .jvm = keep_jvm,
-			 .safepoint = keep_safepoint,
+			 .episode = keep_safepoint,
 			 .finding = keep_finding,
 			 .end = keep_summary},
 	};

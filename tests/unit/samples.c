@@ -76,7 +76,7 @@ struct episode *sample_safepoint(struct arena *arena, int64_t begin_ns, int64_t 
 		verdict->stack = stack;
 		verdict->depth = ARRAY_SIZE(stack);
 	}
-	episode_init(safepoint, &sample_jvm);
+	episode_init(safepoint, &sample_jvm, KIND_SAFEPOINT);
 	safepoint->operation = "ThreadDump";
 	safepoint->begin_ns = begin_ns;
 	safepoint->has_begin = safepoint->complete = true;

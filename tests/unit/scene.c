@@ -1,5 +1,8 @@
 #include "scene.h"
 
+#include "views/words/advice.h"
+#include "views/words/evidence.h"
+
 #define ORIGIN_NS (1000 * NS_PER_S)
 
 static void on_safepoint(struct sink *sink, const struct episode *safepoint)
@@ -13,8 +16,9 @@ static int on_end(struct sink *sink, const struct summary *summary)
 {
 	struct scene *scene = container_of(sink, struct scene, sink);
 
-	scene->safepoints = summary->safepoints;
-	scene->incomplete = summary->incomplete;
+	scene->safepoints = summary_pauses(summary)->count;
+	scene->incomplete = summary_pauses(summary)->incomplete;
+	scene->diagnosis = summary->jvms.items[0]->diagnosis;
 	return 0;
 }
 
@@ -48,8 +52,9 @@ void scene_start(struct scene *scene, const struct jvm_info *info)
 
 	*scene = (struct scene){
 		.sink = {.wishes = {.timelines = true, .threads = true, .slowest = 2},
-			 .safepoint = on_safepoint,
-			 .end = on_end}};
+			 .episode = on_safepoint,
+			 .end = on_end},
+		.gone.throttled_ns = NS_UNKNOWN};
 	scene->analysis = analysis_new(&scene->sink);
 	scene_event(scene, -1000, (struct event){EVENT_START, .start = {.live = true}});
 	scene_event(scene, -1000, (struct event){EVENT_JVM, .info = info ? *info : usual});
@@ -61,9 +66,9 @@ void scene_start(struct scene *scene, const struct jvm_info *info)
 const struct episode *scene_finish(struct scene *scene, int64_t us)
 {
 	scene_event(scene, us, (struct event){.type = EVENT_TICK});
-	scene_event(scene, us,
-		    (struct event){EVENT_JVM_GONE,
-				   .gone = {.serial = scene->serial, .throttled_ns = NS_UNKNOWN}});
+	scene->gone.serial = scene->serial;
+	scene->gone.killed_ns += scene->gone.killed_ns ? ORIGIN_NS : 0;
+	scene_event(scene, us, (struct event){EVENT_JVM_GONE, .gone = scene->gone});
 	analysis_finish(scene->analysis);
 	return scene->seen.count ? scene->seen.items[0] : NULL;
 }
@@ -73,6 +78,33 @@ void scene_free(struct scene *scene)
 	analysis_free(scene->analysis);
 	vec_free(&scene->seen);
 	arena_free(&scene->arena);
+}
+
+static const char *words_of(struct scene *scene, const struct verdict *verdict,
+			    void (*write)(struct text *, const struct episode *,
+					  const struct verdict *))
+{
+	struct text words = {0};
+
+	vec_each(episode, &scene->seen)
+		for (size_t i = 0; i < (*episode)->verdict_count; i++)
+			if (verdict == &(*episode)->verdicts[i])
+				write(&words, *episode, verdict);
+
+	const char *kept = arena_strdup(&scene->arena, text_str(&words));
+
+	text_free(&words);
+	return kept;
+}
+
+const char *advice_of(struct scene *scene, const struct verdict *verdict)
+{
+	return words_of(scene, verdict, words_advice);
+}
+
+const char *detail_of(struct scene *scene, const struct verdict *verdict)
+{
+	return words_of(scene, verdict, words_detail);
 }
 
 void run(struct scene *scene, int64_t us, int32_t tid, int32_t cpu)

@@ -22,6 +22,8 @@ struct scene {
 	struct arena arena;
 	VEC(const struct episode *) seen;
 	int64_t safepoints, incomplete;
+	struct diagnosis diagnosis;
+	struct event_jvm_gone gone; /* how the JVM goes, but for its last serial */
 	uint64_t serial;
 	int64_t begin_us;
 };
@@ -32,6 +34,9 @@ void scene_event(struct scene *scene, int64_t us, struct event event);
 /* Ends the trace, and returns the first safepoint that came out. */
 const struct episode *scene_finish(struct scene *scene, int64_t us);
 void scene_free(struct scene *scene);
+/* The words for a verdict of one of its episodes; "" for none. They last as long as the scene. */
+const char *advice_of(struct scene *scene, const struct verdict *verdict);
+const char *detail_of(struct scene *scene, const struct verdict *verdict);
 
 /* The requester wakes the VM thread at `woken`, which is on CPU 0 from `begin`, and begins. */
 void request(struct scene *scene, int64_t woken, int64_t begin);

@@ -121,7 +121,7 @@ TEST(a_handshake_blames_the_last_thread_to_poll)
 
 	const struct episode *handshake = scene_finish(&scene, 40000);
 
-	assert_true(handshake->handshake && handshake->complete);
+	assert_true(handshake->kind == KIND_HANDSHAKE && handshake->complete);
 	assert_int_equal(handshake->verdicts->step.cause, CAUSE_RUNNING);
 	assert_int_equal(handshake->verdicts->step.tid, WORKER);
 	assert_int_equal(scene.safepoints, 0);

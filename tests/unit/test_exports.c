@@ -6,8 +6,6 @@
 #include "views/exports/hlog.h"
 #include "views/exports/trace_event.h"
 #include "views/text/hist_view.h"
-#include "views/text/stat_view.h"
-#include "views/text/trace_view.h"
 
 static struct arena arena;
 static struct captured out;
@@ -38,11 +36,11 @@ TEST(folded_stacks_add_up_to_the_delay)
 	mixed->cause_ns[CAUSE_BACKOFF] = 300;
 	mixed->cause_ns[CAUSE_RUNNING] += 20;
 	cut->complete = false;
-	view->safepoint(view, mixed);
-	view->safepoint(view, cut);
-	view->safepoint(view, loop_at(0));
-	view->safepoint(view, sample_safepoint(&arena, 0, 9, CAUSE_RUNQUEUE, "a;b\n 1", 1));
-	capture_end(&out, view, &(struct summary){.safepoints = 3});
+	view->episode(view, mixed);
+	view->episode(view, cut);
+	view->episode(view, loop_at(0));
+	view->episode(view, sample_safepoint(&arena, 0, 9, CAUSE_RUNQUEUE, "a;b\n 1", 1));
+	capture_end(&out, view, &(struct summary){0});
 	assert_string_equal(out.text, "backoff 300\n"
 				      "running 20\n"
 				      "running;worker;Ledger.handle;Ledger.checksum 10000000\n"
@@ -59,9 +57,9 @@ TEST(a_folded_stack_never_ends_in_a_number)
 		struct episode *safepoint = sample_safepoint(&arena, 0, 9, CAUSE_IO, threads[i], 1);
 
 		((struct verdict *)safepoint->verdicts)->subject = NULL;
-		view->safepoint(view, safepoint);
+		view->episode(view, safepoint);
 	}
-	capture_end(&out, view, &(struct summary){.safepoints = 3});
+	capture_end(&out, view, &(struct summary){0});
 	assert_string_equal(out.text, "io;Worker 2 of 3rd 9\nio;Worker_1.5 9\nio;tid_101 9\n");
 	folded_view_free(view);
 }
@@ -71,9 +69,9 @@ TEST(hlog_puts_intervals_in_order)
 	struct sink *view = hlog_view_new(&out.file);
 
 	sample_start(view);
-	view->safepoint(view, loop_at(9 * NS_PER_S));
-	view->safepoint(view, loop_at(2 * NS_PER_S + 1));
-	view->safepoint(view, loop_at(2 * NS_PER_S + 2));
+	view->episode(view, loop_at(9 * NS_PER_S));
+	view->episode(view, loop_at(2 * NS_PER_S + 1));
+	view->episode(view, loop_at(2 * NS_PER_S + 2));
 	capture_end(&out, view, &(struct summary){0});
 	assert_contains(out.text, "#[StartTime: 1700000000.000 ");
 	assert_contains(out.text, "Histogram\"\n2.000,1.000,5.100,HISTF");
@@ -87,8 +85,8 @@ TEST(trace_events_never_overlap_or_precede_the_start)
 	struct sink *view = trace_event_view_new(&out.file);
 
 	sample_start(view);
-	view->safepoint(view, loop_at(-NS_PER_MS));
-	view->safepoint(view, loop_at(4 * NS_PER_MS));
+	view->episode(view, loop_at(-NS_PER_MS));
+	view->episode(view, loop_at(4 * NS_PER_MS));
 	capture_end(&out, view, &(struct summary){0});
 	assert_contains(out.text, "\"tid\":102,\"ts\":0.000,\"dur\":4000.000,");
 	assert_contains(out.text, "\"tid\":102,\"ts\":4100.000,\"dur\":4900.000,");
@@ -108,8 +106,8 @@ TEST(trace_keeps_jvms_of_one_pid_apart)
 	later->operation = "Later";
 	sample_start(view);
 	view->jvm(view, &restarted);
-	view->safepoint(view, loop_at(0));
-	view->safepoint(view, later);
+	view->episode(view, loop_at(0));
+	view->episode(view, later);
 	capture_end(&out, view, &(struct summary){0});
 	assert_contains(out.text, "\"ThreadDump\",\"pid\":42,");
 	assert_contains(out.text, "\"Later\",\"pid\":4194314,");
@@ -121,10 +119,10 @@ TEST(a_handshake_takes_nothing_from_the_safepoint_that_it_overlaps)
 	struct sink *view = trace_event_view_new(&out.file);
 	struct episode *handshake = loop_at(NS_PER_MS);
 
-	handshake->handshake = true;
+	handshake->kind = KIND_HANDSHAKE;
 	sample_start(view);
-	view->safepoint(view, handshake);
-	view->safepoint(view, loop_at(0));
+	view->episode(view, handshake);
+	view->episode(view, loop_at(0));
 	capture_end(&out, view, &(struct summary){0});
 	assert_contains(out.text,
 			"\"reach\",\"pid\":42,\"tid\":4194311,\"ts\":0.000,\"dur\":5000.000}");
@@ -139,9 +137,9 @@ TEST(trace_keeps_every_slice_and_the_detail_of_the_abnormal)
 
 	sample_start(view);
 	for (int i = 0; i < count; i++)
-		view->safepoint(view, sample_safepoint(&arena, i * NS_PER_MS, 1000, CAUSE_RUNNING,
-						       "quick", 1));
-	view->safepoint(view, loop_at(count * NS_PER_MS));
+		view->episode(view, sample_safepoint(&arena, i * NS_PER_MS, 1000, CAUSE_RUNNING,
+						     "quick", 1));
+	view->episode(view, loop_at(count * NS_PER_MS));
 	capture_end(&out, view, &(struct summary){0});
 	assert_int_equal(count_occurrences(out.text, "\"ThreadDump\""), count + 1);
 	assert_contains(out.text, "\"tid\":102,\"ts\":5000000.000,\"dur\":5000.000,");
@@ -167,25 +165,45 @@ TEST(hist_counts_each_value_in_the_row_that_names_it)
 	histogram_free(&thread.metrics[METRIC_ARRIVE]);
 }
 
-TEST(a_trace_that_ends_inside_its_only_safepoint_gives_no_all_clear)
+TEST(slices_do_not_overlap_in_floating_point)
 {
-	const struct episode *open[] = {loop_at(0)};
-	struct episode *cut = (struct episode *)open[0];
-	struct jvm_summary jvm = {.info = &sample_jvm};
-	const struct summary summary = {
-		.incomplete = 1, .open = {open, 1, 1}, .jvms = {&jvm, 1, 1}};
-	struct stat_view stat;
-	struct trace_view trace;
+	struct sink *view = trace_event_view_new(&out.file);
+	const char *const slice = "\"tid\":4194311,\"ts\":";
+	double end_us = 0;
+	size_t count = 0;
 
-	cut->complete = false;
-	cut->open_ns = cut->total_ns;
-	stat_view_init(&stat, false, 5, RANK_BY_TOTAL);
-	trace_view_init(&trace, false, 0);
-	stat.printer.out = trace.printer.out = out.file;
-	assert_int_equal(trace.printer.sink.end(&trace.printer.sink, &summary), 0);
-	capture_end(&out, &stat.printer.sink, &summary);
-	assert_contains(out.text, "in Ledger.checksum (C2)");
-	assert_null(strstr(out.text, "0 slow"));
+	sample_start(view);
+	for (int64_t i = 1; i <= 200; i++)
+		view->episode(view, sample_safepoint(&arena, i * 7654321987, 2000001 + 37 * i,
+						     CAUSE_RUNNING, "worker", 1));
+	capture_end(&out, view, &(struct summary){0});
+	for (char *at = out.text; (at = strstr(at, slice)); count++) {
+		double begin_us = strtod(at + strlen(slice), &at);
+
+		assert_true(begin_us >= end_us);
+		end_us = begin_us + strtod(at + strlen(",\"dur\":"), &at);
+	}
+	assert_int_equal(count, 400);
+	trace_event_view_free(view);
+}
+
+TEST(each_kind_has_its_own_root_frame_and_tags)
+{
+	struct sink *folded = folded_view_new(&out.file), *hlog = hlog_view_new(&out.file);
+	struct episode *handshake = loop_at(0);
+
+	handshake->kind = KIND_HANDSHAKE;
+	folded->episode(folded, handshake);
+	hlog->episode(hlog, handshake);
+	assert_int_equal(folded->end(folded, &(struct summary){0}), 0);
+	capture_end(&out, hlog, &(struct summary){0});
+	assert_contains(out.text,
+			"handshake;running;worker;Ledger.handle;Ledger.checksum 5000000\n");
+	assert_contains(out.text, "\nTag=handshake,0.000,1.000,5.100,");
+	assert_contains(out.text, "\nTag=handshake-delay,0.000,1.000,5.000,");
+	assert_null(strstr(out.text, "\n0.000,"));
+	folded_view_free(folded);
+	hlog_view_free(hlog);
 }
 
 TEST(a_source_without_the_data_is_refused)
@@ -195,8 +213,8 @@ TEST(a_source_without_the_data_is_refused)
 
 	bare->has_begin = false;
 	for (size_t i = 0; i < ARRAY_SIZE(views); i++) {
-		views[i]->safepoint(views[i], bare);
-		assert_true(views[i]->end(views[i], &(struct summary){.safepoints = 1}) < 0);
+		views[i]->episode(views[i], bare);
+		assert_true(views[i]->end(views[i], &(struct summary){0}) < 0);
 	}
 	assert_int_equal(fclose(out.file), 0);
 	assert_int_equal(out.length, 0);
@@ -217,7 +235,8 @@ int main(void)
 		CASE(a_handshake_takes_nothing_from_the_safepoint_that_it_overlaps),
 		CASE(trace_keeps_every_slice_and_the_detail_of_the_abnormal),
 		CASE(hist_counts_each_value_in_the_row_that_names_it),
-		CASE(a_trace_that_ends_inside_its_only_safepoint_gives_no_all_clear),
+		CASE(slices_do_not_overlap_in_floating_point),
+		CASE(each_kind_has_its_own_root_frame_and_tags),
 		CASE(a_source_without_the_data_is_refused),
 	};
 

@@ -36,13 +36,13 @@ static void pause_for(const char *operation, int64_t begin_ns, int64_t total_ns)
 {
 	struct episode safepoint;
 
-	episode_init(&safepoint, &it.jvm);
+	episode_init(&safepoint, &it.jvm, KIND_SAFEPOINT);
 	safepoint.operation = operation;
 	safepoint.has_begin = safepoint.complete = true;
 	safepoint.begin_ns = begin_ns;
 	safepoint.total_ns = total_ns;
-	safepoint.requester_tid = 7;
-	safepoint.requester = "profiler";
+	safepoint.requester.tid = 7;
+	safepoint.requester.thread = "profiler";
 	findings_safepoint(it.findings, &safepoint);
 }
 

@@ -31,7 +31,7 @@ static int tear_down(void **state UNUSED)
 static void send(int64_t begin_ns, int64_t delay_ns, enum cause cause, const char *name,
 		 size_t threads)
 {
-	view->safepoint(view, sample_safepoint(&arena, begin_ns, delay_ns, cause, name, threads));
+	view->episode(view, sample_safepoint(&arena, begin_ns, delay_ns, cause, name, threads));
 	arena_reset(&arena);
 }
 
@@ -97,7 +97,7 @@ TEST(the_largest_overview_fits_the_size_limit)
 
 	for (int i = 0; i < OVERVIEW_MAX_POINTS; i++) {
 		safepoint->begin_ns += 30 * NS_PER_S;
-		view->safepoint(view, safepoint);
+		view->episode(view, safepoint);
 	}
 	end();
 	assert_in_range(out.length, 0, SIZE_LIMIT - room_for_lists);

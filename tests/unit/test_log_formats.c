@@ -189,8 +189,8 @@ TEST(jdk26_trace_gives_each_thread_its_times)
 	assert_int_equal(results.incomplete, 1);
 	assert_int_equal(safepoint_at(0)->log_passes, 3);
 	assert_int_equal(safepoint_at(0)->verdicts[0].step.tid, 71);
-	assert_non_null(
-		strstr(safepoint_at(0)->verdicts[0].detail, "return poll at 0x7f00000abc00"));
+	assert_string_equal(thread_of(0, 71)->poll_kind, "return");
+	assert_int_equal(thread_of(0, 71)->poll_pc, 0x7f00000abc00);
 	assert_int_equal(thread_of(0, 71)->ns[METRIC_ARRIVE], 8500000);
 	assert_int_equal(thread_of(0, 71)->ns[METRIC_RESUME], 2000000);
 	assert_int_equal(thread_of(0, 71)->ns[METRIC_STOPPED], 3400000);
@@ -213,7 +213,7 @@ TEST(no_thread_is_blamed_for_a_late_vm_thread)
 				 "[18900100ns] Thread 0x00007f0000000010 [71] is now blocked\n"
 				 "[20000000ns] " SLOW_SUMMARY "\n");
 	assert_int_equal(safepoint_at(0)->verdicts[0].step.tid, 0);
-	assert_string_equal(safepoint_at(0)->verdicts[0].subject, "the VM thread");
+	assert_int_equal(safepoint_at(0)->verdicts[0].lateness, LATE_VM_THREAD);
 }
 
 #define RUNNING(tid) \
@@ -262,7 +262,7 @@ TEST(handshakes_are_not_safepoints)
 		"[1.0s] Handshake \"Shenandoah Flush SATB\", Targeted threads: 12, Executed by requesting thread: 10, Total completion time: 4000000 ns, more\n"
 		"[2.0s] " SLOW_SUMMARY "\n");
 	assert_int_equal(results.count, 1);
-	assert_true(safepoint_at(0)->handshake);
+	assert_true(safepoint_at(0)->kind == KIND_HANDSHAKE);
 	assert_string_equal(safepoint_at(0)->operation, "Shenandoah Flush SATB");
 	assert_int_equal(safepoint_at(0)->total_ns, 4000000);
 }

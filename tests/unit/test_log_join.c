@@ -54,7 +54,7 @@ static struct episode make_traced(int64_t begin_ns, int64_t reach_ns, int64_t to
 {
 	struct episode traced;
 
-	episode_init(&traced, &jvm);
+	episode_init(&traced, &jvm, KIND_SAFEPOINT);
 	traced.operation = "Op";
 	traced.complete = traced.has_begin = true;
 	traced.begin_ns = begin_ns;
@@ -109,14 +109,14 @@ static void add_pair(const struct scene *scene, struct poll *poll, struct episod
 	struct event line = make_line(&traced, scene->exact ? idle_ns : NS_UNKNOWN);
 	int64_t stamp_ns = START_NS + traced.begin_ns + traced.total_ns + scene->log_shift_ns;
 
-	line.logged.passes = traced.requester_tid;
+	line.logged.passes = traced.requester.tid;
 	if (scene->error_ns) {
 		line.logged.earliest_ns = stamp_ns - below(scene->error_ns);
 		line.logged.latest_ns = line.logged.earliest_ns + scene->error_ns;
 	}
 	if (!scene->exact)
 		line.logged.total_ns += scene->steady ? 700 + below(200) : below(20000);
-	if (scene->altered_from && traced.requester_tid >= scene->altered_from)
+	if (scene->altered_from && traced.requester.tid >= scene->altered_from)
 		line.logged.total_ns += scene->exact ? 1 : 3 * NS_PER_MS;
 	if (!scene->unlogged || below(scene->unlogged))
 		*vec_push(&poll->lines) = line;
@@ -147,7 +147,7 @@ static int play(const struct scene *scene, uint64_t seed)
 
 		struct episode traced = make_traced(now_ns + idle_ns, 2000, total_ns);
 
-		traced.requester_tid = number;
+		traced.requester.tid = number;
 		now_ns += idle_ns + total_ns;
 		while (now_ns > poll.end_ns)
 			deliver(scene, &poll);
@@ -158,8 +158,8 @@ static int play(const struct scene *scene, uint64_t seed)
 	vec_free(&poll.traced);
 	vec_free(&poll.lines);
 	vec_each(each, &results.safepoints) {
-		assert_true((*each)->log_followed && (*each)->requester_tid > previous);
-		previous = (*each)->requester_tid;
+		assert_true((*each)->log_followed && (*each)->requester.tid > previous);
+		previous = (*each)->requester.tid;
 		assert_int_equal((*each)->log_passes, (*each)->log_matched ? previous : 0);
 		joined += (*each)->log_matched;
 	}

@@ -7,11 +7,11 @@ static int check_format_1(struct sink *sink UNUSED, const struct summary *summar
 {
 	const struct episode *slowest;
 
-	assert_int_equal(summary->safepoints, 4);
-	assert_int_equal(summary->incomplete, 1);
+	assert_int_equal(summary_pauses(summary)->count, 4);
+	assert_int_equal(summary_pauses(summary)->incomplete, 1);
 	assert_int_equal(summary->notes.count, 0);
-	assert_int_equal(summary->slowest.count, 1);
-	slowest = summary->slowest.items[0];
+	assert_int_equal(summary_pauses(summary)->slowest.count, 1);
+	slowest = summary_pauses(summary)->slowest.items[0];
 	assert_string_equal(slowest->jvm->main, "Ledger");
 	assert_string_equal(slowest->operation, "FindDeadlocks");
 	assert_int_equal(slowest->total_ns, 39990206); /* as in the JVM's log */

@@ -42,9 +42,9 @@ TEST(counts_complete_safepoints_exactly)
 	struct episode *cut = delayed(NS_PER_S);
 
 	cut->complete = false;
-	prometheus_safepoint(view, cut);
-	prometheus_safepoint(view, delayed(50 * NS_PER_MS));
-	prometheus_safepoint(view, delayed(1001));
+	prometheus_episode(view, cut);
+	prometheus_episode(view, delayed(50 * NS_PER_MS));
+	prometheus_episode(view, delayed(1001));
 	scrape_at(0);
 	assert_contains(page.data, "reach_seconds_bucket" JVM ",le=\"0.025\"} 1\n");
 	assert_contains(page.data, "reach_seconds_bucket" JVM ",le=\"0.05\"} 2\n");
@@ -63,8 +63,8 @@ TEST(recent_maximum_lasts_longer_than_a_scrape_interval)
 	const char *sample = "recent_max_delay_seconds" JVM ",cause=\"runqueue\"} 0.080000000\n";
 
 	scrape_at(29 * NS_PER_S);
-	prometheus_safepoint(view, delayed(80 * NS_PER_MS));
-	prometheus_safepoint(view, delayed(3 * NS_PER_MS));
+	prometheus_episode(view, delayed(80 * NS_PER_MS));
+	prometheus_episode(view, delayed(3 * NS_PER_MS));
 	assert_int_equal(count_occurrences(scrape_at(119 * NS_PER_S), sample), 1);
 	assert_null(strstr(scrape_at(120 * NS_PER_S), "recent_max_delay_seconds{"));
 }
@@ -76,14 +76,14 @@ TEST(open_safepoint_ages_until_it_ends)
 	open->open_ns = NS_PER_S;
 	open->complete = false;
 	open->stuck = true;
-	handshake->handshake = true;
-	prometheus_safepoint(view, open);
-	prometheus_safepoint(view, handshake);
+	handshake->kind = KIND_HANDSHAKE;
+	prometheus_episode(view, open);
+	prometheus_episode(view, handshake);
 	scrape_at(8 * NS_PER_S);
 	assert_contains(page.data, "safepoint_open_seconds" JVM "} 7\n");
 	assert_contains(page.data, "incomplete_total" JVM "} 0\n");
 	assert_contains(page.data, "handshake_duration_seconds_count" JVM "} 1\n");
-	prometheus_safepoint(view, delayed(7 * NS_PER_S));
+	prometheus_episode(view, delayed(7 * NS_PER_S));
 	scrape_at(9 * NS_PER_S);
 	assert_contains(page.data, "safepoint_open_seconds" JVM "} 0\n");
 	assert_contains(page.data, "safepoint_duration_seconds_count" JVM "} 1\n");
@@ -133,7 +133,7 @@ TEST(label_sets_are_bounded)
 		struct jvm_info jvm = {.id = 2 + i, .pid = 1000 + i};
 
 		safepoint->operation = arena_printf(&arena, "Op%d", i);
-		prometheus_safepoint(view, safepoint);
+		prometheus_episode(view, safepoint);
 		prometheus_jvm(view, &jvm);
 		prometheus_jvm_gone(view, &jvm);
 	}

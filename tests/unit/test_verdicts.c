@@ -30,7 +30,7 @@ static const struct verdict *expect_verdict(enum cause cause, int32_t tid, int64
 	for (size_t i = 0; i < safepoint->path.count; i++)
 		sum += safepoint->path.steps[i].ns;
 	assert_int_equal(sum, safepoint->total_ns);
-	assert_string_equal(cause_names[safepoint->verdicts->step.cause], cause_names[cause]);
+	assert_string_equal(causes[safepoint->verdicts->step.cause].name, causes[cause].name);
 	assert_int_equal(safepoint->verdicts->step.tid, tid);
 	assert_int_equal(safepoint->verdicts->thread_ns, US(us));
 	return safepoint->verdicts;
@@ -69,7 +69,7 @@ TEST(a_loop_is_named_by_most_of_its_samples)
 	const struct verdict *verdict = expect_verdict(CAUSE_RUNNING, WORKER, 50000);
 
 	assert_string_equal(verdict->method, "App.loop");
-	assert_non_null(strstr(verdict->advice, "-XX:+UseCountedLoopSafepoints"));
+	assert_non_null(strstr(advice_of(&scene, verdict), "-XX:+UseCountedLoopSafepoints"));
 }
 
 TEST(without_samples_there_is_no_method_and_no_loop_advice)
@@ -80,7 +80,7 @@ TEST(without_samples_there_is_no_method_and_no_loop_advice)
 	const struct verdict *verdict = expect_verdict(CAUSE_RUNNING, WORKER, 50000);
 
 	assert_null(verdict->method);
-	assert_null(verdict->advice);
+	assert_string_equal(advice_of(&scene, verdict), "");
 }
 
 TEST(a_short_run_is_no_methods_fault_even_in_a_slow_safepoint)
@@ -96,7 +96,7 @@ TEST(a_short_run_is_no_methods_fault_even_in_a_slow_safepoint)
 	const struct verdict *verdict = expect_verdict(CAUSE_RUNNING, WORKER, 1500);
 
 	assert_null(verdict->method);
-	assert_null(verdict->advice);
+	assert_string_equal(advice_of(&scene, verdict), "");
 }
 
 TEST(a_stub_gets_its_java_caller_and_no_loop_advice)
@@ -109,7 +109,7 @@ TEST(a_stub_gets_its_java_caller_and_no_loop_advice)
 	const struct verdict *verdict = expect_verdict(CAUSE_RUNNING, WORKER, 50000);
 
 	assert_string_equal(verdict->method, "App.caller");
-	assert_null(strstr(verdict->advice, "Loop"));
+	assert_null(strstr(advice_of(&scene, verdict), "Loop"));
 }
 
 TEST(a_flag_that_is_set_is_not_advised)
@@ -123,7 +123,7 @@ TEST(a_flag_that_is_set_is_not_advised)
 	show_running(WORKER);
 	sample(&scene, 4000, WORKER, "App.loop", FRAME_COMPILED);
 	worker_arrives();
-	assert_null(strstr(expect_verdict(CAUSE_RUNNING, WORKER, 50000)->advice, "-XX"));
+	assert_null(strstr(advice_of(&scene, expect_verdict(CAUSE_RUNNING, WORKER, 50000)), "-XX"));
 }
 
 TEST(the_offender_is_who_had_that_cpu_longest)
@@ -138,7 +138,7 @@ TEST(the_offender_is_who_had_that_cpu_longest)
 	const struct verdict *verdict = expect_verdict(CAUSE_RUNQUEUE, WORKER, 49990);
 
 	assert_string_equal(verdict->subject, "batch-job");
-	assert_null(strstr(verdict->detail, "elsewhere"));
+	assert_null(strstr(detail_of(&scene, verdict), "elsewhere"));
 	assert_null(verdict->method);
 }
 
@@ -155,12 +155,16 @@ static const struct verdict *wait_behind_own_thread(int64_t until_us)
 
 TEST(its_own_threads_are_blamed_for_most_of_a_wait)
 {
-	assert_string_equal(wait_behind_own_thread(30000)->subject, "this JVM's own threads");
+	assert_int_equal(verdict_behind(wait_behind_own_thread(30000)), BEHIND_OWN_THREADS);
 }
 
 TEST(but_not_for_merely_the_largest_part)
 {
-	assert_string_equal(wait_behind_own_thread(20000)->subject, "the neighbouring JVM");
+	const struct verdict *verdict = wait_behind_own_thread(20000);
+
+	assert_int_equal(verdict_behind(verdict), BEHIND_MANY);
+	assert_null(verdict->subject);
+	assert_non_null(strstr(advice_of(&scene, verdict), "saturated"));
 }
 
 TEST(a_thread_that_was_moved_did_not_wait_behind_its_new_cpu)
@@ -342,7 +346,7 @@ TEST(a_slow_request_is_delay_outside_the_total)
 	assert_int_equal(expect_verdict(CAUSE_RUNQUEUE, VM, 543000)->step.phase, PHASE_REQUEST);
 	assert_int_equal(scene.seen.items[0]->request_ns, US(543000));
 	assert_int_equal(scene.seen.items[0]->total_ns, US(3010));
-	assert_string_equal(scene.seen.items[0]->requester, "requester");
+	assert_string_equal(scene.seen.items[0]->requester.thread, "requester");
 }
 
 TEST(waiting_for_a_thread_that_was_not_seen_is_unexplained)
@@ -411,8 +415,8 @@ TEST(each_holder_of_a_lock_answers_for_its_own_turn)
 
 	const struct verdict *verdict = expect_verdict(CAUSE_IO, OTHER, 30000);
 
-	assert_true(verdict->held_lock);
-	assert_non_null(strstr(verdict->detail, "Threads_lock"));
+	assert_true(held_a_lock(verdict));
+	assert_non_null(strstr(detail_of(&scene, verdict), "Threads_lock"));
 }
 
 TEST(a_stall_of_a_minute_keeps_its_culprit)

@@ -3,13 +3,15 @@
 #include "analysis/engine/traced_jvm.h"
 #include "analysis/findings/findings.h"
 #include "analysis/join/log_stage.h"
+#include "analysis/problems/diagnose.h"
 #include "analysis/summarize.h"
 
 struct known_jvm {
-	struct jvm_info *info;
+	struct jvm_info info;
 	struct arena arena;
 	struct traced_jvm *traced; /* NULL for one known from its log alone */
-	size_t position;	   /* in the summary's list */
+	struct ledger ledger;
+	struct jvm_summary summary;
 };
 
 struct analysis {
@@ -24,12 +26,12 @@ struct analysis {
 	struct table jvms; /* by id, until they have gone */
 	VEC(struct known_jvm *) departed;
 	bool started;
-	int64_t start_ns, next_interval_ns;
+	int64_t start_ns, wall_ns, next_interval_ns;
 };
 
-static void on_explained(struct traced_context *context, const struct episode *safepoint)
+static void on_explained(struct traced_context *context, const struct episode *episode)
 {
-	log_stage_traced(container_of(context, struct analysis, traced)->log_stage, safepoint);
+	log_stage_traced(container_of(context, struct analysis, traced)->log_stage, episode);
 }
 
 static void advance_clock(struct analysis *analysis, int64_t now_ns)
@@ -46,17 +48,24 @@ static void advance_clock(struct analysis *analysis, int64_t now_ns)
 	analysis->next_interval_ns = add_saturating(now_ns - now_ns % interval_ns, interval_ns);
 }
 
-static void on_safepoint(struct sink *results, const struct episode *safepoint)
+static struct known_jvm *known(const struct jvm_info *info)
+{
+	return container_of(info, struct known_jvm, info);
+}
+
+static void on_episode(struct sink *results, const struct episode *episode)
 {
 	struct analysis *analysis = container_of(results, struct analysis, results);
 
 	/* A log has no ticks. */
-	if (safepoint->jvm->from_log && safepoint->has_begin)
-		advance_clock(analysis, safepoint->begin_ns + MAX(safepoint->total_ns, 0));
-	summarizer_safepoint(&analysis->summarizer, safepoint);
-	sink_call(analysis->view, safepoint, safepoint);
-	if (safepoint->open_ns == NS_UNKNOWN)
-		findings_safepoint(analysis->findings, safepoint);
+	if (episode->jvm->from_log && episode->has_begin)
+		advance_clock(analysis, episode->begin_ns + MAX(episode->total_ns, 0));
+	summarizer_episode(&analysis->summarizer, &known(episode->jvm)->summary, episode);
+	sink_call(analysis->view, episode, episode);
+	if (episode_is_open(episode))
+		return;
+	ledger_episode(&known(episode->jvm)->ledger, episode);
+	findings_safepoint(analysis->findings, episode);
 }
 
 static void on_finding(struct sink *results, const struct finding *finding)
@@ -64,12 +73,20 @@ static void on_finding(struct sink *results, const struct finding *finding)
 	struct analysis *analysis = container_of(results, struct analysis, results);
 
 	summarizer_finding(&analysis->summarizer, finding);
+	ledger_finding(&known(finding->jvm)->ledger, finding);
 	sink_call(analysis->view, finding, finding);
+}
+
+static void on_claim(struct sink *results UNUSED, const struct claim *claim)
+{
+	ledger_claim(&known(claim->jvm)->ledger, claim);
 }
 
 static void start(struct analysis *analysis, const struct event *event)
 {
 	analysis->started = true;
+	analysis->wall_ns = event->start.wall_ns;
+	analysis->traced.explainer.cpus = event->start.cpus;
 	analysis->start_ns = analysis->traced.explainer.start_ns = event->time_ns;
 	sink_call(analysis->view, start,
 		  &(struct trace_start){event->start.wall_ns, event->start.live});
@@ -77,21 +94,19 @@ static void start(struct analysis *analysis, const struct event *event)
 
 static void add_jvm(struct analysis *analysis, const struct event *event)
 {
-	struct summary *summary = &analysis->summarizer.summary;
 	struct known_jvm *jvm = xcalloc(1, sizeof(*jvm));
 
-	jvm->info = jvm_info_copy(&jvm->arena, &event->info);
-	jvm->info->id = event->jvm;
-	if (!jvm->info->from_log)
-		jvm->traced = traced_jvm_new(&analysis->traced, jvm->info);
+	jvm->info = *jvm_info_copy(&jvm->arena, &event->info);
+	jvm->info.id = event->jvm;
+	jvm->summary.info = &jvm->info;
+	if (!jvm->info.from_log)
+		jvm->traced = traced_jvm_new(&analysis->traced, &jvm->info);
+	ledger_open(&jvm->ledger, &jvm->info, event->time_ns - analysis->start_ns,
+		    analysis->wall_ns);
 	table_put(&analysis->jvms, event->jvm, jvm);
-	if (!analysis->view->wishes.endless) {
-		jvm->position = summary->jvms.count;
-		*vec_push(&summary->jvms) =
-			(struct jvm_summary){jvm->info, NS_UNKNOWN, false, false};
-	}
-	sink_call(analysis->view, jvm, jvm->info);
-	findings_event(analysis->findings, jvm->info, event, analysis->start_ns);
+	summarizer_jvm(&analysis->summarizer, &jvm->summary);
+	sink_call(analysis->view, jvm, &jvm->info);
+	findings_event(analysis->findings, &jvm->info, event, analysis->start_ns);
 }
 
 static void free_jvm(void *pointer)
@@ -99,24 +114,35 @@ static void free_jvm(void *pointer)
 	struct known_jvm *jvm = pointer;
 
 	traced_jvm_free(jvm->traced);
+	ledger_free(&jvm->ledger);
+	histogram_free(&jvm->summary.pauses);
 	arena_free(&jvm->arena);
 	free(jvm);
+}
+
+static void conclude(struct analysis *analysis, struct known_jvm *jvm, const struct event *event)
+{
+	vec_each(open, &analysis->summarizer.summary.open)
+		if ((*open)->jvm == &jvm->info)
+			ledger_episode(&jvm->ledger, *open);
+	ledger_close(&jvm->ledger, event->time_ns - analysis->start_ns, &event->gone);
+	jvm->summary.exited = event->gone.exited;
+	jvm->summary.diagnosis = diagnose(&jvm->ledger, &jvm->arena);
 }
 
 static void remove_jvm(struct analysis *analysis, struct known_jvm *jvm, const struct event *event)
 {
 	if (jvm->traced)
 		traced_jvm_event(jvm->traced, event);
-	log_stage_event(analysis->log_stage, jvm->info, event, analysis->start_ns);
-	findings_event(analysis->findings, jvm->info, event, analysis->start_ns);
-	sink_call(analysis->view, jvm_gone, jvm->info);
+	log_stage_event(analysis->log_stage, &jvm->info, event, analysis->start_ns);
+	findings_event(analysis->findings, &jvm->info, event, analysis->start_ns);
+	conclude(analysis, jvm, event);
+	sink_call(analysis->view, jvm_gone, &jvm->summary);
 	table_remove(&analysis->jvms, event->jvm);
 	if (analysis->view->wishes.endless) {
-		summarizer_forget(&analysis->summarizer, jvm->info);
+		summarizer_forget(&analysis->summarizer, &jvm->info);
 		return free_jvm(jvm);
 	}
-	analysis->summarizer.summary.jvms.items[jvm->position] = (struct jvm_summary){
-		jvm->info, event->gone.throttled_ns, event->gone.exited, event->gone.unconfirmed};
 	traced_jvm_free(jvm->traced);
 	jvm->traced = NULL;
 	*vec_push(&analysis->departed) = jvm;
@@ -140,9 +166,9 @@ static int64_t tell_traced_jvms(struct analysis *analysis, const struct event *e
 
 static void collect_unseen(struct analysis *analysis)
 {
-	struct summary *summary = &analysis->summarizer.summary;
+	struct kind_summary *pauses = &analysis->summarizer.summary.kinds[KIND_OF_PAUSES];
 
-	summary->incomplete = add_saturating(summary->incomplete, analysis->traced.unseen);
+	pauses->incomplete = add_saturating(pauses->incomplete, analysis->traced.unseen);
 	analysis->traced.unseen = 0;
 }
 
@@ -166,7 +192,15 @@ static void count_loss(struct analysis *analysis, const struct event *event)
 	summary->damaged_lines = add_saturating(summary->damaged_lines, event->loss.damaged_lines);
 	if (!event->loss.events)
 		return;
-	tell_traced_jvms(analysis, event);
+	table_each(slot, &analysis->jvms) {
+		struct known_jvm *jvm = slot->value;
+		int64_t *lost = &jvm->ledger.totals.lost_events;
+
+		if (!jvm->traced || (event->jvm && event->jvm != jvm->info.id))
+			continue;
+		traced_jvm_event(jvm->traced, event);
+		*lost = add_saturating(*lost, event->loss.events);
+	}
 	log_stage_event(analysis->log_stage, NULL, event, analysis->start_ns);
 }
 
@@ -177,15 +211,17 @@ static void route_to_jvm(struct analysis *analysis, const struct event *event)
 	if (!jvm) {
 		if (event->type == EVENT_JVM)
 			add_jvm(analysis, event);
+	} else if (event->type == EVENT_COLLECTED && event->collected.gc.kind == COLLECTION_CYCLE) {
+		ledger_cycle(&jvm->ledger, &event->collected.gc);
 	} else if (is_log_event(event->type)) {
-		log_stage_event(analysis->log_stage, jvm->info, event, analysis->start_ns);
+		log_stage_event(analysis->log_stage, &jvm->info, event, analysis->start_ns);
 	} else if (is_traced_event(event->type)) {
 		if (jvm->traced)
 			traced_jvm_event(jvm->traced, event);
 	} else if (event->type == EVENT_JVM_GONE) {
 		remove_jvm(analysis, jvm, event);
 	} else if (event->type != EVENT_JVM) {
-		findings_event(analysis->findings, jvm->info, event, analysis->start_ns);
+		findings_event(analysis->findings, &jvm->info, event, analysis->start_ns);
 	}
 }
 
@@ -221,8 +257,10 @@ struct analysis *analysis_new(struct sink *view)
 	analysis->input.event = on_event;
 	analysis->traced.explained = on_explained;
 	analysis->traced.explainer.with_timeline = view->wishes.timelines;
-	analysis->results = (struct sink){
-		.wishes = view->wishes, .safepoint = on_safepoint, .finding = on_finding};
+	analysis->results = (struct sink){.wishes = view->wishes,
+					  .episode = on_episode,
+					  .finding = on_finding,
+					  .claim = on_claim};
 	analysis->log_stage = log_stage_new(&analysis->results);
 	analysis->findings = findings_new(&analysis->results);
 	summarizer_init(&analysis->summarizer, &view->wishes);
@@ -236,6 +274,16 @@ struct event_sink *analysis_input(struct analysis *analysis)
 
 int analysis_finish(struct analysis *analysis)
 {
+	/* A source that broke off has not said that its JVMs went. */
+	while (analysis->jvms.count) {
+		struct known_jvm *jvm = table_next(&analysis->jvms, NULL)->value;
+		int64_t end_ns =
+			analysis->start_ns + MAX(analysis->summarizer.summary.duration_ns, 0);
+
+		remove_jvm(analysis, jvm,
+			   &(struct event){EVENT_JVM_GONE, jvm->info.id, end_ns,
+					   .gone.throttled_ns = NS_UNKNOWN});
+	}
 	collect_unseen(analysis);
 	summarizer_finish(&analysis->summarizer);
 	return analysis->view->end

@@ -1,7 +1,7 @@
 /*
  * Events in, results out, with no I/O and no clock: the same events always give the same results.
  *
- *   traced events -> traced_jvm -> log_stage -> findings, summary -> view
+ *   traced events -> traced_jvm -> log_stage -> findings, ledger, summary -> view
  *   log events ------------------> log_stage
  */
 #pragma once

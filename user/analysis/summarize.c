@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "analysis/kept.h"
+
 /* Far above what a JVM has, so that only churn or a damaged file meets them. */
 #define MAX_OPERATIONS 1024
 #define MAX_THREADS 16384
@@ -12,48 +14,27 @@
 #define PHASE_PRECISION 6
 #define THREAD_PRECISION 3
 
-/* A copy of a safepoint that owns its memory. */
-struct kept {
-	struct episode safepoint;
-	struct arena arena;
-	int64_t rank_ns;
-};
-
-static const struct episode *keep(const struct episode *safepoint, int64_t rank_ns)
-{
-	struct kept *kept = xcalloc(1, sizeof(*kept));
-	struct episode shallow = *safepoint;
-
-	if (safepoint->open_ns == NS_UNKNOWN)
-		shallow.timeline = NULL;
-	kept->safepoint = *episode_copy(&kept->arena, &shallow);
-	kept->rank_ns = rank_ns;
-	return &kept->safepoint;
-}
-
-static struct kept *kept_of(const struct episode *safepoint)
-{
-	return container_of(safepoint, struct kept, safepoint);
-}
-
-static void release(const struct episode *safepoint)
-{
-	if (!safepoint)
-		return;
-	arena_free(&kept_of(safepoint)->arena);
-	free(kept_of(safepoint));
-}
-
 void summarizer_init(struct summarizer *summarizer, const struct wishes *wishes)
 {
 	struct summary *summary = &summarizer->summary;
 
 	summarizer->wishes = *wishes;
-	summarizer->slowest_floor_ns[0] = summarizer->slowest_floor_ns[1] = NS_UNKNOWN;
 	summary->duration_ns = NS_UNKNOWN;
-	summary->total.precision = summary->delay.precision = PHASE_PRECISION;
-	for (int phase = 0; phase < PHASE_COUNT; phase++)
-		summary->phases[phase].precision = PHASE_PRECISION;
+	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++) {
+		struct kind_summary *sum = &summary->kinds[kind];
+
+		summarizer->slowest_floor_ns[kind] = NS_UNKNOWN;
+		sum->total.precision = sum->delay.precision = PHASE_PRECISION;
+		for (int phase = 0; phase < PHASE_COUNT; phase++)
+			sum->phases[phase].precision = PHASE_PRECISION;
+	}
+}
+
+void summarizer_jvm(struct summarizer *summarizer, struct jvm_summary *jvm)
+{
+	jvm->pauses.precision = PHASE_PRECISION;
+	if (!summarizer->wishes.endless)
+		*vec_push(&summarizer->summary.jvms) = jvm;
 }
 
 static inline void add_known(struct histogram *histogram, int64_t ns)
@@ -62,32 +43,32 @@ static inline void add_known(struct histogram *histogram, int64_t ns)
 		histogram_add(histogram, ns);
 }
 
-static void add_operation(struct summarizer *summarizer, const struct episode *safepoint)
+static void add_operation(struct summarizer *summarizer, const struct episode *episode)
 {
-	const char *name = safepoint->operation;
-	struct operation_summary *operation = summarizer->last_operation;
+	const char *name = episode->operation;
+	struct operation_summary *operation = summarizer->last_operation[episode->kind];
 
 	if (!operation || !same_text(operation->name, name)) {
-		uint64_t key = table_key(name, 0);
+		uint64_t key = table_key(name, episode->kind);
 
 		operation = table_get(&summarizer->operations, key);
 		if (!operation && summarizer->operations.count >= MAX_OPERATIONS) {
 			name = "(others)";
-			key = table_key(name, 0);
+			key = table_key(name, episode->kind);
 			operation = table_get(&summarizer->operations, key);
 		}
 		if (!operation) {
 			operation = arena_alloc(&summarizer->arena, sizeof(*operation));
 			operation->name = arena_strdup(&summarizer->arena, name);
 			table_put(&summarizer->operations, key, operation);
-			*vec_push(&summarizer->summary.operations) = operation;
+			*vec_push(&summarizer->summary.kinds[episode->kind].operations) = operation;
 		}
-		summarizer->last_operation = operation;
+		summarizer->last_operation[episode->kind] = operation;
 	}
 	operation->count++;
-	operation->total_ns = add_saturating(operation->total_ns, MAX(safepoint->total_ns, 0));
-	operation->delay_ns = add_saturating(operation->delay_ns, MAX(safepoint->delay_ns, 0));
-	operation->max_ns = MAX(operation->max_ns, safepoint->total_ns);
+	operation->total_ns = add_saturating(operation->total_ns, MAX(episode->total_ns, 0));
+	operation->delay_ns = add_saturating(operation->delay_ns, MAX(episode->delay_ns, 0));
+	operation->max_ns = MAX(operation->max_ns, episode->total_ns);
 }
 
 static uint64_t thread_key(const struct jvm_info *jvm, int32_t tid)
@@ -121,13 +102,13 @@ static struct thread_summary *find_thread(struct summarizer *summarizer, const s
 	return thread;
 }
 
-static void add_threads(struct summarizer *summarizer, const struct episode *safepoint)
+static void add_threads(struct summarizer *summarizer, const struct episode *episode)
 {
-	for (size_t i = 0; i < safepoint->thread_count; i++) {
-		const struct episode_thread *party = &safepoint->threads[i];
-		struct thread_summary *thread = party->tid ? find_thread(summarizer, safepoint->jvm,
-									 party->tid, party->name)
-							   : NULL;
+	for (size_t i = 0; i < episode->thread_count; i++) {
+		const struct episode_thread *party = &episode->threads[i];
+		struct thread_summary *thread =
+			party->tid ? find_thread(summarizer, episode->jvm, party->tid, party->name)
+				   : NULL;
 
 		for (int metric = 0; thread && metric < METRIC_COUNT; metric++)
 			add_known(&thread->metrics[metric], party->ns[metric]);
@@ -137,12 +118,12 @@ static void add_threads(struct summarizer *summarizer, const struct episode *saf
 				MAX(thread->longest_awaited_ns, party->ns[METRIC_ARRIVE]);
 		}
 	}
-	for (size_t i = 0; i < safepoint->path.count; i++) {
-		const struct step *step = &safepoint->path.steps[i];
+	for (size_t i = 0; i < episode->path.count; i++) {
+		const struct step *step = &episode->path.steps[i];
 		struct thread_summary *thread =
 			step->tid && step->phase == PHASE_REACH
 				? table_get(&summarizer->threads,
-					    thread_key(safepoint->jvm, step->tid))
+					    thread_key(episode->jvm, step->tid))
 				: NULL;
 
 		if (thread)
@@ -150,16 +131,10 @@ static void add_threads(struct summarizer *summarizer, const struct episode *saf
 	}
 }
 
-static void add_repeat(struct summarizer *summarizer, const struct episode *safepoint)
+static void add_repeat(struct summarizer *summarizer, const struct episode *episode)
 {
-	const struct verdict *verdict = &safepoint->verdicts[0];
-	/* Whatever kept a lock's holders from releasing it, the lock is the story. */
-	enum cause cause = verdict->held_lock ? CAUSE_LOCK : verdict->step.cause;
-	uint64_t kind = (uint64_t)safepoint->jvm->id << 16 | cause << 8 | verdict->work;
-	/* Without a subject, the thread and the phase tell one story from another. */
-	uint64_t key = verdict->subject
-			       ? table_key(verdict->subject, kind)
-			       : table_key(verdict->step.thread, kind << 3 | verdict->step.phase);
+	const struct verdict *verdict = &episode->verdicts[0];
+	uint64_t key = verdict_key(verdict) ^ ((uint64_t)episode->jvm->id << 8 | episode->kind);
 	struct repeat *repeat = table_get(&summarizer->repeats, key);
 
 	if (!repeat && summarizer->repeats.count >= MAX_REPEATS)
@@ -171,9 +146,9 @@ static void add_repeat(struct summarizer *summarizer, const struct episode *safe
 	}
 	repeat->count++;
 	repeat->ns = add_saturating(repeat->ns, verdict->step.ns);
-	if (!repeat->worst || verdict->step.ns > kept_of(repeat->worst)->rank_ns) {
-		release(repeat->worst);
-		repeat->worst = keep(safepoint, verdict->step.ns);
+	if (!repeat->worst || verdict->step.ns > kept_rank(repeat->worst)) {
+		kept_free(repeat->worst);
+		repeat->worst = kept_new(episode, verdict->step.ns);
 	}
 }
 
@@ -182,105 +157,122 @@ static int by_rank(const void *left, const void *right)
 	const struct episode *a = *(const struct episode *const *)left;
 	const struct episode *b = *(const struct episode *const *)right;
 
-	return COMPARE(kept_of(b)->rank_ns, kept_of(a)->rank_ns)
-		       ?: COMPARE(a->begin_ns, b->begin_ns);
+	return COMPARE(kept_rank(b), kept_rank(a)) ?: COMPARE(a->begin_ns, b->begin_ns);
 }
 
 static void cut_list(episode_list *list, size_t length)
 {
 	vec_sort(list, by_rank);
 	while (list->count > length)
-		release(list->items[--list->count]);
+		kept_free(list->items[--list->count]);
 }
 
-static void rank(struct summarizer *summarizer, const struct episode *safepoint)
+static void rank(struct summarizer *summarizer, const struct episode *episode)
 {
-	struct summary *summary = &summarizer->summary;
-	episode_list *list =
-		safepoint->handshake ? &summary->slowest_handshakes : &summary->slowest;
-	int64_t *floor_ns = &summarizer->slowest_floor_ns[safepoint->handshake];
-	int64_t rank_ns = safepoint->total_ns;
+	episode_list *list = &summarizer->summary.kinds[episode->kind].slowest;
+	int64_t *floor_ns = &summarizer->slowest_floor_ns[episode->kind];
+	int64_t rank_ns = episode->total_ns;
 
-	if (summarizer->wishes.ranking == RANK_BY_DELAY)
-		rank_ns = safepoint->delay_ns;
-	else if (summarizer->wishes.ranking == RANK_BY_REACH && !safepoint->handshake)
-		rank_ns = safepoint->reach_ns;
+	/* Of a log's pause, any part may have been delay. */
+	if (summarizer->wishes.ranking == RANK_BY_DELAY && !episode->jvm->from_log)
+		rank_ns = episode->delay_ns;
+	else if (summarizer->wishes.ranking == RANK_BY_REACH && episode->kind == KIND_OF_PAUSES)
+		rank_ns = episode->reach_ns;
 	if (rank_ns <= *floor_ns || !summarizer->wishes.slowest)
 		return;
-	*vec_push(list) = keep(safepoint, rank_ns);
+	*vec_push(list) = kept_new(episode, rank_ns);
 	if (list->count / 2 >= summarizer->wishes.slowest) {
 		cut_list(list, summarizer->wishes.slowest);
-		*floor_ns = kept_of(*vec_last(list))->rank_ns;
+		*floor_ns = kept_rank(*vec_last(list));
 	}
 }
 
-/* Each report of a safepoint replaces the one before. */
-static void track_open(struct summarizer *summarizer, const struct episode *safepoint)
+/* Each report of an episode replaces the one before. A pause's begin may move as its stamp is read.
+ */
+static bool is_later_report(const struct episode *later, const struct episode *earlier)
+{
+	if (later->jvm != earlier->jvm || later->kind != earlier->kind)
+		return false;
+	return kinds[later->kind].stops_the_world ? later->begin_ns >= earlier->begin_ns
+						  : later->begin_ns == earlier->begin_ns;
+}
+
+static void track_open(struct summarizer *summarizer, const struct episode *episode)
 {
 	episode_list *open = &summarizer->summary.open;
 
 	vec_each(earlier, open) {
-		if ((*earlier)->jvm == safepoint->jvm &&
-		    (*earlier)->handshake == safepoint->handshake &&
-		    (!safepoint->handshake || (*earlier)->begin_ns == safepoint->begin_ns) &&
-		    safepoint->begin_ns >= (*earlier)->begin_ns) {
-			release(*earlier);
+		if (is_later_report(episode, *earlier)) {
+			kept_free(*earlier);
 			*earlier = open->items[--open->count];
 			break;
 		}
 	}
-	if (safepoint->open_ns != NS_UNKNOWN)
-		*vec_push(open) = keep(safepoint, safepoint->open_ns);
+	if (episode_is_open(episode))
+		*vec_push(open) = kept_new(episode, episode->open_ns);
 }
 
-static void add_counts(struct summary *summary, const struct episode *safepoint)
+static void add_counts(struct kind_summary *sum, const struct episode *episode)
 {
 	int64_t resume_ns = NS_UNKNOWN;
 
-	summary->safepoints++;
-	summary->abnormal += safepoint->abnormal;
-	summary->work_ns = add_saturating(summary->work_ns, MAX(safepoint->work_ns, 0));
-	for (int cause = 0; cause < CAUSE_COUNT; cause++)
-		if (safepoint->cause_ns[cause])
-			summary->cause_ns[cause] = add_saturating(summary->cause_ns[cause],
-								  safepoint->cause_ns[cause]);
-	for (size_t i = 0; i < safepoint->thread_count; i++)
-		resume_ns = MAX(resume_ns, safepoint->threads[i].ns[METRIC_RESUME]);
-	add_known(&summary->phases[PHASE_REQUEST], safepoint->request_ns);
-	add_known(&summary->phases[PHASE_REACH], safepoint->reach_ns);
-	add_known(&summary->phases[PHASE_CLEANUP], safepoint->cleanup_ns);
-	add_known(&summary->phases[PHASE_AT], safepoint->at_ns);
-	add_known(&summary->phases[PHASE_LEAVE], safepoint->leave_ns);
-	add_known(&summary->phases[PHASE_RESUME], resume_ns);
-	add_known(&summary->total, safepoint->total_ns);
-	add_known(&summary->delay, safepoint->delay_ns);
+	sum->count++;
+	sum->abnormal += episode->abnormal;
+	sum->work_ns = add_saturating(sum->work_ns, MAX(episode->work_ns, 0));
+	for (int cause = 0; episode->delay_ns > 0 && cause < CAUSE_COUNT; cause++)
+		sum->cause_ns[cause] =
+			add_saturating(sum->cause_ns[cause], episode->cause_ns[cause]);
+	for (size_t i = 0; i < episode->thread_count; i++)
+		resume_ns = MAX(resume_ns, episode->threads[i].ns[METRIC_RESUME]);
+	add_known(&sum->phases[PHASE_REQUEST], episode->request_ns);
+	add_known(&sum->phases[PHASE_REACH], episode->reach_ns);
+	add_known(&sum->phases[PHASE_CLEANUP], episode->cleanup_ns);
+	add_known(&sum->phases[PHASE_AT], episode->at_ns);
+	add_known(&sum->phases[PHASE_LEAVE], episode->leave_ns);
+	add_known(&sum->phases[PHASE_RESUME], resume_ns);
+	add_known(&sum->total, episode->total_ns);
+	add_known(&sum->delay, episode->delay_ns);
 }
 
-void summarizer_safepoint(struct summarizer *summarizer, const struct episode *safepoint)
+static void add_collection(struct summary *summary, const struct episode *episode)
 {
-	struct summary *summary = &summarizer->summary;
-
-	track_open(summarizer, safepoint);
-	if (safepoint->open_ns != NS_UNKNOWN)
+	summary->collections++;
+	summary->full_collections += episode->gc->kind == COLLECTION_FULL;
+	if (!episode->gc_only)
 		return;
-	if (safepoint->handshake)
-		summary->handshakes += safepoint->complete;
-	else if (safepoint->complete)
-		add_counts(summary, safepoint);
+	summary->gc_only++;
+	summary->gc_only_ns = add_saturating(summary->gc_only_ns, episode->total_ns);
+}
+
+void summarizer_episode(struct summarizer *summarizer, struct jvm_summary *jvm,
+			const struct episode *episode)
+{
+	struct kind_summary *sum = &summarizer->summary.kinds[episode->kind];
+	bool is_pause = kinds[episode->kind].stops_the_world;
+
+	track_open(summarizer, episode);
+	if (episode_is_open(episode))
+		return;
+	if (episode->complete)
+		add_counts(sum, episode);
 	else
-		summary->incomplete++;
+		sum->incomplete++;
+	if (episode->complete && episode->gc)
+		add_collection(&summarizer->summary, episode);
 	if (summarizer->wishes.endless)
 		return;
 	/* One that the trace caught only in part may be just what it was started for. */
-	if (safepoint->abnormal || (safepoint->complete && !safepoint->handshake))
-		rank(summarizer, safepoint);
-	if (!safepoint->complete || safepoint->handshake)
+	if (episode->abnormal || (episode->complete && is_pause))
+		rank(summarizer, episode);
+	if (!episode->complete)
 		return;
-	add_operation(summarizer, safepoint);
-	if (summarizer->wishes.threads)
-		add_threads(summarizer, safepoint);
-	if (safepoint->abnormal && safepoint->verdict_count)
-		add_repeat(summarizer, safepoint);
+	add_operation(summarizer, episode);
+	if (is_pause)
+		add_known(&jvm->pauses, episode->total_ns);
+	if (is_pause && summarizer->wishes.threads)
+		add_threads(summarizer, episode);
+	if (episode->abnormal && episode->verdict_count)
+		add_repeat(summarizer, episode);
 }
 
 void summarizer_finding(struct summarizer *summarizer, const struct finding *finding)
@@ -309,8 +301,8 @@ void summarizer_forget(struct summarizer *summarizer, const struct jvm_info *jvm
 
 	for (size_t i = open->count; i-- > 0;) {
 		if (open->items[i]->jvm == jvm) {
-			summarizer->summary.incomplete += !open->items[i]->handshake;
-			release(open->items[i]);
+			summarizer->summary.kinds[open->items[i]->kind].incomplete++;
+			kept_free(open->items[i]);
 			open->items[i] = open->items[--open->count];
 		}
 	}
@@ -363,17 +355,27 @@ void summarizer_reset_threads(struct summarizer *summarizer)
 	summarizer->summary.threads.count = 0;
 }
 
+static int by_diagnosis(const void *left, const void *right)
+{
+	const struct jvm_summary *a = *(struct jvm_summary *const *)left;
+	const struct jvm_summary *b = *(struct jvm_summary *const *)right;
+
+	return diagnosis_compare(&a->diagnosis, &b->diagnosis);
+}
+
 void summarizer_finish(struct summarizer *summarizer)
 {
 	struct summary *summary = &summarizer->summary;
 	struct arena *arena = &summarizer->arena;
 
 	vec_each(open, &summary->open)
-		summary->incomplete += !(*open)->handshake;
+		summary->kinds[(*open)->kind].incomplete++;
 	vec_sort(&summary->open, by_rank);
-	cut_list(&summary->slowest, summarizer->wishes.slowest);
-	cut_list(&summary->slowest_handshakes, summarizer->wishes.slowest);
-	vec_sort(&summary->operations, by_operation_total);
+	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++) {
+		cut_list(&summary->kinds[kind].slowest, summarizer->wishes.slowest);
+		vec_sort(&summary->kinds[kind].operations, by_operation_total);
+	}
+	vec_sort(&summary->jvms, by_diagnosis);
 	vec_sort(&summary->repeats, by_repeat_time);
 	summarizer_sort_threads(summarizer);
 	if (summarizer->threads_left_out)
@@ -388,26 +390,31 @@ void summarizer_finish(struct summarizer *summarizer)
 				     summarizer->findings_left_out, MAX_FINDINGS);
 }
 
+static void free_kind(struct kind_summary *sum)
+{
+	cut_list(&sum->slowest, 0);
+	vec_free(&sum->slowest);
+	vec_free(&sum->operations);
+	for (int phase = 0; phase < PHASE_COUNT; phase++)
+		histogram_free(&sum->phases[phase]);
+	histogram_free(&sum->total);
+	histogram_free(&sum->delay);
+}
+
 void summarizer_free(struct summarizer *summarizer)
 {
 	struct summary *summary = &summarizer->summary;
-	episode_list *lists[] = {&summary->slowest, &summary->slowest_handshakes, &summary->open};
 
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
-		cut_list(lists[i], 0);
-		vec_free(lists[i]);
-	}
+	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++)
+		free_kind(&summary->kinds[kind]);
+	cut_list(&summary->open, 0);
+	vec_free(&summary->open);
 	vec_each(repeat, &summary->repeats)
-		release((*repeat)->worst);
-	for (int phase = 0; phase < PHASE_COUNT; phase++)
-		histogram_free(&summary->phases[phase]);
-	histogram_free(&summary->total);
-	histogram_free(&summary->delay);
+		kept_free((*repeat)->worst);
 	summarizer_reset_threads(summarizer);
 	table_free(&summarizer->operations, NULL);
 	table_free(&summarizer->repeats, NULL);
 	vec_free(&summary->jvms);
-	vec_free(&summary->operations);
 	vec_free(&summary->threads);
 	vec_free(&summary->repeats);
 	vec_free(&summary->findings);

@@ -11,12 +11,15 @@ struct summarizer {
 	struct table operations, threads, repeats;
 	struct arena arena;
 	int64_t threads_left_out, findings_left_out;
-	int64_t slowest_floor_ns[2]; /* to enter the list, for safepoints and for handshakes */
-	struct operation_summary *last_operation;
+	int64_t slowest_floor_ns[KIND_COUNT]; /* to enter the list */
+	struct operation_summary *last_operation[KIND_COUNT];
 };
 
 void summarizer_init(struct summarizer *summarizer, const struct wishes *wishes);
-void summarizer_safepoint(struct summarizer *summarizer, const struct episode *safepoint);
+/* Its summary must last as long as this does or, for an endless view, until it is forgotten. */
+void summarizer_jvm(struct summarizer *summarizer, struct jvm_summary *jvm);
+void summarizer_episode(struct summarizer *summarizer, struct jvm_summary *jvm,
+			const struct episode *episode);
 void summarizer_finding(struct summarizer *summarizer, const struct finding *finding);
 void summarizer_note(struct summarizer *summarizer, const char *text);
 /* Drops what refers to a JVM that is about to be freed. Only for an endless view. */

@@ -82,7 +82,7 @@ static void count_joined(struct sink *view, const struct episode *safepoint)
 static int try_jvm(struct pairing *pairing, uint32_t jvm, size_t *joined)
 {
 	struct trial trial = {.filter.event = skip_other_jvms,
-			      .view = {.wishes.endless = true, .safepoint = count_joined},
+			      .view = {.wishes.endless = true, .episode = count_joined},
 			      .jvm = jvm};
 	struct analysis *analysis = analysis_new(&trial.view);
 

@@ -9,15 +9,16 @@ static int say_what_was_saved(struct sink *sink UNUSED, const struct summary *su
 {
 	diag_info("Recorded %" PRId64 " safepoint%s, %" PRId64 " slow; %" PRId64
 		  " more in part; %" PRId64 " events lost.",
-		  summary->safepoints, PLURAL(summary->safepoints), summary->abnormal,
-		  summary->incomplete, summary->lost_events);
+		  summary_pauses(summary)->count, PLURAL(summary_pauses(summary)->count),
+		  summary_pauses(summary)->abnormal, summary_pauses(summary)->incomplete,
+		  summary->lost_events);
 	return 0;
 }
 
 int command_record(const struct options *options)
 {
 	struct sink view = {
-		.wishes.endless = true, .safepoint = warn_if_stuck, .end = say_what_was_saved};
+		.wishes.endless = true, .episode = warn_if_stuck, .end = say_what_was_saved};
 	struct options saving = *options;
 	FILE *unused;
 

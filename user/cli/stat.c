@@ -3,8 +3,8 @@
 
 int command_stat(const struct options *options)
 {
-	struct stat_view view;
+	struct printer view;
 
 	stat_view_init(&view, options->json, options->top, options->ranking);
-	return session_run(options, &view.printer.sink, &view.printer.out);
+	return session_run(options, &view.sink, &view.out);
 }

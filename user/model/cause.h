@@ -1,7 +1,7 @@
-/* The words of a verdict. docs/causes.md says what each means. */
+/* Why a thread took its time, and in which phase. docs/causes.md says what each means. */
 #pragma once
 
-#include "base/util.h"
+#include "model/problem.h"
 
 /* A time that the source cannot know. Views leave it out. */
 #define NS_UNKNOWN INT64_C(-1)
@@ -41,7 +41,18 @@ enum metric {
 	METRIC_COUNT
 };
 
+struct cause_info {
+	const char *name; /* as in the JSON */
+	const char *meaning;
+	/* A verdict reads: the thread, `verb`, the time, `object`, `joint`, the evidence. */
+	const char *verb, *object, *joint;
+	enum problem_kind problem; /* that its time is charged to, unless the evidence says more */
+};
+
+extern const struct cause_info causes[CAUSE_COUNT];
+
 /* As in the JSON. */
-extern const char *const cause_names[CAUSE_COUNT];
 extern const char *const phase_names[PHASE_COUNT];
 extern const char *const metric_names[METRIC_COUNT];
+/* For readers who do not know the JVM's names for them. */
+extern const char *const phase_meanings[PHASE_COUNT];

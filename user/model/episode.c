@@ -1,6 +1,6 @@
 #include "model/episode.h"
 
-void episode_init(struct episode *safepoint, const struct jvm_info *jvm)
+void episode_init(struct episode *episode, const struct jvm_info *jvm, enum episode_kind kind)
 {
 	static const struct episode blank = {
 		.reach_ns = NS_UNKNOWN,
@@ -11,11 +11,15 @@ void episode_init(struct episode *safepoint, const struct jvm_info *jvm)
 		.request_ns = NS_UNKNOWN,
 		.delay_ns = NS_UNKNOWN,
 		.work_ns = NS_UNKNOWN,
+		.held_ns = NS_UNKNOWN,
+		.lost_ns = NS_UNKNOWN,
+		.longest_ns = NS_UNKNOWN,
 		.open_ns = NS_UNKNOWN,
 	};
 
-	*safepoint = blank;
-	safepoint->jvm = jvm;
+	*episode = blank;
+	episode->jvm = jvm;
+	episode->kind = kind;
 }
 
 void episode_thread_init(struct episode_thread *thread, int32_t tid, const char *name)
@@ -41,14 +45,8 @@ static struct verdict *copy_verdicts(struct arena *arena, const struct verdict *
 {
 	struct verdict *copy = arena_copy(arena, from, count, sizeof(*copy));
 
-	for (size_t i = 0; i < count; i++) {
-		copy[i].step.thread = arena_strdup(arena, from[i].step.thread);
-		copy[i].subject = arena_strdup(arena, from[i].subject);
-		copy[i].detail = arena_strdup(arena, from[i].detail);
-		copy[i].method = arena_strdup(arena, from[i].method);
-		copy[i].advice = arena_strdup(arena, from[i].advice);
-		copy[i].stack = frames_copy(arena, from[i].stack, from[i].depth);
-	}
+	for (size_t i = 0; i < count; i++)
+		verdict_copy(arena, &copy[i]);
 	return copy;
 }
 
@@ -76,24 +74,59 @@ static struct timeline *copy_timeline(struct arena *arena, const struct timeline
 	return copy;
 }
 
-struct episode *episode_copy(struct arena *arena, const struct episode *safepoint)
+struct episode *episode_copy(struct arena *arena, const struct episode *episode)
 {
-	struct episode *copy = arena_copy(arena, safepoint, 1, sizeof(*copy));
+	struct episode *copy = arena_copy(arena, episode, 1, sizeof(*copy));
 	struct episode_thread *threads =
-		arena_copy(arena, safepoint->threads, safepoint->thread_count, sizeof(*threads));
+		arena_copy(arena, episode->threads, episode->thread_count, sizeof(*threads));
 
-	for (size_t i = 0; i < safepoint->thread_count; i++) {
+	for (size_t i = 0; i < episode->thread_count; i++) {
 		threads[i].name = arena_strdup(arena, threads[i].name);
 		threads[i].poll_kind = arena_strdup(arena, threads[i].poll_kind);
 	}
 	copy->threads = threads;
-	copy->operation = arena_strdup(arena, safepoint->operation);
-	copy->requester = arena_strdup(arena, safepoint->requester);
-	copy->request_path = copy_path(arena, safepoint->request_path);
-	copy->path = copy_path(arena, safepoint->path);
-	copy->resume_path = copy_path(arena, safepoint->resume_path);
-	copy->verdicts = copy_verdicts(arena, safepoint->verdicts, safepoint->verdict_count);
-	if (safepoint->timeline)
-		copy->timeline = copy_timeline(arena, safepoint->timeline);
+	copy->operation = arena_strdup(arena, episode->operation);
+	copy->requester.thread = arena_strdup(arena, episode->requester.thread);
+	copy->requester.process = arena_strdup(arena, episode->requester.process);
+	copy->requester.stack =
+		frames_copy(arena, episode->requester.stack, episode->requester.depth);
+	copy->request_path = copy_path(arena, episode->request_path);
+	copy->path = copy_path(arena, episode->path);
+	copy->resume_path = copy_path(arena, episode->resume_path);
+	copy->verdicts = copy_verdicts(arena, episode->verdicts, episode->verdict_count);
+	if (episode->gc) {
+		struct collection gc = collection_copy(arena, episode->gc);
+
+		copy->gc = arena_copy(arena, &gc, 1, sizeof(gc));
+	}
+	if (episode->killer) {
+		struct sleep_reason killer = *episode->killer;
+
+		killer.subject = arena_strdup(arena, killer.subject);
+		copy->killer = arena_copy(arena, &killer, 1, sizeof(killer));
+	}
+	if (episode->timeline)
+		copy->timeline = copy_timeline(arena, episode->timeline);
 	return copy;
+}
+
+const struct episode_thread *episode_thread_of(const struct episode *episode,
+					       const struct verdict *verdict)
+{
+	for (size_t i = 0; i < episode->thread_count; i++)
+		if (episode->threads[i].tid == verdict->step.tid)
+			return &episode->threads[i];
+	return NULL;
+}
+
+const struct frame *requester_caller(const struct requester *requester)
+{
+	for (size_t i = 0; i < requester->depth; i++) {
+		const struct frame *frame = &requester->stack[i];
+
+		if (frame_is_java(frame) && !starts_with(frame->name, "java.lang.") &&
+		    !starts_with(frame->name, "sun.management."))
+			return frame;
+	}
+	return NULL;
 }

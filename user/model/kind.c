@@ -3,6 +3,22 @@
 #define EVERY_PHASE ((1U << PHASE_COUNT) - 1)
 
 const struct kind_info kinds[KIND_COUNT] = {
-	[KIND_SAFEPOINT] = {"safepoint", "safepoints", true, EVERY_PHASE},
-	[KIND_HANDSHAKE] = {"handshake", "handshakes", false, 1U << PHASE_REACH | 1U << PHASE_AT},
+	[KIND_SAFEPOINT] =
+		{
+			.name = "safepoint",
+			.plural = "safepoints",
+			.stops_the_world = true,
+			.phases = EVERY_PHASE,
+			.storm = PROBLEM_SAFEPOINT_STORM,
+			.poll = "safepoint poll",
+			.log_advice = "From JDK 11, -Xlog:safepoint=trace names the threads.",
+		},
+	[KIND_HANDSHAKE] =
+		{
+			.name = "handshake",
+			.plural = "handshakes",
+			.phases = 1U << PHASE_REACH | 1U << PHASE_AT,
+			.storm = PROBLEM_HANDSHAKE_STORM,
+			.poll = "safepoint poll",
+		},
 };

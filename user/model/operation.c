@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#define EXPLICIT_GC (OPERATION_COLLECTS | OPERATION_IS_EXPLICIT)
 #define CONCURRENT_GC (OPERATION_COLLECTS | OPERATION_IS_THE_VMS)
 
 /* Setting -Xmn would keep G1 from sizing it for its pause goal. */
@@ -32,8 +33,10 @@ static const struct operation_info operations[] = {
 	{"*CollectForAllocation", OPERATION_COLLECTS, young_is_full},
 	{"*FailedAllocation", OPERATION_COLLECTS, young_is_full},
 	{"G1IncCollectionPause", OPERATION_COLLECTS, young_is_full},
+	{"*CollectFull*", EXPLICIT_GC, NULL},
+	{"*GCCollect", EXPLICIT_GC, NULL},
+	{"ParallelGCSystemGC", EXPLICIT_GC, NULL},
 	{"*Collect*", OPERATION_COLLECTS, NULL},
-	{"ParallelGCSystemGC", OPERATION_COLLECTS, NULL},
 	{"G1TryInitiateConcMark", OPERATION_COLLECTS, NULL},
 	{"G1*", CONCURRENT_GC, NULL},
 	{"C[MG][SC]_*", CONCURRENT_GC, NULL},

@@ -8,6 +8,8 @@ enum operation_trait {
 	/* A thread of the VM asks for it, so no application thread waits for it to begin. */
 	OPERATION_IS_THE_VMS = 2,
 	OPERATION_EXITS = 4,
+	/* A collection that was asked for by name, and not because an allocation failed. */
+	OPERATION_IS_EXPLICIT = 8,
 };
 
 struct operation_info {

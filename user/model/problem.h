@@ -1,8 +1,7 @@
 /* A problem is something that one change would cure. docs/diagnosis.md explains each. */
 #pragma once
 
-#include "model/jvm_info.h"
-#include "model/kind.h"
+#include "base/util.h"
 
 enum problem_kind {
 	PROBLEM_UNEXPLAINED,
@@ -37,13 +36,3 @@ struct problem_info {
 };
 
 extern const struct problem_info problems[PROBLEM_COUNT];
-
-/* A finding's share of the time that episodes of one operation have lost. */
-struct claim {
-	const struct jvm_info *jvm;
-	enum problem_kind problem;
-	enum episode_kind kind;
-	const char *operation; /* may be NULL */
-	/* It gets no more than the operation's own time, whatever `ns` says. */
-	int64_t ns, count, longest_ns;
-};

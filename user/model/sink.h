@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "model/problem.h"
 #include "model/summary.h"
 
 struct trace_start {
@@ -13,9 +12,19 @@ struct trace_start {
 	bool live;
 };
 
+/* A finding's share of the time that episodes of one operation have lost. */
+struct claim {
+	const struct jvm_info *jvm;
+	enum problem_kind problem;
+	enum episode_kind kind;
+	const char *operation; /* may be NULL */
+	/* It gets no more than the operation's own time, whatever `ns` says. */
+	int64_t ns, count, longest_ns;
+};
+
 /* What the analysis should keep for this sink. All else is skipped, and takes no memory. */
 struct wishes {
-	bool timelines; /* of every safepoint: keep the ones needed */
+	bool timelines; /* of every episode: keep the ones needed */
 	bool threads;
 	bool endless; /* no summary beyond the counts: memory must not grow with time */
 	size_t slowest;
@@ -28,12 +37,12 @@ struct sink {
 
 	void (*start)(struct sink *sink, const struct trace_start *start);
 	void (*jvm)(struct sink *sink, const struct jvm_info *jvm);
-	void (*jvm_gone)(struct sink *sink, const struct jvm_info *jvm);
+	void (*jvm_gone)(struct sink *sink, const struct jvm_summary *jvm);
 	/*
-	 * Handshakes too. One that stays open is reported with `open_ns` at attach or after a
+	 * Of any kind. One that stays open is reported with `open_ns` at attach or after a
 	 * second, again at twice the age, and once more, without it, when it has ended.
 	 */
-	void (*safepoint)(struct sink *sink, const struct episode *safepoint);
+	void (*episode)(struct sink *sink, const struct episode *episode);
 	void (*finding)(struct sink *sink, const struct finding *finding);
 	/* Only within the analysis, for the diagnosis. */
 	void (*claim)(struct sink *sink, const struct claim *claim);

@@ -1,9 +1,8 @@
-/* What a whole trace adds up to. Only complete safepoints are counted and summed. */
+/* What a whole trace adds up to. Only complete episodes are counted and summed. */
 #pragma once
 
 #include "base/vec.h"
-#include "model/episode.h"
-#include "model/finding.h"
+#include "model/diagnosis.h"
 #include "model/histogram.h"
 
 enum ranking {
@@ -26,7 +25,7 @@ struct thread_summary {
 	struct histogram metrics[METRIC_COUNT];
 };
 
-/* The abnormal safepoints whose verdicts have one cause and subject. */
+/* The abnormal episodes of one kind whose verdicts tell one story. */
 struct repeat {
 	int64_t count, ns;
 	const struct episode *worst;
@@ -34,28 +33,40 @@ struct repeat {
 
 struct jvm_summary {
 	const struct jvm_info *info;
-	int64_t throttled_ns; /* of its cgroup during the trace; NS_UNKNOWN without a quota */
 	bool exited;
-	bool unconfirmed; /* no probe fired, and its own count does not vouch for that */
+	struct histogram pauses;    /* their totals; empty for an endless sink */
+	struct diagnosis diagnosis; /* once it has gone */
 };
 
 typedef VEC(const struct episode *) episode_list;
 
-struct summary {
-	int64_t duration_ns; /* NS_UNKNOWN from a log without times */
-	int64_t safepoints, incomplete, abnormal, handshakes;
-	int64_t lost_events, damaged_lines;
+/* The episodes of one kind, in all JVMs. */
+struct kind_summary {
+	int64_t count, incomplete, abnormal;
 	int64_t work_ns, cause_ns[CAUSE_COUNT];
 	/* Phases as the JVM's log has them; `resume` is the slowest thread's. */
 	struct histogram phases[PHASE_COUNT], total, delay;
-
-	/* Each list has its worst first. */
-	VEC(struct jvm_summary) jvms;
 	VEC(struct operation_summary *) operations;
+	episode_list slowest;
+};
+
+/* Each list has its worst first. */
+struct summary {
+	int64_t duration_ns; /* NS_UNKNOWN from a log without times */
+	int64_t lost_events, damaged_lines;
+	int64_t collections, full_collections;
+	int64_t gc_only, gc_only_ns; /* the pauses that are known from a collection's line alone */
+	struct kind_summary kinds[KIND_COUNT];
+
+	VEC(struct jvm_summary *) jvms; /* empty for an endless sink */
 	VEC(struct thread_summary *) threads;
 	VEC(struct repeat *) repeats;
-	episode_list slowest, slowest_handshakes;
 	episode_list open; /* still open when the trace ended */
 	VEC(const struct finding *) findings;
 	VEC(const char *) notes; /* what was lost, cut or unavailable */
 };
+
+static inline const struct kind_summary *summary_pauses(const struct summary *summary)
+{
+	return &summary->kinds[KIND_OF_PAUSES];
+}

@@ -39,16 +39,18 @@ static void on_jvm(struct sink *sink, const struct jvm_info *jvm)
 	sink_call(&view_of(sink)->lines.printer.sink, jvm, jvm);
 }
 
-static void on_jvm_gone(struct sink *sink, const struct jvm_info *jvm)
+static void on_jvm_gone(struct sink *sink, const struct jvm_summary *jvm)
 {
-	prometheus_jvm_gone(view_of(sink)->metrics, jvm);
+	prometheus_jvm_gone(view_of(sink)->metrics, jvm->info);
+	if (jvm->diagnosis.state != HEALTH_GOOD)
+		sink_call(&view_of(sink)->lines.printer.sink, jvm_gone, jvm);
 }
 
-static void on_safepoint(struct sink *sink, const struct episode *safepoint)
+static void on_episode(struct sink *sink, const struct episode *episode)
 {
-	prometheus_safepoint(view_of(sink)->metrics, safepoint);
-	if (safepoint->abnormal || safepoint->stuck)
-		sink_call(&view_of(sink)->lines.printer.sink, safepoint, safepoint);
+	prometheus_episode(view_of(sink)->metrics, episode);
+	if (episode->abnormal || episode->stuck)
+		sink_call(&view_of(sink)->lines.printer.sink, episode, episode);
 }
 
 static void on_finding(struct sink *sink, const struct finding *finding)
@@ -98,7 +100,7 @@ void serve_view_init(struct serve_view *view, struct prometheus *metrics, bool j
 			 .start = on_start,
 			 .jvm = on_jvm,
 			 .jvm_gone = on_jvm_gone,
-			 .safepoint = on_safepoint,
+			 .episode = on_episode,
 			 .finding = on_finding,
 			 .tick = on_tick,
 			 .end = on_end},

@@ -8,17 +8,6 @@ static int64_t clamp(int64_t value, int64_t low, int64_t high)
 	return MAX(low, MIN(value, high));
 }
 
-/* A thread is safe a few instructions after `block`, and can be preempted just there. */
-static int64_t arrival_by_block(const struct track *track, const struct party *party,
-				int64_t synced)
-{
-	const struct span *span = track_span_at(track, party->last_awaited);
-
-	if (party->last_awaited <= party->blocked || !span || span->state != SPAN_RUNNABLE)
-		return party->blocked;
-	return span->end <= synced ? span->end : party->last_awaited;
-}
-
 /*
  * It left for native code or parked, which no probe sees. Of the instants that fit the evidence
  * this takes the earliest, so that a doubt never counts against the thread.
@@ -40,19 +29,15 @@ static int64_t arrival_by_checks(const struct track *track, const struct party *
 	return ran;
 }
 
-static int64_t arrival(const struct evidence *evidence, const struct open_episode *episode,
+static int64_t arrival(const struct evidence *evidence, const struct rendezvous *rendezvous,
 		       const struct party *party, int64_t synced)
 {
 	const struct track *track = tracks_find(evidence->tracks, party->tid);
 	int64_t noticed = party->noticed ? party->noticed : synced;
+	int64_t by_poll = party->blocked ? rendezvous->arrival_by_poll(evidence, party, synced) : 0;
 
-	if (party->blocked && episode->handshake)
-		return MAX(party->blocked, party->last_awaited);
-
-	if (party->blocked && (!party->noticed || party->blocked <= party->noticed) &&
-	    party->blocked <= synced)
-		return evidence->jvm->stops_by_lock ? party->blocked
-						    : arrival_by_block(track, party, synced);
+	if (by_poll)
+		return by_poll;
 	/* Never awaited, or safe long before it came back from native code and blocked. */
 	if (!party->last_awaited)
 		return party->blocked ? party->blocked : noticed;
@@ -61,13 +46,14 @@ static int64_t arrival(const struct evidence *evidence, const struct open_episod
 
 /* The awaited thread that stopped last; of several still awaited, the first found. */
 static const struct party *find_straggler(const struct evidence *evidence,
+					  const struct rendezvous *rendezvous,
 					  struct open_episode *episode, int64_t synced)
 {
 	const struct party *straggler = NULL;
 
 	vec_each(party, &episode->parties) {
 		party->arrived =
-			MAX(arrival(evidence, episode, party, synced), episode_begin(episode));
+			MAX(arrival(evidence, rendezvous, party, synced), episode_begin(episode));
 		/* Its flag was read in the instant before the VM thread would have set it. */
 		if (party->arrived > synced && party->arrived != ONGOING && !party->last_awaited)
 			party->awaited = false;
@@ -77,20 +63,17 @@ static const struct party *find_straggler(const struct evidence *evidence,
 	return straggler;
 }
 
-/* Where the JVM gives no such stamp: when the thread that runs it was back after the last arrival.
- */
-static int64_t infer_sync(const struct evidence *evidence, const struct open_episode *episode,
-			  const struct party *straggler)
+/* Where the JVM gives no such stamp: when the runner was back after the last arrival. */
+static int64_t infer_sync(const struct evidence *evidence, const struct rendezvous *rendezvous,
+			  const struct open_episode *episode, const struct party *straggler)
 {
 	const struct track *runner = tracks_find(evidence->tracks, episode->tid);
 	int64_t synced = straggler ? straggler->arrived : episode_begin(episode);
 
 	if (!runner)
 		return synced;
-	vec_each(span, &runner->spans)
-		if (span_is_sleep(span, SLEEP_TIMER) && episode->handshake &&
-		    span->end > episode_begin(episode) && span->begin < episode->stamps.end_ns)
-			synced = MAX(synced, span->end);
+	if (rendezvous->earliest_sync)
+		synced = MAX(synced, rendezvous->earliest_sync(runner, episode));
 	return track_next_run(runner, synced);
 }
 
@@ -123,6 +106,10 @@ static void find_reach(struct critical_path *path, const struct evidence *eviden
 	int64_t armed = episode->before_trace ? begin : clamp(episode->armed ?: end, begin, end);
 	int64_t arrived = straggler ? clamp(straggler->arrived, armed, end) : armed;
 
+	path->first_held = armed;
+	vec_each(party, &episode->parties)
+		if (party->blocked)
+			path->first_held = clamp(party->blocked, begin, path->first_held);
 	blame_path(evidence, episode->tid, PHASE_REACH, begin, armed, &path->pieces);
 	if (straggler)
 		blame_path(evidence, straggler->tid, PHASE_REACH, armed, arrived, &path->pieces);
@@ -142,14 +129,18 @@ static void find_resume(struct critical_path *path, const struct evidence *evide
 	path->all_resumed = released;
 	vec_each(party, &episode->parties) {
 		party->resumed = ONGOING;
-		if (!party->blocked || episode->handshake || (!episode->ended && released == end))
+		if (!party->blocked || !kind_has_phase(episode->kind, PHASE_RESUME) ||
+		    (!episode->ended && released == end))
 			continue;
 		party->resumed = track_next_run(tracks_find(evidence->tracks, party->tid),
 						MAX(released, party->blocked));
 		if (!last || party->resumed > last->resumed)
 			last = party;
 	}
-	if (last)
+	/* Those that stopped before the trace were not seen to. */
+	if (episode->before_trace)
+		path->all_resumed = end;
+	else if (last)
 		path->all_resumed = MIN(last->resumed, MAX(now, end));
 	path->starts[PHASE_COUNT] = MAX(end, path->all_resumed);
 	if (last)
@@ -158,22 +149,25 @@ static void find_resume(struct critical_path *path, const struct evidence *evide
 }
 
 void critical_path_find(struct critical_path *path, const struct evidence *evidence,
-			struct open_episode *episode, int64_t now)
+			const struct rendezvous *rendezvous, struct open_episode *episode,
+			int64_t now)
 {
 	const struct event_end *stamps = &episode->stamps;
 	int64_t *starts = path->starts;
 	int64_t begin = episode_begin(episode);
 	int64_t end = MAX(episode->ended ? stamps->end_ns : now, begin);
-	int64_t synced = stamps->sync_ns ?: (episode->ended ? end : ONGOING);
-	const struct party *straggler = find_straggler(evidence, episode, synced);
+	int64_t stamped = stamps->synced_before_trace ? begin : stamps->sync_ns;
+	int64_t seen = episode->synced ?: ONGOING;
+	int64_t synced = stamped ?: (episode->ended ? end : seen);
+	const struct party *straggler = find_straggler(evidence, rendezvous, episode, synced);
 
-	if (episode->ended && !stamps->sync_ns)
-		synced = infer_sync(evidence, episode, straggler);
+	if (episode->ended && !stamped)
+		synced = infer_sync(evidence, rendezvous, episode, straggler);
 	starts[PHASE_REQUEST] = episode->requested ? MIN(episode->requested, begin) : begin;
 	starts[PHASE_REACH] = begin;
 	starts[PHASE_CLEANUP] = clamp(synced, begin, end);
 	starts[PHASE_AT] = clamp(stamps->cleanup_ns, starts[PHASE_CLEANUP], end);
-	starts[PHASE_LEAVE] = clamp(stamps->leave_ns ?: episode->released ?: end, starts[PHASE_AT], end);
+	starts[PHASE_LEAVE] = clamp(episode_release(episode) ?: end, starts[PHASE_AT], end);
 	starts[PHASE_RESUME] = end;
 
 	path->pieces.count = 0;

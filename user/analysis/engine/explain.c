@@ -1,32 +1,9 @@
 #include "analysis/engine/explain.h"
 
+#include "analysis/engine/cost.h"
 #include "analysis/engine/timeline.h"
-#include "analysis/engine/verdict.h"
-
-/* Each field means what it does in this JVM's own log line. */
-static void set_phases(struct episode *safepoint, const struct event_end *stamps)
-{
-	const struct jvm_info *jvm = safepoint->jvm;
-	int64_t cleaned = stamps->cleanup_ns ?: stamps->sync_ns;
-	int64_t reached = jvm->cleanup_in_reach ? cleaned : stamps->sync_ns;
-	int64_t left = jvm->logs_leave && stamps->leave_ns ? stamps->leave_ns : stamps->end_ns;
-	int64_t working = jvm->logs_cleanup ? cleaned : reached;
-
-	if (!stamps->begin_ns)
-		return;
-	if (stamps->end_ns >= stamps->begin_ns)
-		safepoint->total_ns = stamps->end_ns - stamps->begin_ns;
-	if (reached < stamps->begin_ns || working < reached)
-		return;
-	safepoint->reach_ns = reached - stamps->begin_ns;
-	if (left < working || stamps->end_ns < left)
-		return;
-	if (jvm->logs_cleanup)
-		safepoint->cleanup_ns = working - reached;
-	safepoint->at_ns = left - working;
-	if (jvm->logs_leave)
-		safepoint->leave_ns = stamps->end_ns - left;
-}
+#include "analysis/engine/verdicts.h"
+#include "analysis/kinds/kinds.h"
 
 /* One step for each phase, thread and cause, in the order in which they first appear. */
 static struct path make_path(struct explainer *explainer, const struct evidence *evidence,
@@ -117,51 +94,69 @@ static void describe_thread(struct explainer *explainer, const struct evidence *
 }
 
 static void describe_threads(struct explainer *explainer, const struct evidence *evidence,
-			     const struct open_episode *episode, struct episode *safepoint)
+			     const struct open_episode *episode, struct episode *result)
 {
 	struct episode_thread *threads =
 		arena_alloc(&explainer->arena, episode->parties.count * sizeof(*threads));
 
-	safepoint->threads = threads;
-	safepoint->thread_count = episode->parties.count;
+	result->threads = threads;
+	result->thread_count = episode->parties.count;
 	vec_each(party, &episode->parties)
 		describe_thread(explainer, evidence, party, threads++);
+}
+
+static struct episode *describe(struct explainer *explainer, const struct evidence *evidence,
+				const struct open_episode *episode)
+{
+	struct episode *result = arena_alloc(&explainer->arena, sizeof(*result));
+
+	episode_init(result, evidence->jvm, episode->kind);
+	result->operation = episode->operation;
+	result->has_begin = episode->stamps.begin_ns || !episode->before_trace;
+	result->begin_ns = episode_begin(episode) - explainer->start_ns;
+	result->complete = episode->ended && !episode->before_trace && !episode->has_gap;
+	result->gc = episode->gc;
+	kind_rules[episode->kind]->set_times(result, episode);
+	result->abnormal = result->total_ns >= ABNORMAL_TOTAL_NS;
+	return result;
 }
 
 struct episode *explain(struct explainer *explainer, const struct evidence *evidence,
 			struct open_episode *episode, int64_t now)
 {
 	struct critical_path *path = &explainer->path;
-	struct episode *safepoint;
 
 	arena_reset(&explainer->arena);
-	safepoint = arena_alloc(&explainer->arena, sizeof(*safepoint));
-	episode_init(safepoint, evidence->jvm);
-	safepoint->handshake = episode->handshake;
-	safepoint->operation = episode->operation;
-	safepoint->has_begin = episode->stamps.begin_ns || !episode->before_trace;
-	safepoint->begin_ns = episode_begin(episode) - explainer->start_ns;
-	safepoint->complete = episode->ended && !episode->before_trace && !episode->has_gap;
-	set_phases(safepoint, &episode->stamps);
-	if (episode->stamps.synced_before_trace)
-		safepoint->reach_ns = safepoint->at_ns = NS_UNKNOWN;
-	safepoint->abnormal = safepoint->total_ns >= ABNORMAL_TOTAL_NS;
-	if (episode->has_gap)
-		return safepoint;
 
-	critical_path_find(path, evidence, episode, now);
+	struct episode *result = describe(explainer, evidence, episode);
+
+	if (episode->has_gap) {
+		cost_estimate(result);
+		return result;
+	}
+	critical_path_find(path, evidence, &kind_rules[episode->kind]->path, episode, now);
 	if (episode->requested)
-		safepoint->request_ns = path->starts[PHASE_REACH] - path->starts[PHASE_REQUEST];
-	safepoint->requester_tid = episode->requester;
-	safepoint->requester = tracks_name(evidence->tracks, episode->requester);
-	safepoint->request_path = make_path(explainer, evidence, PHASE_REQUEST, PHASE_REQUEST);
-	safepoint->path = make_path(explainer, evidence, PHASE_REACH, PHASE_LEAVE);
-	safepoint->resume_path = make_path(explainer, evidence, PHASE_RESUME, PHASE_RESUME);
-	describe_threads(explainer, evidence, episode, safepoint);
-	verdicts_find(safepoint, &explainer->arena, evidence, episode, path);
+		result->request_ns = path->starts[PHASE_REACH] - path->starts[PHASE_REQUEST];
+	result->requester = episode->requester;
+	result->requester.thread = tracks_name(evidence->tracks, episode->requester.tid);
+	result->request_path = make_path(explainer, evidence, PHASE_REQUEST, PHASE_REQUEST);
+	result->path = make_path(explainer, evidence, PHASE_REACH, PHASE_LEAVE);
+	result->resume_path = make_path(explainer, evidence, PHASE_RESUME, PHASE_RESUME);
+	describe_threads(explainer, evidence, episode, result);
+
+	struct inquiry inquiry = {.evidence = evidence,
+				  .episode = episode,
+				  .path = path,
+				  .result = result,
+				  .arena = &explainer->arena,
+				  .cpus = explainer->cpus};
+
+	verdicts_find(&inquiry);
+	cost_find(&inquiry);
 	if (explainer->with_timeline)
-		safepoint->timeline = timeline_draw(explainer, evidence, episode);
-	return safepoint;
+		result->timeline = timeline_draw(&explainer->arena, evidence, episode, path,
+						 explainer->start_ns);
+	return result;
 }
 
 void explainer_free(struct explainer *explainer)

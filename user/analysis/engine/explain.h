@@ -1,15 +1,15 @@
-/* Turns an episode into the safepoint that views show. */
+/* Turns what the probes saw of an episode into the result that views show. */
 #pragma once
 
 #include "analysis/engine/critical_path.h"
-#include "model/episode.h"
 
-/* Working memory, kept from one safepoint to the next. Zero-initialise it. */
+/* Working memory, kept from one episode to the next. Zero-initialise it. */
 struct explainer {
 	struct critical_path path;
 	piece_list scratch;
 	struct arena arena;
 	int64_t start_ns; /* of the trace */
+	int32_t cpus;	  /* of the host; 0: not known */
 	bool with_timeline;
 };
 

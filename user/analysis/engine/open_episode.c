@@ -2,6 +2,19 @@
 
 #define FEW_PARTIES 8
 
+struct open_episode *episode_open(int64_t time, const struct event_begin *begin)
+{
+	struct open_episode *episode = xcalloc(1, sizeof(*episode));
+
+	episode->kind = begin->kind;
+	episode->id = begin->id;
+	episode->tid = begin->tid;
+	episode->before_trace = begin->before_trace;
+	episode->probed = time;
+	episode->operation = xstrdup(begin->operation);
+	return episode;
+}
+
 struct party *episode_party(struct open_episode *episode, int32_t tid)
 {
 	size_t position = (uintptr_t)table_get(&episode->party_index, tid);
@@ -49,8 +62,7 @@ void episode_blocked(struct open_episode *episode, int64_t time, const struct ev
 
 void episode_reached(struct open_episode *episode, int64_t time, enum stage stage, bool leaves_cpu)
 {
-	/* A thread that stopped before the VM thread had looked at all of them proves too little.
-	 */
+	/* A thread that stopped before the runner had looked at them all proves too little. */
 	if (stage == STAGE_ARMING && leaves_cpu && !episode->backed_off) {
 		episode->left_cpu_unarmed = true;
 		episode->armed = 0;
@@ -59,14 +71,38 @@ void episode_reached(struct open_episode *episode, int64_t time, enum stage stag
 		episode->armed = time;
 	if (stage == STAGE_ARMED && leaves_cpu)
 		episode->backed_off = true;
+	if (stage >= STAGE_SYNCHRONIZED && !episode->synced)
+		episode->synced = time;
 	if (stage == STAGE_RELEASED && !episode->released)
 		episode->released = time;
 }
 
-void episode_name(struct open_episode *episode, const char *operation)
+void episode_stamped(struct open_episode *episode, const struct event_end *stamps)
 {
-	if (operation && !episode->operation)
-		episode->operation = xstrdup(operation);
+	episode->stamps = *stamps;
+	episode->stamps.operation = NULL;
+	if (!stamps->operation)
+		return;
+	free(episode->operation);
+	episode->operation = xstrdup(stamps->operation);
+}
+
+void episode_collected(struct open_episode *episode, const struct collection *gc)
+{
+	struct collection copy = collection_copy(&episode->arena, gc);
+
+	episode->gc = gc->kind ? arena_copy(&episode->arena, &copy, 1, sizeof(copy)) : NULL;
+}
+
+void episode_requested(struct open_episode *episode, const struct event_requested *request)
+{
+	episode->requester = (struct requester){
+		.tid = request->tid ? MAX(request->tid, 0) : episode->requester.tid,
+		.stack = frames_copy(&episode->arena, request->frames, request->depth),
+		.depth = request->depth,
+		.process = arena_strdup(&episode->arena, request->process),
+		.pid = request->pid,
+	};
 }
 
 void episode_free(struct open_episode *episode)
@@ -74,6 +110,7 @@ void episode_free(struct open_episode *episode)
 	if (!episode)
 		return;
 	free(episode->operation);
+	arena_free(&episode->arena);
 	vec_free(&episode->parties);
 	table_free(&episode->party_index, NULL);
 	free(episode);

@@ -1,51 +1,67 @@
-/* A safepoint or a handshake as the probes saw it, before it is explained. Times are on the trace
- * clock. */
+/*
+ * An episode as the probes saw it, before it is explained. Times are on the trace clock.
+ *
+ * Its runner goes through the stages arming, armed, synchronized and released. No probe marks
+ * them: each of the runner's scheduler events says how far it had got by then.
+ */
 #pragma once
 
 #include "analysis/engine/blame.h"
+#include "model/episode.h"
 
 /* A thread that was waited for, or that stopped. Each instant is 0 where it did not happen. */
 struct party {
 	int32_t tid;
 	bool awaited;
-	int64_t blocked;      /* it reached `block`, or polled for the handshake */
+	int64_t blocked;      /* it reached `block`, or polled and found a handshake */
 	int64_t last_awaited; /* the last check that found it still awaited */
 	int64_t noticed;      /* the first that did not */
-	/* critical_path() works these out. ONGOING: not yet. */
+	/* The critical path works these out. ONGOING: not yet. */
 	int64_t arrived, resumed;
 };
 
 struct open_episode {
-	bool handshake;
+	enum episode_kind kind;
+	uint64_t id;
+	int32_t tid;	   /* its runner */
 	bool before_trace; /* it was open already */
 	bool has_gap;	   /* events were lost */
-	bool ended;
-	uint64_t serial;
-	int32_t tid; /* who runs it */
-	int32_t requester;
+	bool ended, reported_open;
 	char *operation;
 
 	/* 0 where not known. */
-	int64_t requested, probed, armed, released;
+	int64_t requested, probed, armed, synced, released;
 	struct event_end stamps;
-	bool backed_off;       /* it has looked at every thread once */
+	bool backed_off;       /* the runner has looked at every thread once */
 	bool left_cpu_unarmed; /* before that */
-	bool reported_open;
+	int64_t paused_ns;     /* how much of it lay in pauses, which count for themselves */
+
+	struct requester requester;
+	const struct collection *gc;
+	struct arena arena; /* for those two */
 
 	VEC(struct party) parties;
 	struct table party_index; /* TID to position plus one, once there are many */
 };
 
+struct open_episode *episode_open(int64_t time, const struct event_begin *begin);
 struct party *episode_party(struct open_episode *episode, int32_t tid);
-/* Takes EVENT_CHECK. */
 void episode_checked(struct open_episode *episode, int64_t time, const struct event_check *check);
 void episode_blocked(struct open_episode *episode, int64_t time, const struct event_block *block);
-/* The thread that runs it has got this far by now. */
+/* Its runner has got this far by now. */
 void episode_reached(struct open_episode *episode, int64_t time, enum stage stage, bool leaves_cpu);
-void episode_name(struct open_episode *episode, const char *operation);
+void episode_stamped(struct open_episode *episode, const struct event_end *stamps);
+void episode_collected(struct open_episode *episode, const struct collection *gc);
+void episode_requested(struct open_episode *episode, const struct event_requested *request);
 void episode_free(struct open_episode *episode);
 
 static inline int64_t episode_begin(const struct open_episode *episode)
 {
 	return episode->stamps.begin_ns ? episode->stamps.begin_ns : episode->probed;
+}
+
+/* When its runner began to let the threads go; 0: not known. */
+static inline int64_t episode_release(const struct open_episode *episode)
+{
+	return episode->stamps.leave_ns ? episode->stamps.leave_ns : episode->released;
 }

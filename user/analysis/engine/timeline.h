@@ -1,8 +1,9 @@
 /* An explained episode as lanes, for the views that draw. */
 #pragma once
 
-#include "analysis/engine/explain.h"
+#include "analysis/engine/critical_path.h"
 
-/* In the explainer's arena, from the critical path that it has just found. */
-const struct timeline *timeline_draw(struct explainer *explainer, const struct evidence *evidence,
-				     const struct open_episode *episode);
+/* Its instants count from `start_ns`. */
+const struct timeline *timeline_draw(struct arena *arena, const struct evidence *evidence,
+				     const struct open_episode *episode,
+				     const struct critical_path *path, int64_t start_ns);

@@ -1,10 +1,17 @@
+/*
+ * An episode is open from its EVENT_BEGIN to its EVENT_END, and is then explained and retired. One
+ * whose threads have to resume lingers first: until they all have, the window closes, or the next
+ * of its kind begins. After a loss, those that are open have a gap, and get no verdict.
+ */
 #include "analysis/engine/traced_jvm.h"
 
-/* A thread that takes longer to resume is left without a resume time, so that reports stay prompt.
- */
+#include "analysis/engine/condense.h"
+#include "analysis/kinds/kinds.h"
+#include "model/operation.h"
+
+/* A thread that takes longer gets no resume time, so that reports stay prompt. */
 #define RESUME_PATIENCE_NS NS_PER_S
-#define STUCK_NS NS_PER_S
-#define MAX_HANDSHAKES 1024
+#define MAX_OPEN 1024
 #define REQUEST_LOCK "VMOperation_lock"
 
 struct traced_jvm {
@@ -12,15 +19,9 @@ struct traced_jvm {
 	struct evidence evidence;
 	struct tracks tracks;
 	bool window_open;
-	int32_t vm_thread;
-	uint64_t last_serial;
-
-	/* The next safepoint's request, if one has been seen. */
-	int64_t requested;
-	int32_t requester;
-
-	struct open_episode *safepoint; /* open, or ended with threads yet to resume */
-	VEC(struct open_episode *) handshakes;
+	struct vm_request request;
+	uint64_t last_pause;		     /* its ID */
+	VEC(struct open_episode *) episodes; /* open or lingering, the oldest first */
 };
 
 struct traced_jvm *traced_jvm_new(struct traced_context *context, const struct jvm_info *info)
@@ -32,59 +33,13 @@ struct traced_jvm *traced_jvm_new(struct traced_context *context, const struct j
 	return jvm;
 }
 
-static int64_t earliest_need(const struct open_episode *episode)
-{
-	return MIN(episode->requested ?: ONGOING, episode->probed);
-}
-
 int64_t traced_jvm_horizon(const struct traced_jvm *jvm)
 {
-	int64_t horizon = jvm->safepoint ? earliest_need(jvm->safepoint) : ONGOING;
+	int64_t horizon = jvm->request.time ?: ONGOING;
 
-	vec_each(handshake, &jvm->handshakes)
-		horizon = MIN(horizon, earliest_need(*handshake));
-	return MIN(horizon, jvm->requested ?: ONGOING);
-}
-
-static void report(struct traced_jvm *jvm, struct open_episode *episode, int64_t now, bool as_open)
-{
-	struct episode *safepoint = explain(&jvm->context->explainer, &jvm->evidence, episode, now);
-
-	if (as_open) {
-		safepoint->open_ns = MAX(now - episode_begin(episode), 0);
-		safepoint->stuck = episode->before_trace || safepoint->open_ns >= STUCK_NS;
-		safepoint->abnormal |= safepoint->open_ns >= ABNORMAL_TOTAL_NS;
-		episode->reported_open = true;
-	}
-	jvm->context->explained(jvm->context, safepoint);
-}
-
-static void retire_safepoint(struct traced_jvm *jvm, int64_t now)
-{
-	struct open_episode *episode = jvm->safepoint;
-
-	if (!episode)
-		return;
-	episode->has_gap |= !episode->ended;
-	report(jvm, episode, now, false);
-	episode_free(episode);
-	jvm->safepoint = NULL;
-}
-
-static struct open_episode **find_handshake(const struct traced_jvm *jvm, int32_t runner)
-{
-	vec_each(handshake, &jvm->handshakes)
-		if ((*handshake)->tid == runner)
-			return handshake;
-	return NULL;
-}
-
-static void retire_handshake(struct traced_jvm *jvm, struct open_episode **slot, int64_t now)
-{
-	(*slot)->has_gap |= !(*slot)->ended;
-	report(jvm, *slot, now, false);
-	episode_free(*slot);
-	*slot = jvm->handshakes.items[--jvm->handshakes.count];
+	vec_each(episode, &jvm->episodes)
+		horizon = MIN(horizon, MIN((*episode)->requested ?: ONGOING, (*episode)->probed));
+	return horizon;
 }
 
 static void forget_the_past(struct traced_jvm *jvm, int64_t now)
@@ -92,255 +47,302 @@ static void forget_the_past(struct traced_jvm *jvm, int64_t now)
 	tracks_forget_before(&jvm->tracks, MIN(traced_jvm_horizon(jvm), now));
 }
 
-static struct open_episode *open_safepoint(const struct traced_jvm *jvm)
+static struct open_episode *find(const struct traced_jvm *jvm, enum episode_kind kind, uint64_t id)
 {
-	return jvm->safepoint && !jvm->safepoint->ended ? jvm->safepoint : NULL;
+	vec_each(episode, &jvm->episodes)
+		if ((*episode)->kind == kind && (*episode)->id == id)
+			return *episode;
+	return NULL;
+}
+
+/* There is one at most, open or lingering. */
+static struct open_episode *find_pause(const struct traced_jvm *jvm)
+{
+	vec_each(episode, &jvm->episodes)
+		if (kinds[(*episode)->kind].stops_the_world)
+			return *episode;
+	return NULL;
+}
+
+/* The innermost, where the VM thread runs one within another. */
+static struct open_episode *run_by(const struct traced_jvm *jvm, int32_t tid)
+{
+	for (size_t i = jvm->episodes.count; i-- > 0;)
+		if (jvm->episodes.items[i]->tid == tid && !jvm->episodes.items[i]->ended)
+			return jvm->episodes.items[i];
+	return NULL;
+}
+
+static struct episode *explain_at(struct traced_jvm *jvm, struct open_episode *episode, int64_t now)
+{
+	return explain(&jvm->context->explainer, &jvm->evidence, episode, now);
+}
+
+static struct episode *explain_open(struct traced_jvm *jvm, struct open_episode *episode,
+				    int64_t now)
+{
+	struct episode *result = explain_at(jvm, episode, now);
+
+	result->open_ns = MAX(now - episode_begin(episode), 0);
+	result->stuck = episode->before_trace || result->open_ns >= STUCK_NS;
+	result->abnormal |= result->open_ns >= ABNORMAL_TOTAL_NS;
+	episode->reported_open = true;
+	return result;
+}
+
+static void hand_on(struct traced_jvm *jvm, const struct episode *result)
+{
+	jvm->context->explained(jvm->context, result);
+}
+
+static void drop(struct traced_jvm *jvm, struct open_episode *episode)
+{
+	size_t kept = 0;
+
+	vec_each(other, &jvm->episodes)
+		if (*other != episode)
+			jvm->episodes.items[kept++] = *other;
+	jvm->episodes.count = kept;
+	episode_free(episode);
+}
+
+static void retire(struct traced_jvm *jvm, struct open_episode *episode, int64_t now)
+{
+	if (!episode)
+		return;
+	episode->has_gap |= !episode->ended;
+	hand_on(jvm, explain_at(jvm, episode, now));
+	drop(jvm, episode);
+}
+
+/* Holds on two CPUs can race: a window with an episode open in it has not really closed. */
+static bool start_afresh(struct traced_jvm *jvm, int64_t time, bool despite_gaps)
+{
+	vec_each(episode, &jvm->episodes)
+		if (!(*episode)->ended && !(despite_gaps && (*episode)->has_gap))
+			return false;
+	while (jvm->episodes.count)
+		retire(jvm, jvm->episodes.items[0], time);
+	tracks_restart(&jvm->tracks, time);
+	jvm->request.time = 0;
+	return true;
 }
 
 static void open_window(struct traced_jvm *jvm, int64_t time)
 {
-	/* Holds on two CPUs can race: a window with an episode open in it has not really closed. */
-	if (!open_safepoint(jvm) && !jvm->handshakes.count) {
-		retire_safepoint(jvm, time);
-		tracks_restart(&jvm->tracks, time);
-		jvm->requested = 0;
-	}
+	start_afresh(jvm, time, false);
 	jvm->window_open = true;
 }
 
 static void close_window(struct traced_jvm *jvm, int64_t time)
 {
-	if (open_safepoint(jvm) && !jvm->safepoint->has_gap)
-		return;
-	vec_each(handshake, &jvm->handshakes)
-		if (!(*handshake)->has_gap)
-			return;
-	while (jvm->handshakes.count)
-		retire_handshake(jvm, jvm->handshakes.items, time);
-	retire_safepoint(jvm, time);
-	tracks_restart(&jvm->tracks, time);
-	jvm->requested = 0;
-	jvm->window_open = false;
+	if (start_afresh(jvm, time, true))
+		jvm->window_open = false;
 }
 
-static struct open_episode *new_episode(int64_t time, const struct event_begin *begin)
+static void count_unseen(struct traced_jvm *jvm, uint64_t next_pause)
 {
-	struct open_episode *episode = xcalloc(1, sizeof(*episode));
-
-	episode->handshake = begin->kind == KIND_HANDSHAKE;
-	episode->before_trace = begin->before_trace;
-	episode->serial = begin->id;
-	episode->tid = begin->tid;
-	episode->probed = time;
-	episode_name(episode, begin->operation);
-	return episode;
-}
-
-static void count_unseen(struct traced_jvm *jvm, uint64_t serial)
-{
-	if (serial > jvm->last_serial)
+	if (next_pause > jvm->last_pause)
 		jvm->context->unseen =
 			add_saturating(jvm->context->unseen,
-				       (int64_t)MIN(serial - jvm->last_serial - 1, INT32_MAX));
-	jvm->last_serial = serial;
+				       (int64_t)MIN(next_pause - jvm->last_pause - 1, INT32_MAX));
+	jvm->last_pause = next_pause;
+}
+
+static struct open_episode *add(struct traced_jvm *jvm, int64_t time,
+				const struct event_begin *begin)
+{
+	if (kinds[begin->kind].stops_the_world) {
+		retire(jvm, find_pause(jvm), time);
+		count_unseen(jvm, begin->id);
+	}
+	if (jvm->episodes.count >= MAX_OPEN)
+		retire(jvm, jvm->episodes.items[0], time);
+	return *vec_push(&jvm->episodes) = episode_open(time, begin);
 }
 
 static void began(struct traced_jvm *jvm, int64_t time, const struct event_begin *begin)
 {
-	struct open_episode **unfinished = find_handshake(jvm, begin->tid);
-
 	if (!jvm->window_open)
 		open_window(jvm, time);
-	if (unfinished)
-		retire_handshake(jvm, unfinished, time);
+
+	struct open_episode *unfinished = run_by(jvm, begin->tid);
+
+	/* Its end was lost. But a pause may hold a handshake. */
+	if (unfinished && !kinds[unfinished->kind].stops_the_world)
+		retire(jvm, unfinished, time);
 	if (!begin->before_trace)
 		tracks_saw_running(&jvm->tracks, begin->tid, time);
-
-	struct open_episode *episode = new_episode(time, begin);
-
-	if (begin->kind == KIND_HANDSHAKE) {
-		if (jvm->handshakes.count >= MAX_HANDSHAKES)
-			retire_handshake(jvm, jvm->handshakes.items, time);
-		episode->requester = begin->tid == jvm->vm_thread ? jvm->requester : begin->tid;
-		*vec_push(&jvm->handshakes) = episode;
-	} else {
-		retire_safepoint(jvm, time);
-		count_unseen(jvm, begin->id);
-		episode->requested = jvm->requested;
-		episode->requester = jvm->requested ? jvm->requester : 0;
-		jvm->vm_thread = begin->tid;
-		jvm->safepoint = episode;
-	}
-	if (begin->tid == jvm->vm_thread)
-		jvm->requested = 0;
+	if (kinds[begin->kind].stops_the_world)
+		jvm->request.vm_thread = begin->tid;
+	kind_rules[begin->kind]->take_request(add(jvm, time, begin), &jvm->request);
+	if (begin->tid == jvm->request.vm_thread)
+		jvm->request.time = 0;
 	forget_the_past(jvm, time);
 }
 
-static void take_stamps(struct open_episode *episode, const struct event_end *stamps)
+static void discount_pause(struct traced_jvm *jvm, const struct open_episode *pause)
 {
-	episode->stamps = *stamps;
-	episode->stamps.operation = NULL;
-	if (stamps->synced_before_trace)
-		episode->stamps.sync_ns = episode_begin(episode);
-	episode_name(episode, stamps->operation);
-	if (episode->handshake)
-		episode->stamps.begin_ns = episode->probed;
+	vec_each(other, &jvm->episodes)
+		if (*other != pause)
+			(*other)->paused_ns += overlap(episode_begin(pause), pause->stamps.end_ns,
+						       (*other)->probed, ONGOING);
 }
 
 static void ended(struct traced_jvm *jvm, int64_t time, const struct event_end *end)
 {
-	struct open_episode **handshake =
-		find_handshake(jvm, end->kind == KIND_HANDSHAKE ? (int32_t)end->id : 0);
+	struct open_episode *episode = find(jvm, end->kind, end->id);
+	bool is_pause = kinds[end->kind].stops_the_world;
 
-	if (end->kind == KIND_HANDSHAKE) {
-		if (!handshake)
-			return;
-		take_stamps(*handshake, end);
-		(*handshake)->ended = true;
-		retire_handshake(jvm, handshake, time);
-		return forget_the_past(jvm, time);
+	/* The JVM's own stamps tell a pause's length, even where its begin was lost. */
+	if (!episode && is_pause) {
+		episode = add(jvm, time, &(struct event_begin){.kind = end->kind, .id = end->id});
+		episode->has_gap = true;
 	}
-	if (!jvm->safepoint || jvm->safepoint->serial != end->id) {
-		retire_safepoint(jvm, time);
-		count_unseen(jvm, end->id);
-		jvm->safepoint = new_episode(time, &(struct event_begin){.id = end->id});
-		jvm->safepoint->has_gap = true;
-	}
-	take_stamps(jvm->safepoint, end);
-	jvm->safepoint->ended = true;
+	if (!episode)
+		return;
+	episode_stamped(episode, end);
+	if (is_pause && !episode->ended)
+		discount_pause(jvm, episode);
+	episode->ended = true;
+	if (kind_has_phase(end->kind, PHASE_RESUME))
+		return;
+	retire(jvm, episode, time);
+	forget_the_past(jvm, time);
 }
 
 static void still_open(struct traced_jvm *jvm, int64_t time, const struct event_end *stamps)
 {
-	struct open_episode **handshake =
-		find_handshake(jvm, stamps->kind == KIND_HANDSHAKE ? (int32_t)stamps->id : 0);
-	struct open_episode *episode = handshake ? *handshake : NULL;
+	struct open_episode *episode = find(jvm, stamps->kind, stamps->id);
 
-	if (stamps->kind == KIND_SAFEPOINT && open_safepoint(jvm) &&
-	    jvm->safepoint->serial == stamps->id)
-		episode = jvm->safepoint;
-	if (!episode)
+	if (!episode || episode->ended)
 		return;
-	take_stamps(episode, stamps);
-	report(jvm, episode, time, true);
-}
-
-/* A poll does not say which handshake it found, so with several open only their own targets count.
- */
-static void polled(struct traced_jvm *jvm, int64_t time, const struct event_block *block)
-{
-	vec_each(slot, &jvm->handshakes) {
-		struct open_episode *handshake = *slot;
-		bool is_target =
-			handshake->tid == jvm->vm_thread ||
-			(handshake->parties.count ? handshake->parties.items[0].tid == block->tid
-						  : jvm->handshakes.count == 1);
-
-		if (is_target && handshake->tid != block->tid)
-			episode_blocked(handshake, time, block);
-	}
+	episode_stamped(episode, stamps);
+	hand_on(jvm, explain_open(jvm, episode, time));
 }
 
 static void blocked(struct traced_jvm *jvm, int64_t time, const struct event_block *block)
 {
-	tracks_saw_running(&jvm->tracks, block->tid, time);
-	if (block->kind == KIND_HANDSHAKE)
-		polled(jvm, time, block);
-	else if (open_safepoint(jvm))
-		episode_blocked(jvm->safepoint, time, block);
-}
+	size_t open = 0;
 
-static struct open_episode *episode_run_by(const struct traced_jvm *jvm, int32_t tid)
-{
-	struct open_episode **handshake = find_handshake(jvm, tid);
-
-	if (handshake)
-		return *handshake;
-	return open_safepoint(jvm) && jvm->safepoint->tid == tid ? jvm->safepoint : NULL;
+	vec_each(episode, &jvm->episodes)
+		open += (*episode)->kind == block->kind;
+	vec_each(episode, &jvm->episodes)
+		if ((*episode)->kind == block->kind && !(*episode)->ended &&
+		    kind_rules[block->kind]->is_polled_by(*episode, block->tid,
+							  jvm->request.vm_thread, open))
+			episode_blocked(*episode, time, block);
 }
 
 static void switched_out(struct traced_jvm *jvm, int64_t time, const struct event_switch_out *out)
 {
-	struct open_episode *episode = episode_run_by(jvm, out->tid);
-	bool vm_thread_is_free = !episode_run_by(jvm, jvm->vm_thread);
+	struct open_episode *episode = run_by(jvm, out->tid);
+	struct vm_request *request = &jvm->request;
 
-	if (episode && episode->handshake)
-		episode_reached(episode, time,
-				out->sleep.kind == SLEEP_TIMER ? STAGE_ARMED : STAGE_ARMING, true);
-	else if (episode)
-		episode_reached(episode, time, out->stage, true);
-	else if (out->tid == jvm->vm_thread &&
-		 (out->sleep.kind == SLEEP_FUTEX || sleep_is_stop(out->sleep.kind)))
-		jvm->requested = 0;
-	/* A VM thread that is still awake gets no wake-up: then the requester's own wait shows it.
-	 */
-	else if (!jvm->requested && vm_thread_is_free &&
-		 same_text(out->sleep.subject, REQUEST_LOCK)) {
-		jvm->requested = time;
-		jvm->requester = out->tid;
+	if (episode) {
+		episode_reached(episode, time, kind_rules[episode->kind]->stage_at(out), true);
+	} else if (out->tid == request->vm_thread &&
+		   (out->sleep.kind == SLEEP_FUTEX || sleep_is_stop(out->sleep.kind))) {
+		request->time = 0;
+	} else if (!request->time && same_text(out->sleep.subject, REQUEST_LOCK) &&
+		   !run_by(jvm, request->vm_thread)) {
+		/* A VM thread that is still awake gets no wake-up: the requester's wait shows it.
+		 */
+		request->time = time;
+		request->requester = out->tid;
 	}
 }
 
 static void woken(struct traced_jvm *jvm, int64_t time, const struct event_wake *wake)
 {
-	if (wake->stage && open_safepoint(jvm))
-		episode_reached(jvm->safepoint, time, wake->stage, false);
-	if (wake->tid == jvm->vm_thread && wake->sleep.kind == SLEEP_FUTEX &&
-	    !episode_run_by(jvm, wake->tid)) {
-		jvm->requested = time;
-		jvm->requester = wake->waker_tid;
+	struct open_episode *pause = wake->stage ? find_pause(jvm) : NULL;
+
+	if (pause && !pause->ended)
+		episode_reached(pause, time, wake->stage, false);
+	if (wake->tid == jvm->request.vm_thread && wake->sleep.kind == SLEEP_FUTEX &&
+	    !run_by(jvm, wake->tid)) {
+		jvm->request.time = time;
+		jvm->request.requester = wake->waker_tid;
 	}
 }
 
 static bool all_have_resumed(const struct traced_jvm *jvm, const struct open_episode *episode)
 {
+	int64_t released = episode_release(episode) ?: episode->stamps.end_ns;
+
 	vec_each(party, &episode->parties)
-		if (party->blocked && track_next_run(tracks_find(&jvm->tracks, party->tid),
-						     episode->stamps.leave_ns ?: episode->released ?: episode->stamps.end_ns) == ONGOING)
+		if (party->blocked &&
+		    track_next_run(tracks_find(&jvm->tracks, party->tid), released) == ONGOING)
 			return false;
 	return true;
 }
 
 static void ticked(struct traced_jvm *jvm, int64_t now)
 {
-	const struct open_episode *episode = jvm->safepoint;
+	struct open_episode *pause = find_pause(jvm);
 
-	if (episode && episode->ended &&
-	    (all_have_resumed(jvm, episode) || now - episode->stamps.end_ns > RESUME_PATIENCE_NS))
-		retire_safepoint(jvm, now);
+	if (pause && pause->ended &&
+	    (all_have_resumed(jvm, pause) || now - pause->stamps.end_ns > RESUME_PATIENCE_NS))
+		retire(jvm, pause, now);
 	forget_the_past(jvm, now);
+	condense(&jvm->tracks, &jvm->context->host);
 }
 
 static void lost_events(struct traced_jvm *jvm, int64_t time)
 {
-	if (jvm->safepoint)
-		jvm->safepoint->has_gap = true;
-	vec_each(handshake, &jvm->handshakes)
-		(*handshake)->has_gap = true;
+	vec_each(episode, &jvm->episodes)
+		(*episode)->has_gap = true;
 	tracks_restart(&jvm->tracks, time);
-	jvm->requested = 0;
+	jvm->request.time = 0;
 	/* The record that opened the window may be among them. */
 	jvm->window_open = true;
 }
 
-/* The trace ends with a report of what is still open, but a JVM's exit gives none. */
-static void leave_unfinished(struct traced_jvm *jvm, struct open_episode *episode, int64_t time,
-			     bool exited)
+/* A JVM's ordinary exit is a pause that never ends, too. */
+static bool died_in(const struct open_episode *episode, const struct event_jvm_gone *gone)
 {
-	if (episode->reported_open && !exited)
-		return;
-	episode->has_gap |= time - episode->probed < STUCK_NS;
-	report(jvm, episode, time, !exited);
+	return gone->killed_ns >= episode->probed ||
+	       (episode->reported_open && episode->operation &&
+		!(operation_info(episode->operation)->traits & OPERATION_EXITS));
 }
 
-static void gone(struct traced_jvm *jvm, int64_t time, bool exited)
+static void report_death(struct traced_jvm *jvm, struct open_episode *episode, int64_t time,
+			 const struct event_jvm_gone *gone)
 {
-	vec_each(handshake, &jvm->handshakes)
-		leave_unfinished(jvm, *handshake, time, exited);
-	if (open_safepoint(jvm))
-		leave_unfinished(jvm, jvm->safepoint, time, exited);
-	else
-		retire_safepoint(jvm, time);
+	bool was_killed = gone->killed_ns >= episode->probed;
+	struct episode *result =
+		explain_open(jvm, episode, was_killed ? MIN(gone->killed_ns, time) : time);
+
+	result->died = true;
+	result->stuck = result->open_ns >= ABNORMAL_TOTAL_NS;
+	result->killer = was_killed ? &gone->killer : NULL;
+	hand_on(jvm, result);
+}
+
+static void leave_unfinished(struct traced_jvm *jvm, struct open_episode *episode, int64_t time,
+			     const struct event_jvm_gone *gone)
+{
+	if (gone->exited && died_in(episode, gone)) {
+		report_death(jvm, episode, time, gone);
+	} else if (gone->exited) {
+		episode->has_gap = true;
+		hand_on(jvm, explain_at(jvm, episode, time));
+	} else if (!episode->reported_open) {
+		/* A trace that ends in order has looked at it; this one broke off. */
+		episode->has_gap |= time - episode->probed < STUCK_NS;
+		hand_on(jvm, explain_open(jvm, episode, time));
+	}
+}
+
+static void went(struct traced_jvm *jvm, int64_t time, const struct event_jvm_gone *gone)
+{
+	count_unseen(jvm, gone->serial + 1);
+	vec_each(episode, &jvm->episodes) {
+		if ((*episode)->ended)
+			hand_on(jvm, explain_at(jvm, *episode, time));
+		else
+			leave_unfinished(jvm, *episode, time, gone);
+	}
 }
 
 static void scheduled(struct traced_jvm *jvm, const struct event *event)
@@ -354,8 +356,18 @@ static void scheduled(struct traced_jvm *jvm, const struct event *event)
 		woken(jvm, time, &event->wake);
 	else if (event->type == EVENT_BLOCK)
 		blocked(jvm, time, &event->block);
-	else if (event->type == EVENT_CHECK && episode_run_by(jvm, event->check.tid))
-		episode_checked(episode_run_by(jvm, event->check.tid), time, &event->check);
+	else if (event->type == EVENT_CHECK && run_by(jvm, event->check.tid))
+		episode_checked(run_by(jvm, event->check.tid), time, &event->check);
+}
+
+static void looked_inside(struct traced_jvm *jvm, const struct event *event)
+{
+	struct open_episode *pause = find_pause(jvm);
+
+	if (pause && event->type == EVENT_COLLECTED && event->collected.id == pause->id)
+		episode_collected(pause, &event->collected.gc);
+	else if (pause && event->type == EVENT_REQUESTED && event->requested.id == pause->id)
+		episode_requested(pause, &event->requested);
 }
 
 void traced_jvm_event(struct traced_jvm *jvm, const struct event *event)
@@ -365,7 +377,7 @@ void traced_jvm_event(struct traced_jvm *jvm, const struct event *event)
 	switch (event->type) {
 	case EVENT_THREAD:
 		if (event->thread.is_vm_thread)
-			jvm->vm_thread = event->thread.tid;
+			jvm->request.vm_thread = event->thread.tid;
 		return tracks_event(&jvm->tracks, event);
 	case EVENT_THREAD_GONE:
 		return tracks_event(&jvm->tracks, event);
@@ -377,13 +389,15 @@ void traced_jvm_event(struct traced_jvm *jvm, const struct event *event)
 		return ended(jvm, time, &event->end);
 	case EVENT_STILL_OPEN:
 		return still_open(jvm, time, &event->still_open.stamps);
+	case EVENT_COLLECTED:
+	case EVENT_REQUESTED:
+		return looked_inside(jvm, event);
 	case EVENT_TICK:
 		return ticked(jvm, time);
 	case EVENT_LOSS:
 		return lost_events(jvm, time);
 	case EVENT_JVM_GONE:
-		count_unseen(jvm, event->gone.serial + 1);
-		return gone(jvm, time, event->gone.exited);
+		return went(jvm, time, &event->gone);
 	default:
 		/* A CPU can be just past the test as the window closes. */
 		if (jvm->window_open)
@@ -395,10 +409,9 @@ void traced_jvm_free(struct traced_jvm *jvm)
 {
 	if (!jvm)
 		return;
-	episode_free(jvm->safepoint);
-	vec_each(handshake, &jvm->handshakes)
-		episode_free(*handshake);
-	vec_free(&jvm->handshakes);
+	vec_each(episode, &jvm->episodes)
+		episode_free(*episode);
+	vec_free(&jvm->episodes);
 	tracks_free(&jvm->tracks);
 	free(jvm);
 }

@@ -159,8 +159,8 @@ void findings_safepoint(struct findings *findings, const struct episode *safepoi
 {
 	struct watched *watched = table_get(&findings->jvms, safepoint->jvm->id);
 
-	if (!watched || safepoint->handshake || !safepoint->has_begin || safepoint->begin_ns < 0 ||
-	    safepoint->total_ns < 0)
+	if (!watched || safepoint->kind != KIND_OF_PAUSES || !safepoint->has_begin ||
+	    safepoint->begin_ns < 0 || safepoint->total_ns < 0)
 		return;
 	CALL_FINDERS(watched, safepoint, safepoint);
 	if (safepoint->total_ns >= PAUSE_MIN_NS && !safepoint->jvm->from_log)

@@ -15,7 +15,7 @@
 #define REQUESTERS 8
 #define THREAD_BYTES 128
 
-struct requester {
+struct asker {
 	int32_t tid;
 	int64_t count;
 	char name[THREAD_BYTES];
@@ -26,7 +26,7 @@ struct operation {
 	int64_t count, total_ns;
 	int64_t first_ns, span_ns;
 	size_t requester_count;
-	struct requester requesters[REQUESTERS];
+	struct asker requesters[REQUESTERS];
 };
 
 struct tally {
@@ -63,7 +63,7 @@ static struct operation *operation_named(struct tally *tally, const char *name, 
 static void count_requests(struct operation *operation, int32_t tid, const char *name,
 			   int64_t count)
 {
-	struct requester *requester = operation->requesters;
+	struct asker *requester = operation->requesters;
 	size_t i = 0;
 
 	while (i < operation->requester_count && requester[i].tid != tid)
@@ -153,8 +153,8 @@ static void note_safepoint(void *state, const struct episode *safepoint)
 	add_amount(&operation->total_ns, safepoint->total_ns);
 	operation->span_ns = add_saturating(MAX(safepoint->begin_ns - operation->first_ns, 0),
 					    safepoint->total_ns);
-	if (safepoint->requester_tid)
-		count_requests(operation, safepoint->requester_tid, safepoint->requester, 1);
+	if (safepoint->requester.tid)
+		count_requests(operation, safepoint->requester.tid, safepoint->requester.thread, 1);
 }
 
 static const char *advice_for(const char *operation, const struct jvm_info *jvm)
@@ -194,7 +194,7 @@ static const char *advice_for(const char *operation, const struct jvm_info *jvm)
 
 static void add_requester(struct draft *draft, const struct operation *operation)
 {
-	const struct requester *top = operation->requesters;
+	const struct asker *top = operation->requesters;
 
 	if (!operation->requester_count)
 		return;

@@ -14,7 +14,7 @@
 #define MIN_PERCENT 5
 /* Warm-up passes through tier 3 too. Without a reason to be stuck, a method gets longer to leave.
  */
-#define STUCK_NS (1 * NS_PER_S)
+#define SETTLED_IN_TIER_NS (1 * NS_PER_S)
 #define UNEXPLAINED_NS (30 * NS_PER_S)
 /* A method that has not been seen for this long has left, and makes room. */
 #define ABSENT_NS (5 * NS_PER_S)
@@ -115,8 +115,8 @@ static void note_samples(void *state, const struct subject *subject, const struc
 		add_amount(&method->samples, sampled->samples);
 		add_amount(&method->contended, sampled->contended);
 		method->cpus = MAX(method->cpus, sampled->cpus);
-		if (sampled->contended &&
-		    method->last_ns - method->first_ns >= (reason ? STUCK_NS : UNEXPLAINED_NS)) {
+		if (sampled->contended && method->last_ns - method->first_ns >=
+						  (reason ? SETTLED_IN_TIER_NS : UNEXPLAINED_NS)) {
 			method->stuck = true;
 			method->reason = reason;
 		}

@@ -1,10 +1,8 @@
 #include "analysis/join/log_episode.h"
 
-#include <inttypes.h>
+#include "analysis/engine/cost.h"
 
-#define TRACE_IT "A log cannot show why. Trace the JVM while it happens: sudo whystw stat -p PID"
-
-void log_safepoint_annotate(struct episode_thread *thread, const struct logged_thread *logged)
+void log_episode_annotate(struct episode_thread *thread, const struct logged_thread *logged)
 {
 	static const char *const poll_kinds[] = {[POLL_LOOP] = "loop", [POLL_RETURN] = "return"};
 
@@ -13,7 +11,7 @@ void log_safepoint_annotate(struct episode_thread *thread, const struct logged_t
 	thread->poll_kind = poll_kinds[logged->poll_kind];
 }
 
-static void add_threads(struct episode *safepoint, const struct event_logged *logged,
+static void add_threads(struct episode *episode, const struct event_logged *logged,
 			struct arena *arena)
 {
 	struct episode_thread *threads =
@@ -23,22 +21,22 @@ static void add_threads(struct episode *safepoint, const struct event_logged *lo
 		const struct logged_thread *from = &logged->threads[i];
 
 		episode_thread_init(&threads[i], from->tid, NULL);
-		log_safepoint_annotate(&threads[i], from);
+		log_episode_annotate(&threads[i], from);
 		threads[i].waited_for = from->waited_for;
 		threads[i].ns[METRIC_ARRIVE] = from->arrive_ns;
 		threads[i].ns[METRIC_RESUME] = from->resume_ns;
 		threads[i].ns[METRIC_STOPPED] = from->stopped_ns;
 	}
-	safepoint->threads = threads;
-	safepoint->thread_count = logged->thread_count;
+	episode->threads = threads;
+	episode->thread_count = logged->thread_count;
 }
 
-/* Returns how many steps there are. */
+/* Returns how many steps there are. A total alone stands under the phase that is nearly all of it.
+ */
 static size_t make_steps(const struct event_logged *logged, struct step *steps)
 {
-	const int64_t phase_ns[] = {logged->kind == KIND_HANDSHAKE ? logged->total_ns
-								   : logged->reach_ns,
-				    logged->cleanup_ns, logged->at_ns, logged->leave_ns};
+	const int64_t phase_ns[] = {logged->reach_ns, logged->cleanup_ns, logged->at_ns,
+				    logged->leave_ns};
 	size_t count = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(phase_ns); i++) {
@@ -51,87 +49,53 @@ static size_t make_steps(const struct event_logged *logged, struct step *steps)
 		steps[0].tid = logged->last_tid;
 		steps[0].thread = logged->last_thread;
 	}
+	if (!count && logged->total_ns != NS_UNKNOWN)
+		steps[count++] = (struct step){
+			.phase = kinds[logged->kind].stops_the_world ? PHASE_AT : PHASE_REACH,
+			.cause = CAUSE_UNEXPLAINED,
+			.ns = logged->total_ns};
 	return count;
 }
 
-static const char *describe_last_thread(const struct episode *safepoint, int32_t tid,
-					struct arena *arena)
+static struct verdict judge(const struct step *step, const struct event_logged *logged)
 {
-	/* Few of the others are ever shown, and formatting is slow. */
-	for (size_t i = 0; safepoint->abnormal && i < safepoint->thread_count; i++) {
-		const struct episode_thread *thread = &safepoint->threads[i];
+	bool is_inside = step->phase == PHASE_CLEANUP || step->phase == PHASE_AT;
+	struct verdict verdict = {
+		.step = *step,
+		.thread_ns = step->ns,
+		.problem = is_inside ? PROBLEM_OPERATION : PROBLEM_UNEXPLAINED,
+		.lost_ns = step->ns,
+		.waited_ns = step->ns,
+		.has_evidence = true,
+	};
 
-		if (thread->tid == tid && thread->poll_kind)
-			return arena_printf(arena,
-					    "the last thread to stop, at a %s poll at 0x%" PRIx64,
-					    thread->poll_kind, thread->poll_pc);
-	}
-	return "the last thread to stop";
+	if (step->phase == PHASE_AT && logged->reach_ns != NS_UNKNOWN)
+		verdict.subject = logged->operation;
+	if (step->phase != PHASE_REACH)
+		return verdict;
+	verdict.subject = logged->last_thread;
+	if (logged->last_thread || logged->last_tid)
+		verdict.lateness = LATE_THREAD;
+	else if (logged->noticed_late)
+		verdict.lateness = LATE_VM_THREAD;
+	return verdict;
 }
 
-static void explain_reach(struct verdict *verdict, const struct episode *safepoint,
-			  const struct event_logged *logged, struct arena *arena)
+/* The longest phase, and then each other that is long enough to matter. Returns how many. */
+static size_t judge_phases(const struct path *path, const struct event_logged *logged,
+			   struct verdict *verdicts)
 {
-	verdict->advice = TRACE_IT;
-	if (logged->kind == KIND_HANDSHAKE) {
-		verdict->subject = "handshakes";
-		verdict->detail = "a thread was slow to take part, and the log does not say which";
-	} else if (logged->last_thread) {
-		verdict->subject = logged->last_thread;
-		verdict->detail = "the last thread to respond";
-		verdict->advice = "A log cannot show why. Look at what that thread does, "
-				  "and at whether the process is short of CPU or is paging.";
-	} else if (logged->last_tid) {
-		verdict->detail = describe_last_thread(safepoint, logged->last_tid, arena);
-	} else if (logged->noticed_late) {
-		verdict->subject = "the VM thread";
-		verdict->detail = "every thread had stopped long before the VM thread went on";
-	} else {
-		verdict->detail = "the log does not say which one was late";
-		if (!logged->thread_count)
-			verdict->advice =
-				TRACE_IT ". From JDK 11, -Xlog:safepoint=trace names the threads.";
-	}
-}
+	const struct step *longest = path->steps, *end = path->steps + path->count;
+	size_t count = 1;
 
-static void explain_operation(struct verdict *verdict, const struct event_logged *logged)
-{
-	if (logged->reach_ns == NS_UNKNOWN) {
-		verdict->subject = "the whole pause";
-		verdict->detail = "this log does not tell stopping the threads from the operation";
-		verdict->advice =
-			"The GC log at that moment shows whether a collection took as long.";
-		return;
-	}
-	verdict->subject = logged->operation;
-	verdict->advice = "A log cannot tell its work from waits for a CPU, memory or a disk. "
-			  "For a collection, compare the CPU and real times in the GC log.";
-}
-
-static void judge(struct verdict *verdict, const struct episode *safepoint,
-		  const struct event_logged *logged, struct arena *arena)
-{
-	const struct step *largest = safepoint->path.steps;
-
-	for (size_t i = 1; i < safepoint->path.count; i++) {
-		if (safepoint->path.steps[i].ns > largest->ns)
-			largest = &safepoint->path.steps[i];
-	}
-	*verdict = (struct verdict){.step = *largest, .thread_ns = largest->ns};
-	verdict->step.ns = logged->total_ns;
-	if (largest->phase == PHASE_REACH) {
-		explain_reach(verdict, safepoint, logged, arena);
-	} else if (largest->phase == PHASE_AT) {
-		explain_operation(verdict, logged);
-	} else if (largest->phase == PHASE_CLEANUP) {
-		verdict->subject = "cleanup";
-		verdict->detail = "the VM's cleanup tasks before the operation";
-		verdict->advice = "From JDK 9, -Xlog:safepoint+cleanup times each task.";
-	} else {
-		verdict->subject = "leaving the safepoint";
-		verdict->detail = "the VM thread was slow to finish waking the threads";
-		verdict->advice = TRACE_IT;
-	}
+	for (const struct step *step = longest + 1; step < end; step++)
+		if (step->ns > longest->ns)
+			longest = step;
+	verdicts[0] = judge(longest, logged);
+	for (const struct step *step = path->steps; step < end; step++)
+		if (step != longest && step->ns >= ABNORMAL_DELAY_NS)
+			verdicts[count++] = judge(step, logged);
+	return count;
 }
 
 static struct interval make_interval(int32_t tid, int64_t begin_ns, int64_t ns, bool idle)
@@ -159,13 +123,13 @@ static struct lane make_lane(const struct episode_thread *thread, int64_t begin_
 	return (struct lane){thread->tid, NULL, intervals, count};
 }
 
-static const struct timeline *make_timeline(const struct episode *safepoint, struct arena *arena)
+static const struct timeline *make_timeline(const struct episode *episode, struct arena *arena)
 {
-	const struct path *path = &safepoint->path;
+	const struct path *path = &episode->path;
 	struct timeline *timeline = arena_alloc(arena, sizeof(*timeline));
 	struct interval *critical = arena_alloc(arena, path->count * sizeof(*critical));
-	struct lane *lanes = arena_alloc(arena, (safepoint->thread_count + 1) * sizeof(*lanes));
-	int64_t now_ns = safepoint->begin_ns;
+	struct lane *lanes = arena_alloc(arena, (episode->thread_count + 1) * sizeof(*lanes));
+	int64_t now_ns = episode->begin_ns;
 	size_t count = 0;
 
 	for (enum phase phase = 0; phase <= PHASE_COUNT; phase++) {
@@ -179,18 +143,18 @@ static const struct timeline *make_timeline(const struct episode *safepoint, str
 	timeline->critical = critical;
 	timeline->critical_count = count;
 
-	struct interval whole = make_interval(0, safepoint->begin_ns, safepoint->total_ns, false);
+	struct interval whole = make_interval(0, episode->begin_ns, episode->total_ns, false);
 
 	timeline->lanes = lanes;
 	lanes[timeline->lane_count++] =
 		(struct lane){0, "VM Thread", arena_copy(arena, &whole, 1, sizeof(whole)), 1};
-	for (size_t i = 0; i < safepoint->thread_count; i++) {
-		if (safepoint->threads[i].ns[METRIC_ARRIVE] == NS_UNKNOWN)
+	for (size_t i = 0; i < episode->thread_count; i++) {
+		if (episode->threads[i].ns[METRIC_ARRIVE] == NS_UNKNOWN)
 			continue;
 
 		struct lane *lane = &lanes[timeline->lane_count++];
 
-		*lane = make_lane(&safepoint->threads[i], safepoint->begin_ns, arena);
+		*lane = make_lane(&episode->threads[i], episode->begin_ns, arena);
 		if (lane->count)
 			timeline->starts_ns[PHASE_COUNT] =
 				MAX(timeline->starts_ns[PHASE_COUNT],
@@ -199,40 +163,40 @@ static const struct timeline *make_timeline(const struct episode *safepoint, str
 	return timeline;
 }
 
-void log_safepoint_emit(struct sink *next, const struct jvm_info *jvm,
-			const struct event_logged *logged, int64_t start_ns, struct arena *scratch)
+void log_episode_emit(struct sink *next, const struct jvm_info *jvm,
+		      const struct event_logged *logged, int64_t start_ns, struct arena *scratch)
 {
-	struct episode safepoint;
+	struct episode episode;
 	struct step steps[PHASE_COUNT];
-	struct verdict verdict;
+	struct verdict verdicts[PHASE_COUNT];
 	size_t step_count = make_steps(logged, steps);
 
-	episode_init(&safepoint, jvm);
-	safepoint.handshake = logged->kind == KIND_HANDSHAKE;
-	safepoint.operation = logged->operation;
-	safepoint.has_begin = logged->begin_ns != NS_UNKNOWN;
-	safepoint.begin_ns = safepoint.has_begin ? logged->begin_ns - start_ns : 0;
-	safepoint.reach_ns = logged->reach_ns;
-	safepoint.cleanup_ns = logged->cleanup_ns;
-	safepoint.at_ns = logged->at_ns;
-	safepoint.leave_ns = logged->leave_ns;
-	safepoint.total_ns = logged->total_ns;
-	safepoint.complete = logged->complete && logged->total_ns != NS_UNKNOWN && step_count;
-	safepoint.log_passes = logged->passes;
+	episode_init(&episode, jvm, logged->kind);
+	episode.gc = logged->gc.kind ? &logged->gc : NULL;
+	episode.gc_only = logged->gc_only;
+	episode.operation = logged->operation;
+	episode.has_begin = logged->begin_ns != NS_UNKNOWN;
+	episode.begin_ns = episode.has_begin ? logged->begin_ns - start_ns : 0;
+	episode.reach_ns = logged->reach_ns;
+	episode.cleanup_ns = logged->cleanup_ns;
+	episode.at_ns = logged->at_ns;
+	episode.leave_ns = logged->leave_ns;
+	episode.total_ns = logged->total_ns;
+	episode.complete = logged->complete && logged->total_ns != NS_UNKNOWN;
+	episode.log_passes = logged->passes;
 	if (logged->thread_count || next->wishes.timelines)
 		arena_reset(scratch);
 	if (logged->thread_count)
-		add_threads(&safepoint, logged, scratch);
-	if (safepoint.complete) {
-		/* No part of it is known to be work. */
-		safepoint.delay_ns = safepoint.cause_ns[CAUSE_UNEXPLAINED] = logged->total_ns;
-		safepoint.abnormal = safepoint.delay_ns >= ABNORMAL_DELAY_NS;
-		safepoint.path = (struct path){steps, step_count};
-		judge(&verdict, &safepoint, logged, scratch);
-		safepoint.verdicts = &verdict;
-		safepoint.verdict_count = 1;
-		if (next->wishes.timelines && safepoint.has_begin)
-			safepoint.timeline = make_timeline(&safepoint, scratch);
+		add_threads(&episode, logged, scratch);
+	cost_estimate(&episode);
+	if (episode.complete) {
+		/* Any part of it may have been delay. */
+		episode.abnormal = logged->total_ns >= ABNORMAL_DELAY_NS;
+		episode.path = (struct path){steps, step_count};
+		episode.verdicts = verdicts;
+		episode.verdict_count = judge_phases(&episode.path, logged, verdicts);
+		if (next->wishes.timelines && episode.has_begin)
+			episode.timeline = make_timeline(&episode, scratch);
 	}
-	sink_call(next, safepoint, &safepoint);
+	sink_call(next, episode, &episode);
 }

@@ -141,7 +141,7 @@ static void annotate_threads(struct log_join *join, struct episode *safepoint,
 		struct episode_thread *thread = table_get(&by_tid, line->threads[i].tid);
 
 		if (thread)
-			log_safepoint_annotate(thread, &line->threads[i]);
+			log_episode_annotate(thread, &line->threads[i]);
 	}
 	table_free(&by_tid, NULL);
 	safepoint->threads = threads;
@@ -163,7 +163,7 @@ static void pass_on(struct log_join *join, const struct episode *traced,
 		join->previous_end_ns = traced->begin_ns + traced->total_ns;
 	}
 	join->in_step = line;
-	sink_call(join->tally.subject.sink, safepoint, &safepoint);
+	sink_call(join->tally.subject.sink, episode, &safepoint);
 }
 
 static void use_line(struct log_join *join, const struct episode *traced, struct held_line *line,

@@ -81,7 +81,7 @@ void log_stage_event(struct log_stage *stage, const struct jvm_info *jvm, const 
 	if (event->type == EVENT_LOGGED && jvm->from_log) {
 		if (state && state->findings.pending_ns)
 			log_findings_add(&state->findings, event, start_ns);
-		log_safepoint_emit(stage->next, jvm, &event->logged, start_ns, &stage->scratch);
+		log_episode_emit(stage->next, jvm, &event->logged, start_ns, &stage->scratch);
 	} else if (event->type == EVENT_LOGGED && join) {
 		log_join_line(join, &event->logged, start_ns);
 	} else if (event->type == EVENT_LOG_GAP && join) {
@@ -97,14 +97,14 @@ void log_stage_event(struct log_stage *stage, const struct jvm_info *jvm, const 
 	}
 }
 
-void log_stage_traced(struct log_stage *stage, const struct episode *safepoint)
+void log_stage_traced(struct log_stage *stage, const struct episode *episode)
 {
-	struct logged_jvm *state = find(stage, safepoint->jvm);
+	struct logged_jvm *state = find(stage, episode->jvm);
 
-	if (state && state->join && !safepoint->handshake && safepoint->open_ns == NS_UNKNOWN)
-		log_join_traced(state->join, safepoint);
+	if (state && state->join && episode->kind == KIND_OF_PAUSES && !episode_is_open(episode))
+		log_join_traced(state->join, episode);
 	else
-		sink_call(stage->next, safepoint, safepoint);
+		sink_call(stage->next, episode, episode);
 }
 
 void log_stage_free(struct log_stage *stage)

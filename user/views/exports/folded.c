@@ -7,6 +7,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "views/text/warnings.h"
+#include "views/words/evidence.h"
 
 /* Past this, new stacks count under their cause alone. */
 #define MAX_STACK_BYTES (64 << 20)
@@ -22,7 +23,7 @@ struct folded_view {
 	struct arena arena;
 	struct table stacks;
 	size_t stack_bytes;
-	struct text line;
+	struct text line, subject;
 	bool merged;
 };
 
@@ -48,19 +49,23 @@ static void tie_last_number(struct text *line)
 		*space = '_';
 }
 
-static void begin_stack(struct folded_view *view, enum cause cause)
+/* A pause's stack starts with its cause, and that of any other kind with the kind's name. */
+static void begin_stack(struct folded_view *view, const struct episode *episode, enum cause cause)
 {
 	text_clear(&view->line);
-	text_add(&view->line, cause_names[cause]);
+	if (!kinds[episode->kind].stops_the_world)
+		text_addf(&view->line, "%s;", kinds[episode->kind].name);
+	text_add(&view->line, causes[cause].name);
 }
 
-static void count_stack(struct folded_view *view, enum cause cause, int64_t ns)
+static void count_stack(struct folded_view *view, const struct episode *episode, enum cause cause,
+			int64_t ns)
 {
 	struct stack *stack = table_get(&view->stacks, table_key(view->line.data, 0));
 
 	if (!stack && view->stack_bytes > MAX_STACK_BYTES) {
 		view->merged = true;
-		begin_stack(view, cause);
+		begin_stack(view, episode, cause);
 		stack = table_get(&view->stacks, table_key(view->line.data, 0));
 	}
 	if (!stack) {
@@ -72,8 +77,11 @@ static void count_stack(struct folded_view *view, enum cause cause, int64_t ns)
 	stack->ns = add_saturating(stack->ns, ns);
 }
 
-static void add_verdict(struct text *line, const struct verdict *verdict)
+static void add_verdict(struct folded_view *view, const struct episode *episode,
+			const struct verdict *verdict)
 {
+	struct text *line = &view->line;
+
 	if (verdict->step.thread && *verdict->step.thread)
 		add_frame(line, verdict->step.thread);
 	else if (verdict->step.tid)
@@ -81,41 +89,44 @@ static void add_verdict(struct text *line, const struct verdict *verdict)
 	for (size_t i = verdict->depth; i-- > 0;)
 		if (verdict->stack[i].name)
 			add_frame(line, verdict->stack[i].name);
-	if (verdict->subject && !(verdict->depth && verdict->step.cause == CAUSE_RUNNING))
-		add_frame(line, verdict->subject);
+	text_clear(&view->subject);
+	words_subject(&view->subject, episode, verdict);
+	if (view->subject.length && !(verdict->depth && verdict->step.cause == CAUSE_RUNNING))
+		add_frame(line, view->subject.data);
 	tie_last_number(line);
 }
 
-static void count_cause(struct folded_view *view, const struct episode *safepoint, enum cause cause)
+static void count_cause(struct folded_view *view, const struct episode *episode, enum cause cause,
+			int64_t rest)
 {
-	int64_t rest = safepoint->cause_ns[cause];
-
-	for (size_t i = 0; i < safepoint->verdict_count; i++) {
-		const struct verdict *verdict = &safepoint->verdicts[i];
+	for (size_t i = 0; rest > 0 && i < episode->verdict_count; i++) {
+		const struct verdict *verdict = &episode->verdicts[i];
 		int64_t share = MIN(rest, verdict->thread_ns);
 
 		if (verdict->work || verdict->step.cause != cause || share <= 0)
 			continue;
-		begin_stack(view, cause);
-		add_verdict(&view->line, verdict);
-		count_stack(view, cause, share);
+		begin_stack(view, episode, cause);
+		add_verdict(view, episode, verdict);
+		count_stack(view, episode, cause, share);
 		rest -= share;
 	}
 	if (rest > 0) {
-		begin_stack(view, cause);
-		count_stack(view, cause, rest);
+		begin_stack(view, episode, cause);
+		count_stack(view, episode, cause, rest);
 	}
 }
 
-static void on_safepoint(struct sink *sink, const struct episode *safepoint)
+static void on_episode(struct sink *sink, const struct episode *episode)
 {
 	struct folded_view *view = container_of(sink, struct folded_view, sink);
 
-	warn_if_stuck(sink, safepoint);
-	if (safepoint->handshake || !safepoint->complete)
+	warn_if_stuck(sink, episode);
+	if (!episode->complete)
 		return;
+	if (episode->delay_ns == NS_UNKNOWN)
+		return count_cause(view, episode, CAUSE_UNEXPLAINED, episode->total_ns);
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-		count_cause(view, safepoint, cause);
+		count_cause(view, episode, cause, episode->cause_ns[cause]);
 }
 
 static int compare_stacks(const void *a, const void *b)
@@ -128,7 +139,7 @@ static int on_end(struct sink *sink, const struct summary *summary)
 	struct folded_view *view = container_of(sink, struct folded_view, sink);
 	VEC(struct stack) sorted = {0};
 
-	warn_of_losses(summary);
+	tell_diagnoses(summary);
 	if (view->merged)
 		diag_warn(
 			"too many different stacks: the later ones count under their cause alone");
@@ -145,7 +156,7 @@ struct sink *folded_view_new(FILE **out)
 {
 	struct folded_view *view = xcalloc(1, sizeof(*view));
 
-	view->sink = (struct sink){.safepoint = on_safepoint, .end = on_end};
+	view->sink = (struct sink){.episode = on_episode, .end = on_end};
 	view->out = out;
 	return &view->sink;
 }
@@ -157,5 +168,6 @@ void folded_view_free(struct sink *sink)
 	table_free(&view->stacks, NULL);
 	arena_free(&view->arena);
 	text_free(&view->line);
+	text_free(&view->subject);
 	free(view);
 }

@@ -24,7 +24,7 @@ enum series {
 	SERIES_COUNT
 };
 
-static const char *const tags[SERIES_COUNT] = {"", "Tag=reach,", "Tag=delay,"};
+static const char *const tags[SERIES_COUNT] = {"", "reach", "delay"};
 
 /* The lines of one interval. Several logs give their intervals out of order. */
 struct written {
@@ -36,7 +36,7 @@ struct hlog_view {
 	struct sink sink;
 	FILE **out;
 	int64_t wall_ns, second, untimed;
-	struct histogram current[SERIES_COUNT];
+	struct histogram current[KIND_COUNT][SERIES_COUNT];
 	z_stream deflater;
 	struct text counts, plain, packed, lines;
 	VEC(struct written) intervals;
@@ -114,16 +114,28 @@ static void add_compressed(struct hlog_view *view)
 	deflateReset(stream);
 }
 
+/* A pause's total has no tag, and the tags of any other kind start with its name. */
+static void add_tag(struct text *out, enum episode_kind kind, enum series series)
+{
+	const char *prefix = kinds[kind].stops_the_world ? "" : kinds[kind].name;
+
+	if (*prefix || *tags[series])
+		text_addf(out, "Tag=%s%s%s,", prefix, *prefix && *tags[series] ? "-" : "",
+			  tags[series]);
+}
+
 static void close_interval(struct hlog_view *view)
 {
 	size_t offset = view->lines.length;
 
-	for (int series = 0; series < SERIES_COUNT; series++) {
-		struct histogram *histogram = &view->current[series];
+	for (int line = 0; line < KIND_COUNT * SERIES_COUNT; line++) {
+		struct histogram *histogram =
+			&view->current[line / SERIES_COUNT][line % SERIES_COUNT];
 
 		if (!histogram->count)
 			continue;
-		text_addf(&view->lines, "%s%" PRId64 ".000,1.000,%.3f,", tags[series], view->second,
+		add_tag(&view->lines, line / SERIES_COUNT, line % SERIES_COUNT);
+		text_addf(&view->lines, "%" PRId64 ".000,1.000,%.3f,", view->second,
 			  (double)histogram->max_ns / NS_PER_MS);
 		encode(view, histogram);
 		add_compressed(view);
@@ -140,17 +152,17 @@ static void on_start(struct sink *sink, const struct trace_start *start)
 	container_of(sink, struct hlog_view, sink)->wall_ns = start->wall_ns;
 }
 
-static void on_safepoint(struct sink *sink, const struct episode *safepoint)
+static void on_episode(struct sink *sink, const struct episode *episode)
 {
 	struct hlog_view *view = container_of(sink, struct hlog_view, sink);
-	const int64_t values[SERIES_COUNT] = {safepoint->total_ns, safepoint->reach_ns,
-					      safepoint->delay_ns};
-	int64_t second = MAX(safepoint->begin_ns, 0) / NS_PER_S;
+	const int64_t values[SERIES_COUNT] = {episode->total_ns, episode->reach_ns,
+					      episode->delay_ns};
+	int64_t second = MAX(episode->begin_ns, 0) / NS_PER_S;
 
-	warn_if_stuck(sink, safepoint);
-	if (safepoint->handshake || !safepoint->complete)
+	warn_if_stuck(sink, episode);
+	if (!episode->complete)
 		return;
-	if (!safepoint->has_begin) {
+	if (!episode->has_begin) {
 		view->untimed++;
 		return;
 	}
@@ -159,7 +171,7 @@ static void on_safepoint(struct sink *sink, const struct episode *safepoint)
 	view->second = second;
 	for (int series = 0; series < SERIES_COUNT; series++)
 		if (values[series] != NS_UNKNOWN)
-			histogram_add(&view->current[series], values[series]);
+			histogram_add(&view->current[episode->kind][series], values[series]);
 }
 
 static int compare_intervals(const void *left, const void *right)
@@ -178,10 +190,10 @@ static int on_end(struct sink *sink, const struct summary *summary)
 	close_interval(view);
 	if (check_timestamps(view->untimed, view->intervals.count))
 		return -ENODATA;
-	warn_of_losses(summary);
+	tell_diagnoses(summary);
 	fprintf(*view->out,
 		"#[Histogram log format version 1.3]\n"
-		"#[Safepoints in nanoseconds, from whystw. Lines without a tag hold the total.]\n"
+		"#[Pauses in nanoseconds, from whystw. Lines without a tag hold the total.]\n"
 		"#[StartTime: %.3f (seconds since epoch)]\n"
 		"#[BaseTime: %.3f (seconds since epoch)]\n"
 		"\"StartTimestamp\",\"Interval_Length\",\"Interval_Max\","
@@ -197,11 +209,12 @@ struct sink *hlog_view_new(FILE **out)
 {
 	struct hlog_view *view = xcalloc(1, sizeof(*view));
 
-	view->sink = (struct sink){.start = on_start, .safepoint = on_safepoint, .end = on_end};
+	view->sink = (struct sink){.start = on_start, .episode = on_episode, .end = on_end};
 	view->out = out;
 	view->wall_ns = NS_UNKNOWN;
-	for (int series = 0; series < SERIES_COUNT; series++)
-		view->current[series].precision = PRECISION;
+	for (int kind = 0; kind < KIND_COUNT; kind++)
+		for (int series = 0; series < SERIES_COUNT; series++)
+			view->current[kind][series].precision = PRECISION;
 	/* A small window: most intervals are a few dozen bytes, and each reset clears it. */
 	if (deflateInit2(&view->deflater, Z_BEST_SPEED, Z_DEFLATED, 10, 3, Z_FIXED) != Z_OK)
 		abort();
@@ -212,8 +225,9 @@ void hlog_view_free(struct sink *sink)
 {
 	struct hlog_view *view = container_of(sink, struct hlog_view, sink);
 
-	for (int series = 0; series < SERIES_COUNT; series++)
-		histogram_free(&view->current[series]);
+	for (int kind = 0; kind < KIND_COUNT; kind++)
+		for (int series = 0; series < SERIES_COUNT; series++)
+			histogram_free(&view->current[kind][series]);
 	deflateEnd(&view->deflater);
 	text_free(&view->counts);
 	text_free(&view->plain);

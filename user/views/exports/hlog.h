@@ -1,4 +1,4 @@
-/* HdrHistogram's interval log: a histogram for each second that had a safepoint. */
+/* HdrHistogram's interval log: a histogram for each second that had an episode. */
 #pragma once
 
 #include <stdio.h>

@@ -7,9 +7,10 @@
 #include "base/table.h"
 #include "views/json/json.h"
 #include "views/json/json_writer.h"
+#include "views/released.h"
 #include "views/text/warnings.h"
 
-/* Every safepoint has its slice. Its phases, path and threads have these budgets. */
+/* Every episode has its slice. Its phases, path and threads have these budgets. */
 #define ORDINARY_DETAIL_BYTES (1 << 20)
 #define NOTABLE_DETAIL_BYTES (64 << 20)
 #define FLUSH_BYTES 65536
@@ -19,7 +20,7 @@
 
 enum own_track {
 	TRACK_PROCESS,
-	TRACK_SAFEPOINTS,
+	TRACK_PAUSES,
 	TRACK_PHASES,
 	TRACK_CRITICAL_PATH,
 	TRACK_FINDINGS,
@@ -27,7 +28,7 @@ enum own_track {
 };
 
 static const char *const own_track_names[TRACK_COUNT] = {
-	[TRACK_SAFEPOINTS] = "Safepoints",
+	[TRACK_PAUSES] = RELEASED_PAUSE_TRACK,
 	[TRACK_PHASES] = "Phases",
 	[TRACK_CRITICAL_PATH] = "Critical path",
 	[TRACK_FINDINGS] = "Findings",
@@ -116,6 +117,17 @@ static struct track *own_track(struct trace_event_view *view, const struct jvm_i
 	return find_track(view, jvm, own_id(jvm, which), own_track_names[which]);
 }
 
+/* Readers add `ts` and `dur` as doubles, and the sum must not round past the next slice's `ts`. */
+static int64_t duration_within(int64_t begin_ns, int64_t end_ns)
+{
+	const double begin_us = (double)begin_ns / NS_PER_US, end_us = (double)end_ns / NS_PER_US;
+	int64_t ns = end_ns - begin_ns;
+
+	while (ns && begin_us + (double)ns / NS_PER_US > end_us)
+		ns--;
+	return ns;
+}
+
 /* Leaves the event open. False if nothing of it lies after the track's last slice. */
 static bool begin_slice(struct trace_event_view *view, struct track *track, const char *name,
 			int64_t begin_ns, int64_t end_ns)
@@ -126,7 +138,7 @@ static bool begin_slice(struct trace_event_view *view, struct track *track, cons
 	track->end_ns = end_ns;
 	begin_event(view, "X", name, track);
 	add_microseconds(&view->json, "ts", begin_ns);
-	add_microseconds(&view->json, "dur", end_ns - begin_ns);
+	add_microseconds(&view->json, "dur", duration_within(begin_ns, end_ns));
 	return true;
 }
 
@@ -134,7 +146,7 @@ static void add_intervals(struct trace_event_view *view, struct track *track,
 			  const struct interval *intervals, size_t count)
 {
 	for (const struct interval *at = intervals; count--; at++) {
-		if (!begin_slice(view, track, at->idle ? "asleep" : cause_names[at->cause],
+		if (!begin_slice(view, track, at->idle ? "asleep" : causes[at->cause].name,
 				 at->begin_ns, at->end_ns))
 			continue;
 		json_open(&view->json, "args", '{');
@@ -147,13 +159,13 @@ static void add_intervals(struct trace_event_view *view, struct track *track,
 	}
 }
 
-static void add_lanes(struct trace_event_view *view, const struct episode *safepoint)
+static void add_lanes(struct trace_event_view *view, const struct episode *episode)
 {
-	for (size_t i = 0; i < safepoint->timeline->lane_count; i++) {
-		const struct lane *lane = &safepoint->timeline->lanes[i];
+	for (size_t i = 0; i < episode->timeline->lane_count; i++) {
+		const struct lane *lane = &episode->timeline->lanes[i];
 
 		if (lane->tid)
-			add_intervals(view, find_track(view, safepoint->jvm, lane->tid, lane->name),
+			add_intervals(view, find_track(view, episode->jvm, lane->tid, lane->name),
 				      lane->intervals, lane->count);
 	}
 }
@@ -179,114 +191,110 @@ static void add_timeline(struct trace_event_view *view, const struct jvm_info *j
 }
 
 /* With no timeline, the phases follow from their durations. */
-static void add_path(struct trace_event_view *view, const struct episode *safepoint,
-		     int64_t begin_ns)
+static void add_path(struct trace_event_view *view, const struct episode *episode, int64_t begin_ns)
 {
 	int64_t starts_ns[PHASE_COUNT + 1];
 
 	for (int phase = 0; phase <= PHASE_COUNT; phase++) {
 		starts_ns[phase] = MAX(begin_ns, 0);
-		for (size_t i = 0; i < safepoint->path.count; i++)
-			if ((int)safepoint->path.steps[i].phase < phase)
-				starts_ns[phase] = add_saturating(starts_ns[phase],
-								  safepoint->path.steps[i].ns);
+		for (size_t i = 0; i < episode->path.count; i++)
+			if ((int)episode->path.steps[i].phase < phase)
+				starts_ns[phase] =
+					add_saturating(starts_ns[phase], episode->path.steps[i].ns);
 	}
-	add_phases(view, safepoint->jvm, starts_ns);
+	add_phases(view, episode->jvm, starts_ns);
 }
 
-static void add_arguments(struct text *json, const struct episode *safepoint)
+static void add_arguments(struct text *json, const struct episode *episode)
 {
-	const struct verdict *verdict = safepoint->verdicts;
+	const struct verdict *verdict = episode->verdicts;
 
 	json_open(json, "args", '{');
-	json_bool(json, "abnormal", safepoint->abnormal);
-	json_bool(json, "complete", safepoint->complete);
-	json_ns(json, "open_ns", safepoint->open_ns);
-	json_ns(json, "reach_ns", safepoint->reach_ns);
-	json_ns(json, "delay_ns", safepoint->delay_ns);
-	if (safepoint->verdict_count) {
-		json_string(json, "cause", cause_names[verdict->step.cause]);
+	json_bool(json, "abnormal", episode->abnormal);
+	json_bool(json, "complete", episode->complete);
+	json_ns(json, "open_ns", episode->open_ns);
+	json_ns(json, "reach_ns", episode->reach_ns);
+	json_ns(json, "delay_ns", episode->delay_ns);
+	if (episode->verdict_count) {
+		json_string(json, "cause", causes[verdict->step.cause].name);
 		json_string(json, "phase", phase_names[verdict->step.phase]);
 		json_string(json, "thread", verdict->step.thread);
-		json_string(json, "detail", verdict->detail);
 		json_string(json, "method", verdict->method);
-		json_string(json, "advice", verdict->advice);
+		json_verdict_words(json, episode, verdict);
 	}
 	json_close(json, '}');
 }
 
 /* A cut one is as long as what is known of it. */
-static int64_t end_of(const struct episode *safepoint, int64_t begin_ns)
+static int64_t end_of(const struct episode *episode, int64_t begin_ns)
 {
-	int64_t ns = MAX(MAX(safepoint->total_ns, safepoint->open_ns), MAX(safepoint->reach_ns, 1));
+	int64_t ns = MAX(episode_length(episode), 1);
 
 	return begin_ns < 0 ? begin_ns + ns : add_saturating(begin_ns, ns);
 }
 
 /*
- * Handshakes overlap each other and safepoints, which only asynchronous events may. For that reason
- * they stay off the tracks of phases and of the critical path.
+ * The other kinds overlap each other and pauses, which only asynchronous events may. For that
+ * reason they stay off the tracks of phases and of the critical path.
  */
-static void add_handshake(struct trace_event_view *view, const struct episode *handshake,
-			  bool detailed)
+static void add_async(struct trace_event_view *view, const struct episode *episode, bool detailed)
 {
-	const struct track process = process_track(view, handshake->jvm);
-	const int64_t times_ns[] = {handshake->begin_ns, end_of(handshake, handshake->begin_ns)};
+	const struct track process = process_track(view, episode->jvm);
+	const int64_t times_ns[] = {episode->begin_ns, end_of(episode, episode->begin_ns)};
 
 	for (int ending = 0; ending < 2; ending++) {
-		begin_event(view, ending ? "e" : "b", handshake->operation ?: "handshake",
-			    &process);
-		json_string(&view->json, "cat", "handshake");
+		begin_event(view, ending ? "e" : "b",
+			    episode->operation ?: kinds[episode->kind].name, &process);
+		json_string(&view->json, "cat", kinds[episode->kind].name);
 		json_int(&view->json, "id", view->timed);
 		add_microseconds(&view->json, "ts", MAX(times_ns[ending], 0));
 		if (detailed && !ending)
-			add_arguments(&view->json, handshake);
+			add_arguments(&view->json, episode);
 		json_close(&view->json, '}');
 	}
 }
 
-static void add_safepoint(struct trace_event_view *view, const struct episode *safepoint,
-			  bool detailed)
+static void add_slice(struct trace_event_view *view, const struct episode *episode, bool detailed)
 {
-	struct track *track = own_track(view, safepoint->jvm, TRACK_SAFEPOINTS);
+	struct track *track = own_track(view, episode->jvm, TRACK_PAUSES);
 	/* A log's stamps are rounded: one that seems to overlap moves, and keeps its length. */
 	int64_t begin_ns =
-		track->end_ns ? MAX(safepoint->begin_ns, track->end_ns) : safepoint->begin_ns;
+		track->end_ns ? MAX(episode->begin_ns, track->end_ns) : episode->begin_ns;
 
-	if (begin_slice(view, track, safepoint->operation ?: "safepoint", begin_ns,
-			end_of(safepoint, begin_ns))) {
-		if (detailed || !safepoint->complete)
-			add_arguments(&view->json, safepoint);
+	if (begin_slice(view, track, episode->operation ?: kinds[episode->kind].name, begin_ns,
+			end_of(episode, begin_ns))) {
+		if (detailed || !episode->complete)
+			add_arguments(&view->json, episode);
 		json_close(&view->json, '}');
 	}
-	if (detailed && safepoint->timeline)
-		add_timeline(view, safepoint->jvm, safepoint->timeline);
+	if (detailed && episode->timeline)
+		add_timeline(view, episode->jvm, episode->timeline);
 	else if (detailed)
-		add_path(view, safepoint, begin_ns);
+		add_path(view, episode, begin_ns);
 }
 
 /* In a log nearly every collection is abnormal, and has no detail worth its bytes. */
-static bool is_notable(const struct episode *safepoint)
+static bool is_notable(const struct episode *episode)
 {
-	return safepoint->abnormal && !(safepoint->jvm->from_log && safepoint->verdict_count &&
-					safepoint->verdicts->step.phase == PHASE_AT);
+	return episode->abnormal && !(episode->jvm->from_log && episode->verdict_count &&
+				      episode->verdicts->step.phase == PHASE_AT);
 }
 
-static void add_pause(struct trace_event_view *view, const struct episode *pause)
+static void add_episode(struct trace_event_view *view, const struct episode *episode)
 {
-	bool notable = is_notable(pause);
+	bool notable = is_notable(episode);
 	size_t *spent = &view->detail_bytes[notable], before = view->json.length;
 	bool detailed = *spent < (notable ? NOTABLE_DETAIL_BYTES : ORDINARY_DETAIL_BYTES);
 
-	if (!pause->has_begin) {
+	if (!episode->has_begin) {
 		view->untimed++;
 		return;
 	}
 	view->timed++;
 	view->without_detail += !detailed;
-	(pause->handshake ? add_handshake : add_safepoint)(view, pause, detailed);
-	if (detailed && pause->timeline)
-		add_lanes(view, pause);
+	(kinds[episode->kind].stops_the_world ? add_slice : add_async)(view, episode, detailed);
+	if (detailed && episode->timeline)
+		add_lanes(view, episode);
 	*spent += view->json.length - before;
 }
 
@@ -308,14 +316,14 @@ static void on_jvm(struct sink *sink, const struct jvm_info *jvm)
 	add_name(view, "process_name", &process, jvm->main ?: "JVM");
 }
 
-static void on_safepoint(struct sink *sink, const struct episode *safepoint)
+static void on_episode(struct sink *sink, const struct episode *episode)
 {
 	struct trace_event_view *view = container_of(sink, struct trace_event_view, sink);
 
-	warn_if_stuck(sink, safepoint);
+	warn_if_stuck(sink, episode);
 	/* An open one comes again: when it has ended, or in the summary. */
-	if (safepoint->open_ns == NS_UNKNOWN)
-		add_pause(view, safepoint);
+	if (episode->open_ns == NS_UNKNOWN)
+		add_episode(view, episode);
 	if (view->json.length > FLUSH_BYTES)
 		flush(view);
 }
@@ -339,21 +347,27 @@ static int on_end(struct sink *sink, const struct summary *summary)
 	struct text *json = &view->json;
 
 	vec_each(open, &summary->open)
-		add_pause(view, *open);
+		add_episode(view, *open);
 	if (check_timestamps(view->untimed, view->timed))
 		return -ENODATA;
-	warn_of_losses(summary);
+	tell_diagnoses(summary);
 	if (view->without_detail)
-		diag_info("To keep the file small, %" PRId64 " safepoint%s came without phases and "
+		diag_info("To keep the file small, %" PRId64 " pause%s came without phases and "
 			  "threads.",
 			  view->without_detail, PLURAL(view->without_detail));
 	text_add(json, "\n]");
 	json_open(json, "otherData", '{');
 	json_string(json, "version", "whystw " WHYSTW_VERSION);
 	json_int(json, "lost_events", summary->lost_events);
-	json_int(json, "safepoints_without_detail", view->without_detail);
-	json_int(json, "safepoints_without_timestamp", view->untimed);
-	text_add(json, "}}\n");
+	json_int(json, RELEASED_WITHOUT_DETAIL, view->without_detail);
+	json_int(json, RELEASED_WITHOUT_TIMESTAMP, view->untimed);
+	json_open(json, "diagnoses", '[');
+	vec_each(jvm, &summary->jvms) {
+		json_open(json, NULL, '{');
+		json_diagnosis_fields(json, &(*jvm)->diagnosis);
+		json_close(json, '}');
+	}
+	text_add(json, "]}}\n");
 	flush(view);
 	return 0;
 }
@@ -365,7 +379,7 @@ struct sink *trace_event_view_new(FILE **out)
 	view->sink = (struct sink){
 		.wishes.timelines = true,
 		.jvm = on_jvm,
-		.safepoint = on_safepoint,
+		.episode = on_episode,
 		.finding = on_finding,
 		.end = on_end,
 	};

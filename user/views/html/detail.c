@@ -1,7 +1,10 @@
 #include "views/html/detail.h"
 
 #include "views/json/json_writer.h"
-#include "views/words/words.h"
+#include "views/words/advice.h"
+#include "views/words/evidence.h"
+#include "views/words/names.h"
+#include "views/words/verdict.h"
 
 #define MAX_STEPS 64
 #define MAX_FRAMES 64
@@ -24,19 +27,22 @@ struct ranked_lane {
 	int64_t critical_ns, busy_ns;
 };
 
-void verdict_write(struct text *out, const struct episode *safepoint, const struct verdict *verdict)
+void verdict_write(struct text *out, const struct episode *episode, const struct verdict *verdict)
 {
 	struct text words = {0};
 
-	words_verdict(&words, safepoint, verdict);
-	json_name(out, "text", text_str(&words));
-	json_int(out, "kind", verdict_kind(safepoint, verdict));
+	words_verdict(&words, episode, verdict);
+	json_name_words(out, "text", &words);
+	json_int(out, "kind", verdict_kind(episode, verdict));
 	json_int(out, "phase", verdict->step.phase);
 	json_int(out, "tid", verdict->step.tid);
 	json_ns(out, "ns", verdict->step.ns);
-	json_name(out, "subject", verdict->subject);
-	json_name(out, "detail", verdict->detail);
-	json_name(out, "advice", verdict->advice);
+	words_subject(&words, episode, verdict);
+	json_name_words(out, "subject", &words);
+	words_detail(&words, episode, verdict);
+	json_name_words(out, "detail", &words);
+	words_advice(&words, episode, verdict);
+	json_name_words(out, "advice", &words);
 	json_int(out, "depth", (int64_t)verdict->depth);
 	json_open(out, "stack", '[');
 	for (size_t i = 0; i < MIN(verdict->depth, MAX_FRAMES); i++) {
@@ -108,9 +114,9 @@ static int compare_lanes(const void *left, const void *right)
 }
 
 /* The VM thread stays first; then by time on the critical path, then by time awake. */
-static struct ranked_lane *rank_lanes(const struct episode *safepoint)
+static struct ranked_lane *rank_lanes(const struct episode *episode)
 {
-	const struct timeline *timeline = safepoint->timeline;
+	const struct timeline *timeline = episode->timeline;
 	struct ranked_lane *ranked = xcalloc(timeline->lane_count + 1, sizeof(*ranked)), *found;
 	struct table by_tid = {0};
 
@@ -130,10 +136,10 @@ static struct ranked_lane *rank_lanes(const struct episode *safepoint)
 			found->critical_ns = add_saturating(
 				found->critical_ns, MAX(length_of(&timeline->critical[i]), 0));
 	}
-	for (size_t i = 0; i < safepoint->thread_count; i++) {
-		found = table_get(&by_tid, safepoint->threads[i].tid);
+	for (size_t i = 0; i < episode->thread_count; i++) {
+		found = table_get(&by_tid, episode->threads[i].tid);
 		if (found)
-			found->thread = &safepoint->threads[i];
+			found->thread = &episode->threads[i];
 	}
 	if (timeline->lane_count > 2)
 		qsort(ranked + 1, timeline->lane_count - 1, sizeof(*ranked), compare_lanes);
@@ -160,11 +166,11 @@ static void write_lane(struct drawing *drawing, const struct ranked_lane *ranked
 	json_close(out, '}');
 }
 
-static void write_timeline(struct text *out, const struct episode *safepoint)
+static void write_timeline(struct text *out, const struct episode *episode)
 {
-	const struct timeline *timeline = safepoint->timeline;
+	const struct timeline *timeline = episode->timeline;
 	struct drawing drawing = {.out = out, .origin_ns = timeline->starts_ns[PHASE_REACH]};
-	struct ranked_lane *ranked = rank_lanes(safepoint);
+	struct ranked_lane *ranked = rank_lanes(episode);
 
 	json_open(out, "timeline", '{');
 	json_open(out, "starts", '[');
@@ -186,33 +192,33 @@ static void write_timeline(struct text *out, const struct episode *safepoint)
 	free(ranked);
 }
 
-void detail_write(struct text *out, const struct episode *safepoint, const struct point *point)
+void detail_write(struct text *out, const struct episode *episode, const struct point *point)
 {
 	json_open(out, NULL, '{');
 	json_open(out, "point", '[');
 	point_write(out, point, &(struct point){0});
 	json_close(out, ']');
 	json_open(out, "phases", '{');
-	json_ns(out, "request", safepoint->request_ns);
-	json_ns(out, "reach", safepoint->reach_ns);
-	json_ns(out, "cleanup", safepoint->cleanup_ns);
-	json_ns(out, "at", safepoint->at_ns);
-	json_ns(out, "leave", safepoint->leave_ns);
+	json_ns(out, "request", episode->request_ns);
+	json_ns(out, "reach", episode->reach_ns);
+	json_ns(out, "cleanup", episode->cleanup_ns);
+	json_ns(out, "at", episode->at_ns);
+	json_ns(out, "leave", episode->leave_ns);
 	json_close(out, '}');
-	json_name(out, "requester", safepoint->requester);
+	json_name(out, "requester", episode->requester.thread);
 	json_open(out, "verdicts", '[');
-	for (size_t i = 0; i < safepoint->verdict_count; i++) {
+	for (size_t i = 0; i < episode->verdict_count; i++) {
 		json_open(out, NULL, '{');
-		verdict_write(out, safepoint, &safepoint->verdicts[i]);
+		verdict_write(out, episode, &episode->verdicts[i]);
 		json_close(out, '}');
 	}
 	json_close(out, ']');
 	json_open(out, "path", '[');
-	write_path(out, &safepoint->request_path);
-	write_path(out, &safepoint->path);
-	write_path(out, &safepoint->resume_path);
+	write_path(out, &episode->request_path);
+	write_path(out, &episode->path);
+	write_path(out, &episode->resume_path);
 	json_close(out, ']');
-	if (safepoint->timeline)
-		write_timeline(out, safepoint);
+	if (episode->timeline)
+		write_timeline(out, episode);
 	json_close(out, '}');
 }

@@ -22,14 +22,14 @@ struct html_view {
 	struct text json;
 };
 
-static void add_safepoint(struct html_view *view, const struct episode *safepoint)
+static void add_episode(struct html_view *view, const struct episode *episode)
 {
-	struct point point = overview_add(&view->overview, safepoint);
+	struct point point = overview_add(&view->overview, episode);
 
 	if (!shortlist_wants(&view->shortlist, &point))
 		return;
 	text_clear(&view->json);
-	detail_write(&view->json, safepoint, &point);
+	detail_write(&view->json, episode, &point);
 	shortlist_add(&view->shortlist, &point, &view->json);
 }
 
@@ -38,12 +38,12 @@ static void on_start(struct sink *sink, const struct trace_start *start)
 	container_of(sink, struct html_view, sink)->wall_ns = start->wall_ns;
 }
 
-static void on_safepoint(struct sink *sink, const struct episode *safepoint)
+static void on_episode(struct sink *sink, const struct episode *episode)
 {
-	warn_if_stuck(sink, safepoint);
+	warn_if_stuck(sink, episode);
 	/* An open one comes again: when it has ended, or in the summary. */
-	if (safepoint->open_ns == NS_UNKNOWN)
-		add_safepoint(container_of(sink, struct html_view, sink), safepoint);
+	if (!episode_is_open(episode))
+		add_episode(container_of(sink, struct html_view, sink), episode);
 }
 
 static int on_end(struct sink *sink, const struct summary *summary)
@@ -53,13 +53,16 @@ static int on_end(struct sink *sink, const struct summary *summary)
 	struct text *json = &view->json;
 
 	for (size_t i = 0; i < summary->open.count; i++)
-		add_safepoint(view, summary->open.items[i]);
+		add_episode(view, summary->open.items[i]);
 	text_clear(json);
 	json_open(json, NULL, '{');
 	json_string(json, "version", WHYSTW_VERSION);
 	if (view->wall_ns != NS_UNKNOWN)
 		json_int(json, "startMs", view->wall_ns / NS_PER_MS);
-	json_strings(json, "causeNames", cause_names, CAUSE_COUNT);
+	json_open(json, "causeNames", '[');
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		json_string(json, NULL, causes[cause].name);
+	json_close(json, ']');
 	json_strings(json, "phaseNames", phase_names, PHASE_COUNT);
 	summary_write(json, summary);
 	overview_write(&view->overview, json);
@@ -77,9 +80,9 @@ struct sink *html_view_new(FILE **out)
 	struct html_view *view = xcalloc(1, sizeof(*view));
 
 	view->sink = (struct sink){
-		.wishes = {.timelines = true, .threads = true, .slowest = 1},
+		.wishes = {.timelines = true, .threads = true},
 		.start = on_start,
-		.safepoint = on_safepoint,
+		.episode = on_episode,
 		.end = on_end,
 	};
 	view->out = out;

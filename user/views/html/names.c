@@ -49,3 +49,9 @@ void json_name(struct text *out, const char *key, const char *name)
 	json_string(out, key, text_str(&printable));
 	text_free(&printable);
 }
+
+void json_name_words(struct text *out, const char *key, struct text *words)
+{
+	json_name(out, key, words->length ? words->data : NULL);
+	text_clear(words);
+}

@@ -20,3 +20,5 @@ void names_free(struct names *names);
 
 /* A JSON string as a person should see it: controls become visible escapes. Leaves out NULL. */
 void json_name(struct text *out, const char *key, const char *name);
+/* The same. It leaves out an empty text, and empties it for the next. */
+void json_name_words(struct text *out, const char *key, struct text *words);

@@ -14,21 +14,21 @@ static bool is_worse(const struct point *a, const struct point *b)
 	return point_rank(a) > point_rank(b);
 }
 
-uint8_t verdict_kind(const struct episode *safepoint, const struct verdict *verdict)
+uint8_t verdict_kind(const struct episode *episode, const struct verdict *verdict)
 {
-	if (!safepoint->verdict_count)
+	if (!episode->verdict_count)
 		return VERDICT_IS_ABSENT;
-	if (safepoint->jvm->from_log && safepoint->reach_ns != NS_UNKNOWN)
+	if (episode->jvm->from_log && episode->reach_ns != NS_UNKNOWN)
 		return VERDICT_IS_PHASE + verdict->step.phase;
 	return verdict->work ? VERDICT_IS_WORK : verdict->step.cause;
 }
 
-static uint8_t flags_of(const struct episode *safepoint)
+static uint8_t flags_of(const struct episode *episode)
 {
-	return (safepoint->abnormal ? POINT_ABNORMAL : 0) |
-	       (safepoint->handshake ? POINT_HANDSHAKE : 0) |
-	       (safepoint->complete ? 0 : POINT_INCOMPLETE) | (safepoint->stuck ? POINT_OPEN : 0) |
-	       (safepoint->has_begin ? 0 : POINT_UNTIMED);
+	return (episode->abnormal ? POINT_ABNORMAL : 0) |
+	       (kinds[episode->kind].stops_the_world ? 0 : POINT_OVERLAPS) |
+	       (episode->complete ? 0 : POINT_INCOMPLETE) | (episode->stuck ? POINT_OPEN : 0) |
+	       (episode->has_begin ? 0 : POINT_UNTIMED);
 }
 
 static void merge_neighbours(struct overview *overview)
@@ -41,19 +41,19 @@ static void merge_neighbours(struct overview *overview)
 	overview->merges++;
 }
 
-struct point overview_add(struct overview *overview, const struct episode *safepoint)
+struct point overview_add(struct overview *overview, const struct episode *episode)
 {
 	bool starts_group = (overview->seen & ((INT64_C(1) << overview->merges) - 1)) == 0;
 	const struct point point = {
 		.number = ++overview->seen,
-		.begin_ns = safepoint->has_begin ? safepoint->begin_ns : 0,
-		.length_ns = MAX(MAX(safepoint->total_ns, safepoint->open_ns), safepoint->reach_ns),
-		.reach_ns = safepoint->reach_ns,
-		.delay_ns = safepoint->jvm->from_log ? NS_UNKNOWN : safepoint->delay_ns,
-		.operation = names_number(&overview->operations, safepoint->operation),
-		.jvm = safepoint->jvm->id,
-		.verdict = verdict_kind(safepoint, safepoint->verdicts),
-		.flags = flags_of(safepoint),
+		.begin_ns = episode->has_begin ? episode->begin_ns : 0,
+		.length_ns = episode_length(episode),
+		.reach_ns = episode->reach_ns,
+		.delay_ns = episode->delay_ns,
+		.operation = names_number(&overview->operations, episode->operation),
+		.jvm = episode->jvm->id,
+		.verdict = verdict_kind(episode, episode->verdicts),
+		.flags = flags_of(episode),
 	};
 
 	if (starts_group) {

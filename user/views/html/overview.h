@@ -1,5 +1,5 @@
 /*
- * A few numbers for each safepoint of a trace, in bounded memory: when it is full, neighbours merge
+ * A few numbers for each episode of a trace, in bounded memory: when it is full, neighbours merge
  * and the worse one stands for both. Zero-initialise to start.
  */
 #pragma once
@@ -21,7 +21,7 @@ struct overview {
 	VEC(struct point) points;
 	struct names operations;
 	int64_t seen;
-	unsigned merges; /* a point stands for 2^merges safepoints */
+	unsigned merges; /* a point stands for 2^merges episodes */
 };
 
 /* A kind of verdict is a cause, or one of these. A log knows no cause, but it knows the phase. */
@@ -32,18 +32,18 @@ enum {
 	VERDICT_KINDS = VERDICT_IS_PHASE + PHASE_COUNT
 };
 
-uint8_t verdict_kind(const struct episode *safepoint, const struct verdict *verdict);
+uint8_t verdict_kind(const struct episode *episode, const struct verdict *verdict);
 
 enum point_flag {
 	POINT_ABNORMAL = 1,
-	POINT_HANDSHAKE = 2,
+	POINT_OVERLAPS = 2, /* it does not stop the world */
 	POINT_INCOMPLETE = 4,
 	POINT_OPEN = 8,
 	POINT_UNTIMED = 16,
 };
 
-/* Returns the safepoint's point, numbered from 1. */
-struct point overview_add(struct overview *overview, const struct episode *safepoint);
+/* Returns the episode's point, numbered from 1. */
+struct point overview_add(struct overview *overview, const struct episode *episode);
 /* Larger is worse. */
 int64_t point_rank(const struct point *point);
 /* As a row of numbers. Number and begin are counted from those of `before`. */

@@ -6,7 +6,7 @@ static struct shelf *shelf_for(struct shortlist *list, const struct point *point
 {
 	size_t kind = point->flags & POINT_ABNORMAL ? point->verdict : VERDICT_KINDS;
 
-	return &list->shelves[2 * kind + !!(point->flags & POINT_HANDSHAKE)];
+	return &list->shelves[2 * kind + !!(point->flags & POINT_OVERLAPS)];
 }
 
 bool shortlist_wants(struct shortlist *list, const struct point *point)

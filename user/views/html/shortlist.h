@@ -1,5 +1,5 @@
 /*
- * The safepoints that keep their detail, within a budget. Each kind of verdict has a shelf, and the
+ * The episodes that keep their detail, within a budget. Each kind of verdict has a shelf, and the
  * fullest shelf gives up its mildest: a thousand long collections cannot crowd out one page fault.
  * Zero-initialise to start.
  */
@@ -23,7 +23,7 @@ struct shelf {
 };
 
 struct shortlist {
-	/* The abnormal by verdict, then the ordinary; each for safepoints and for handshakes. */
+	/* The abnormal by verdict, then the ordinary; each for pauses and for the other kinds. */
 	struct shelf shelves[2 * (VERDICT_KINDS + 1)];
 	size_t bytes;
 };

@@ -3,8 +3,8 @@
 #include "views/doublings.h"
 #include "views/html/detail.h"
 #include "views/json/json_writer.h"
+#include "views/text/diagnosis.h"
 #include "views/words/findings.h"
-#include "views/words/words.h"
 
 #define LIST_BYTES (100 << 10)
 #define THREAD_LIST_BYTES (1400 << 10)
@@ -49,19 +49,19 @@ static void write_histogram(struct text *out, const char *key, const struct hist
 	json_close(out, '}');
 }
 
-static void write_jvm(struct text *out, struct jvm_summary jvm)
+static void write_jvm(struct text *out, const struct jvm_summary *jvm)
 {
 	json_open(out, NULL, '{');
-	json_int(out, "id", jvm.info->id);
-	json_int(out, "pid", jvm.info->pid);
-	json_name(out, "main", jvm.info->main);
-	json_name(out, "version", jvm.info->version);
-	json_name(out, "cgroup", jvm.info->cgroup);
-	json_bool(out, "fromLog", jvm.info->from_log);
-	json_ns(out, "throttled", jvm.throttled_ns);
+	json_int(out, "id", jvm->info->id);
+	json_int(out, "pid", jvm->info->pid);
+	json_name(out, "main", jvm->info->main);
+	json_name(out, "version", jvm->info->version);
+	json_name(out, "cgroup", jvm->info->cgroup);
+	json_bool(out, "fromLog", jvm->info->from_log);
+	json_ns(out, "throttled", jvm->diagnosis.throttling.ns);
 	json_open(out, "limits", '[');
-	for (size_t i = 0; i < jvm.info->limit_count; i++)
-		json_name(out, NULL, jvm.info->limits[i]);
+	for (size_t i = 0; i < jvm->info->limit_count; i++)
+		json_name(out, NULL, jvm->info->limits[i]);
 	text_add(out, "]}");
 }
 
@@ -112,10 +112,9 @@ static void write_finding(struct text *out, const struct finding *finding)
 	json_open(out, NULL, '{');
 	json_name(out, "kind", finding->kind);
 	words_finding(&words, finding);
-	json_name(out, "text", text_str(&words));
-	text_clear(&words);
+	json_name_words(out, "text", &words);
 	words_finding_advice(&words, finding);
-	json_name(out, "advice", words.length ? words.data : NULL);
+	json_name_words(out, "advice", &words);
 	text_free(&words);
 	json_int(out, "jvm", finding->jvm ? finding->jvm->id : 0);
 	json_ns(out, "begin", finding->begin_ns);
@@ -129,23 +128,25 @@ static void write_note(struct text *out, const char *note)
 
 static void write_totals(struct text *out, const struct summary *summary)
 {
+	const struct kind_summary *pauses = summary_pauses(summary);
+
 	json_ns(out, "duration", summary->duration_ns);
-	json_int(out, "safepoints", summary->safepoints);
-	json_int(out, "abnormal", summary->abnormal);
-	json_int(out, "incomplete", summary->incomplete);
-	json_int(out, "handshakes", summary->handshakes);
+	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++)
+		json_int(out, kinds[kind].plural, summary->kinds[kind].count);
+	json_int(out, "abnormal", pauses->abnormal);
+	json_int(out, "incomplete", pauses->incomplete);
 	json_int(out, "lostEvents", summary->lost_events);
 	json_int(out, "damagedLines", summary->damaged_lines);
-	json_int(out, "work", summary->work_ns);
+	json_int(out, "work", pauses->work_ns);
 	json_open(out, "delays", '[');
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-		json_int(out, NULL, summary->cause_ns[cause]);
+		json_int(out, NULL, pauses->cause_ns[cause]);
 	json_close(out, ']');
 	json_open(out, "histograms", '{');
-	write_histogram(out, "total", &summary->total);
-	write_histogram(out, "delay", &summary->delay);
+	write_histogram(out, "total", &pauses->total);
+	write_histogram(out, "delay", &pauses->delay);
 	for (int phase = 0; phase < PHASE_COUNT; phase++)
-		write_histogram(out, phase_names[phase], &summary->phases[phase]);
+		write_histogram(out, phase_names[phase], &pauses->phases[phase]);
 	json_close(out, '}');
 }
 
@@ -153,12 +154,13 @@ void summary_write(struct text *out, const struct summary *summary)
 {
 	struct text diagnosis = {0};
 
-	words_diagnosis(&diagnosis, summary);
+	text_diagnoses(&diagnosis, summary, false);
 	json_string(out, "diagnosis", text_str(&diagnosis));
 	text_free(&diagnosis);
 	write_totals(out, summary);
 	write_list(out, "jvms", &summary->jvms, LIST_BYTES, write_jvm);
-	write_list(out, "operations", &summary->operations, LIST_BYTES, write_operation);
+	write_list(out, "operations", &summary_pauses(summary)->operations, LIST_BYTES,
+		   write_operation);
 	write_list(out, "repeats", &summary->repeats, LIST_BYTES, write_repeat);
 	write_list(out, "findings", &summary->findings, LIST_BYTES, write_finding);
 	write_list(out, "notes", &summary->notes, LIST_BYTES, write_note);

@@ -96,3 +96,20 @@ void json_strings(struct text *out, const char *key, const char *const *values, 
 		json_string(out, NULL, values[i]);
 	json_close(out, ']');
 }
+
+void json_id(struct text *out, const char *key, int64_t id)
+{
+	if (id)
+		json_int(out, key, id);
+}
+
+void json_open_line(struct text *out, const char *type)
+{
+	json_open(out, NULL, '{');
+	json_string(out, "type", type);
+}
+
+void json_close_line(struct text *out)
+{
+	text_add(out, "}\n");
+}

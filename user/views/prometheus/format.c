@@ -1,5 +1,7 @@
 #include "views/prometheus/series.h"
 
+#include <stdio.h>
+
 #define MAX_LABEL_BYTES 256
 
 #define BUCKETS(X) \
@@ -17,7 +19,7 @@ struct writer {
 	const char *name;
 	const struct metrics *metrics;
 	const struct jvm_series *jvm;
-	const struct pause_series *pauses;
+	const struct kind_series *episodes;
 };
 
 void metrics_add_label(struct text *out, const char *name, const char *value)
@@ -97,21 +99,21 @@ static void write_histogram(const struct writer *to, const struct buckets *bucke
 
 static void write_total(const struct writer *to)
 {
-	write_histogram(to, &to->pauses->total);
+	write_histogram(to, &to->episodes->total);
 }
 
 static void write_reach(const struct writer *to)
 {
-	write_histogram(to, &to->pauses->reach);
+	write_histogram(to, &to->episodes->reach);
 }
 
 static void write_delay(const struct writer *to)
 {
-	vec_each(operation, &to->pauses->operations) {
+	vec_each(operation, &to->episodes->operations) {
 		for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
 			if (!operation->cause_ns[cause])
 				continue;
-			begin_sample(to, "", operation->label, cause_names[cause]);
+			begin_sample(to, "", operation->label, causes[cause].name);
 			end_seconds(to, operation->cause_ns[cause]);
 		}
 	}
@@ -119,7 +121,7 @@ static void write_delay(const struct writer *to)
 
 static void write_operation_count(const struct writer *to)
 {
-	vec_each(operation, &to->pauses->operations) {
+	vec_each(operation, &to->episodes->operations) {
 		begin_sample(to, "", operation->label, NULL);
 		end_count(to, operation->count);
 	}
@@ -127,7 +129,7 @@ static void write_operation_count(const struct writer *to)
 
 static void write_operation_time(const struct writer *to)
 {
-	vec_each(operation, &to->pauses->operations) {
+	vec_each(operation, &to->episodes->operations) {
 		begin_sample(to, "", operation->label, NULL);
 		end_seconds(to, operation->total_ns);
 	}
@@ -137,22 +139,23 @@ static void write_operation_time(const struct writer *to)
 static void write_abnormal(const struct writer *to)
 {
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-		begin_sample(to, "", "work=\"false\"", cause_names[cause]);
-		end_count(to, to->pauses->abnormal[cause]);
+		begin_sample(to, "", "work=\"false\"", causes[cause].name);
+		end_count(to, to->episodes->abnormal[cause]);
 	}
-	begin_sample(to, "", "work=\"true\"", cause_names[CAUSE_RUNNING]);
-	end_count(to, to->pauses->abnormal[VERDICT_WORK]);
+	begin_sample(to, "", "work=\"true\"", causes[CAUSE_RUNNING].name);
+	end_count(to, to->episodes->abnormal[VERDICT_WORK]);
 }
 
 static void write_incomplete(const struct writer *to)
 {
 	begin_sample(to, "", NULL, NULL);
-	end_count(to, to->pauses->incomplete);
+	end_count(to, to->episodes->incomplete);
 }
 
 static void write_open(const struct writer *to)
 {
-	int64_t age_ns = to->pauses->is_open ? to->metrics->now_ns - to->pauses->open_begin_ns : 0;
+	int64_t age_ns =
+		to->episodes->is_open ? to->metrics->now_ns - to->episodes->open_begin_ns : 0;
 
 	begin_sample(to, "", NULL, NULL);
 	end_seconds(to, MAX(age_ns, 0));
@@ -163,7 +166,7 @@ static void write_recent_total(const struct writer *to)
 	int64_t ns = 0;
 
 	for (size_t slot = 0; slot < RECENT_SLOTS; slot++)
-		ns = MAX(ns, to->pauses->recent[slot].total_ns);
+		ns = MAX(ns, to->episodes->recent[slot].total_ns);
 	begin_sample(to, "", NULL, NULL);
 	end_seconds(to, ns);
 }
@@ -174,10 +177,10 @@ static void write_recent_delay(const struct writer *to)
 		int64_t ns = 0;
 
 		for (size_t slot = 0; slot < RECENT_SLOTS; slot++)
-			ns = MAX(ns, to->pauses->recent[slot].cause_ns[cause]);
+			ns = MAX(ns, to->episodes->recent[slot].cause_ns[cause]);
 		if (ns < ABNORMAL_DELAY_NS)
 			continue;
-		begin_sample(to, "", NULL, cause_names[cause]);
+		begin_sample(to, "", NULL, causes[cause].name);
 		end_seconds(to, ns);
 	}
 }
@@ -210,52 +213,61 @@ static void write_finding_age(const struct writer *to)
 	}
 }
 
-enum scope {
-	OF_JVM,
-	OF_SAFEPOINTS,
-	OF_HANDSHAKES
-};
+static void write_held(const struct writer *to)
+{
+	begin_sample(to, "", NULL, NULL);
+	end_seconds(to, to->episodes->held_ns);
+}
 
-static const struct family {
-	enum scope scope;
+static void write_recent_held(const struct writer *to)
+{
+	int64_t ns = 0;
+
+	for (size_t slot = 0; slot < RECENT_SLOTS; slot++)
+		ns = MAX(ns, to->episodes->recent[slot].held_ns);
+	begin_sample(to, "", NULL, NULL);
+	end_seconds(to, ns);
+}
+
+struct family {
 	const char *name, *type;
 	void (*write)(const struct writer *to);
 	const char *help;
-} families[] = {
-	{OF_JVM, "whystw_jvm_info", "gauge", write_info, "The JVM's version and cgroup."},
-	{OF_JVM, "whystw_jvm_traced", "gauge", write_traced,
-	 "1 if the JVM can be traced, 0 if not."},
-	{OF_SAFEPOINTS, "whystw_safepoint_duration_seconds", "histogram", write_total,
-	 "Total time of a safepoint."},
-	{OF_SAFEPOINTS, "whystw_safepoint_reach_seconds", "histogram", write_reach,
-	 "Time for all threads to reach a safepoint."},
-	{OF_SAFEPOINTS, "whystw_safepoint_delay_seconds_total", "counter", write_delay,
-	 "Time on the critical path that was not the operation's work."},
-	{OF_SAFEPOINTS, "whystw_safepoints_total", "counter", write_operation_count,
-	 "Safepoints by operation."},
-	{OF_SAFEPOINTS, "whystw_safepoint_seconds_total", "counter", write_operation_time,
-	 "Time in safepoints by operation."},
-	{OF_SAFEPOINTS, "whystw_safepoints_abnormal_total", "counter", write_abnormal,
-	 "Safepoints with 2 ms of delay or 100 ms in total, by verdict."},
-	{OF_SAFEPOINTS, "whystw_safepoints_incomplete_total", "counter", write_incomplete,
-	 "Safepoints that were seen only in part."},
-	{OF_SAFEPOINTS, "whystw_safepoint_open_seconds", "gauge", write_open,
-	 "Age of a safepoint that has been open for a second or more, else 0."},
-	{OF_SAFEPOINTS, "whystw_safepoint_recent_max_duration_seconds", "gauge", write_recent_total,
-	 "The longest safepoint of the last 90 to 120 seconds."},
-	{OF_SAFEPOINTS, "whystw_safepoint_recent_max_delay_seconds", "gauge", write_recent_delay,
-	 "The most that a cause delayed one safepoint in the last 90 to 120 seconds, from 2 ms."},
-	{OF_HANDSHAKES, "whystw_handshake_duration_seconds", "histogram", write_total,
-	 "Total time of a handshake."},
-	{OF_HANDSHAKES, "whystw_handshake_delay_seconds_total", "counter", write_delay,
-	 "Time on a handshake's critical path that was not its work."},
-	{OF_HANDSHAKES, "whystw_handshake_open_seconds", "gauge", write_open,
-	 "Age of a handshake that has been open for a second or more, else 0."},
-	{OF_HANDSHAKES, "whystw_handshake_recent_max_delay_seconds", "gauge", write_recent_delay,
-	 "The most that a cause delayed one handshake in the last 90 to 120 seconds, from 2 ms."},
-	{OF_JVM, "whystw_findings_total", "counter", write_finding_count, "Findings by kind."},
-	{OF_JVM, "whystw_finding_age_seconds", "gauge", write_finding_age,
+};
+
+static const struct family jvm_families[] = {
+	{"whystw_jvm_info", "gauge", write_info, "The JVM's version and cgroup."},
+	{"whystw_jvm_traced", "gauge", write_traced, "1 if the JVM can be traced, 0 if not."},
+	{"whystw_findings_total", "counter", write_finding_count, "Findings by kind."},
+	{"whystw_finding_age_seconds", "gauge", write_finding_age,
 	 "Time since the last finding of a kind."},
+};
+
+/* Each kind of episode has these. Their names follow "whystw_" and the kind's name. */
+static const struct family kind_families[] = {
+	{"_duration_seconds", "histogram", write_total, "The total time of each."},
+	{"_delay_seconds_total", "counter", write_delay,
+	 "Time on the critical path that was not the operation's work."},
+	{"s_total", "counter", write_operation_count, "Their number, by operation."},
+	{"_seconds_total", "counter", write_operation_time, "Their time, by operation."},
+	{"s_abnormal_total", "counter", write_abnormal,
+	 "Those with 2 ms of delay or 100 ms in total, by verdict."},
+	{"s_incomplete_total", "counter", write_incomplete, "Those that were seen only in part."},
+	{"_open_seconds", "gauge", write_open,
+	 "The age of one that has been open for a second or more, else 0."},
+	{"_recent_max_duration_seconds", "gauge", write_recent_total,
+	 "The longest of the last 90 to 120 seconds."},
+	{"_recent_max_delay_seconds", "gauge", write_recent_delay,
+	 "The most that a cause delayed one in the last 90 to 120 seconds, from 2 ms."},
+};
+
+/* One that stops the world has these too. */
+static const struct family pause_families[] = {
+	{"_reach_seconds", "histogram", write_reach, "The time until all threads had stopped."},
+	{"_held_seconds_total", "counter", write_held,
+	 "Time for which Java threads were really held."},
+	{"_recent_max_held_seconds", "gauge", write_recent_held,
+	 "The longest that one held Java threads in the last 90 to 120 seconds."},
 };
 
 static void write_heading(struct text *out, const char *name, const char *type, const char *help)
@@ -263,21 +275,27 @@ static void write_heading(struct text *out, const char *name, const char *type, 
 	text_addf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
 }
 
-static void write_family(const struct metrics *metrics, const struct family *family,
-			 struct text *out)
+static void write_jvm_family(const struct metrics *metrics, const struct family *family,
+			     struct text *out)
 {
-	struct writer to = {.out = out, .name = family->name, .metrics = metrics};
-
 	write_heading(out, family->name, family->type, family->help);
+	vec_each(jvm, &metrics->jvms)
+		family->write(&(struct writer){out, family->name, metrics, *jvm, NULL});
+}
+
+static void write_kind_family(const struct metrics *metrics, enum episode_kind kind,
+			      const struct family *family, struct text *out)
+{
+	char name[96];
+
+	snprintf(name, sizeof(name), "whystw_%s%s", kinds[kind].name, family->name);
+	write_heading(out, name, family->type, family->help);
 	vec_each(jvm, &metrics->jvms) {
-		to.jvm = *jvm;
-		to.pauses = &to.jvm->pauses[family->scope == OF_HANDSHAKES];
-		/* Zeros for a JVM that is not traced would say that it has no safepoints. */
-		if ((family->scope == OF_SAFEPOINTS && !to.jvm->traced &&
-		     !to.pauses->operations.count) ||
-		    (family->scope == OF_HANDSHAKES && !to.jvm->has_handshakes))
-			continue;
-		family->write(&to);
+		const struct kind_series *episodes = &(*jvm)->by_kind[kind];
+
+		/* Zeros say that there was none, which is known only of a traced JVM's pauses. */
+		if (episodes->was_seen || (kinds[kind].stops_the_world && (*jvm)->traced))
+			family->write(&(struct writer){out, name, metrics, *jvm, episodes});
 	}
 }
 
@@ -299,6 +317,13 @@ void metrics_format(const struct metrics *metrics, struct text *out)
 	write_own_counter(out, "whystw_dropped_lines_total",
 			  "Lines of output that were dropped because nothing took them.",
 			  metrics->dropped_lines);
-	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
-		write_family(metrics, &families[i], out);
+	for (size_t i = 0; i < ARRAY_SIZE(jvm_families); i++)
+		write_jvm_family(metrics, &jvm_families[i], out);
+	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++) {
+		for (size_t i = 0; i < ARRAY_SIZE(kind_families); i++)
+			write_kind_family(metrics, kind, &kind_families[i], out);
+		for (size_t i = 0; kinds[kind].stops_the_world && i < ARRAY_SIZE(pause_families);
+		     i++)
+			write_kind_family(metrics, kind, &pause_families[i], out);
+	}
 }

@@ -14,10 +14,10 @@ struct prometheus {
 
 static void free_series(struct jvm_series *series)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(series->pauses); i++) {
-		vec_each(operation, &series->pauses[i].operations)
+	for (size_t i = 0; i < ARRAY_SIZE(series->by_kind); i++) {
+		vec_each(operation, &series->by_kind[i].operations)
 			free(operation->label);
-		vec_free(&series->pauses[i].operations);
+		vec_free(&series->by_kind[i].operations);
 	}
 	vec_each(finding, &series->findings)
 		free(finding->label);
@@ -67,7 +67,8 @@ static void mark_exited(struct prometheus *view, uint32_t id)
 	series->exited = true;
 	series->scraped_since_exit = false;
 	series->exit_ns = view->metrics.now_ns;
-	series->pauses[false].is_open = series->pauses[true].is_open = false;
+	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++)
+		series->by_kind[kind].is_open = false;
 }
 
 void prometheus_jvm(struct prometheus *view, const struct jvm_info *jvm)
@@ -110,52 +111,52 @@ static void observe(struct buckets *buckets, int64_t ns)
 	buckets->sum_ns = add_saturating(buckets->sum_ns, ns);
 }
 
-static struct operation_series *find_operation(struct pause_series *pauses, const char *name)
+static struct operation_series *find_operation(struct kind_series *sum, const char *name)
 {
 	uint64_t key = table_key(name, 0);
 	struct operation_series added = {.key = key};
 
-	vec_each(operation, &pauses->operations)
+	vec_each(operation, &sum->operations)
 		if (operation->key == key)
 			return operation;
-	if (pauses->operations.count > PROMETHEUS_MAX_OPERATIONS)
-		return vec_last(&pauses->operations);
-	if (pauses->operations.count == PROMETHEUS_MAX_OPERATIONS)
+	if (sum->operations.count > PROMETHEUS_MAX_OPERATIONS)
+		return vec_last(&sum->operations);
+	if (sum->operations.count == PROMETHEUS_MAX_OPERATIONS)
 		name = "other";
 	added.label = make_label("operation", name && *name ? name : "unknown");
 	/* Two names can have one label, once they are cut and made printable. */
-	vec_each(operation, &pauses->operations) {
+	vec_each(operation, &sum->operations) {
 		if (strcmp(operation->label, added.label) == 0) {
 			free(added.label);
 			return operation;
 		}
 	}
-	*vec_push(&pauses->operations) = added;
-	return vec_last(&pauses->operations);
+	*vec_push(&sum->operations) = added;
+	return vec_last(&sum->operations);
 }
 
-static void count_complete(struct pause_series *pauses, const struct episode *pause,
+static void count_complete(struct kind_series *sum, const struct episode *episode,
 			   struct recent *recent)
 {
-	struct operation_series *operation = find_operation(pauses, pause->operation);
+	struct operation_series *operation = find_operation(sum, episode->operation);
 
-	observe(&pauses->total, pause->total_ns);
-	observe(&pauses->reach, pause->reach_ns);
+	observe(&sum->total, episode->total_ns);
+	observe(&sum->reach, episode->reach_ns);
 	operation->count++;
-	operation->total_ns = add_saturating(operation->total_ns, MAX(pause->total_ns, 0));
+	operation->total_ns = add_saturating(operation->total_ns, MAX(episode->total_ns, 0));
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-		int64_t ns = MAX(pause->cause_ns[cause], 0);
+		int64_t ns = MAX(episode->cause_ns[cause], 0);
 
 		operation->cause_ns[cause] = add_saturating(operation->cause_ns[cause], ns);
 		recent->cause_ns[cause] = MAX(recent->cause_ns[cause], ns);
 	}
-	if (!pause->abnormal)
+	if (!episode->abnormal)
 		return;
-	if (!pause->verdict_count)
-		pauses->abnormal[CAUSE_UNEXPLAINED]++;
+	if (!episode->verdict_count)
+		sum->abnormal[CAUSE_UNEXPLAINED]++;
 	else
-		pauses->abnormal[pause->verdicts->work ? VERDICT_WORK
-						       : pause->verdicts->step.cause]++;
+		sum->abnormal[episode->verdicts->work ? VERDICT_WORK
+						      : episode->verdicts->step.cause]++;
 }
 
 static size_t recent_slot(int64_t now_ns)
@@ -163,35 +164,39 @@ static size_t recent_slot(int64_t now_ns)
 	return (size_t)(now_ns / RECENT_SLOT_NS) % RECENT_SLOTS;
 }
 
-static void count_pause(struct pause_series *pauses, const struct episode *pause, int64_t now_ns)
+static void count_episode(struct kind_series *sum, const struct episode *episode, int64_t now_ns)
 {
-	struct recent *recent = &pauses->recent[recent_slot(now_ns)];
+	struct recent *recent = &sum->recent[recent_slot(now_ns)];
+	int64_t held_ns =
+		episode->held_ns == NS_UNKNOWN ? MAX(episode->total_ns, 0) : episode->held_ns;
 
-	if (pause->open_ns != NS_UNKNOWN) {
-		pauses->is_open = pause->stuck;
-		pauses->open_begin_ns =
-			pause->has_begin ? pause->begin_ns : now_ns - pause->open_ns;
+	if (episode_is_open(episode)) {
+		sum->is_open = episode->stuck;
+		sum->open_begin_ns =
+			episode->has_begin ? episode->begin_ns : now_ns - episode->open_ns;
 		return;
 	}
-	/* Other handshakes begin and end while one stays open. */
-	if (!pause->handshake || pause->begin_ns <= pauses->open_begin_ns)
-		pauses->is_open = false;
-	recent->total_ns = MAX(recent->total_ns, pause->total_ns);
-	if (pause->complete)
-		count_complete(pauses, pause, recent);
+	/* Where they overlap, others begin and end while one stays open. */
+	if (kinds[episode->kind].stops_the_world || episode->begin_ns <= sum->open_begin_ns)
+		sum->is_open = false;
+	recent->total_ns = MAX(recent->total_ns, episode->total_ns);
+	recent->held_ns = MAX(recent->held_ns, held_ns);
+	sum->held_ns = add_saturating(sum->held_ns, held_ns);
+	if (episode->complete)
+		count_complete(sum, episode, recent);
 	else
-		pauses->incomplete++;
+		sum->incomplete++;
 }
 
-void prometheus_safepoint(struct prometheus *view, const struct episode *safepoint)
+void prometheus_episode(struct prometheus *view, const struct episode *episode)
 {
 	pthread_mutex_lock(&view->lock);
 
-	struct jvm_series *series = table_get(&view->running, safepoint->jvm->id);
+	struct jvm_series *series = table_get(&view->running, episode->jvm->id);
 
 	if (series) {
-		series->has_handshakes |= safepoint->handshake;
-		count_pause(&series->pauses[safepoint->handshake], safepoint, view->metrics.now_ns);
+		series->by_kind[episode->kind].was_seen = true;
+		count_episode(&series->by_kind[episode->kind], episode, view->metrics.now_ns);
 	}
 	pthread_mutex_unlock(&view->lock);
 }
@@ -233,10 +238,9 @@ static void forget_old_maxima(struct metrics *metrics, int64_t now_ns)
 	for (int64_t i = 0; i < MIN(passed, RECENT_SLOTS); i++) {
 		size_t slot = recent_slot(now_ns - i * RECENT_SLOT_NS);
 
-		vec_each(series, &metrics->jvms) {
-			(*series)->pauses[false].recent[slot] = (struct recent){0};
-			(*series)->pauses[true].recent[slot] = (struct recent){0};
-		}
+		vec_each(series, &metrics->jvms)
+			for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++)
+				(*series)->by_kind[kind].recent[slot] = (struct recent){0};
 	}
 }
 

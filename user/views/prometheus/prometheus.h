@@ -18,7 +18,7 @@
 struct prometheus *prometheus_new(bool from_files);
 void prometheus_jvm(struct prometheus *view, const struct jvm_info *jvm);
 void prometheus_jvm_gone(struct prometheus *view, const struct jvm_info *jvm);
-void prometheus_safepoint(struct prometheus *view, const struct episode *safepoint);
+void prometheus_episode(struct prometheus *view, const struct episode *episode);
 void prometheus_finding(struct prometheus *view, const struct finding *finding);
 void prometheus_tick(struct prometheus *view, int64_t now_ns, const struct summary *so_far,
 		     int64_t dropped_lines);

@@ -1,4 +1,4 @@
-/* The state behind the metrics: prometheus.c keeps it, and prometheus_format.c writes it out. */
+/* The state behind the metrics: prometheus.c keeps it, and format.c writes it out. */
 #pragma once
 
 #include "base/vec.h"
@@ -21,7 +21,7 @@ struct buckets {
 #define RECENT_SLOT_NS (30 * NS_PER_S)
 
 struct recent {
-	int64_t total_ns, cause_ns[CAUSE_COUNT];
+	int64_t total_ns, held_ns, cause_ns[CAUSE_COUNT];
 };
 
 struct operation_series {
@@ -30,8 +30,10 @@ struct operation_series {
 	int64_t count, total_ns, cause_ns[CAUSE_COUNT];
 };
 
-/* A JVM's safepoints, or its handshakes. */
-struct pause_series {
+/* A JVM's episodes of one kind. */
+struct kind_series {
+	bool was_seen;
+	int64_t held_ns;
 	struct buckets total, reach;
 	int64_t abnormal[VERDICT_COUNT], incomplete;
 	VEC(struct operation_series) operations;
@@ -49,9 +51,9 @@ struct finding_series {
 struct jvm_series {
 	char *labels, *info_labels;
 	uint32_t id;
-	bool traced, exited, scraped_since_exit, has_handshakes;
+	bool traced, exited, scraped_since_exit;
 	int64_t exit_ns;
-	struct pause_series pauses[2]; /* by `handshake` */
+	struct kind_series by_kind[KIND_COUNT];
 	VEC(struct finding_series) findings;
 };
 

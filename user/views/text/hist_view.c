@@ -6,9 +6,10 @@
 #include "base/diag.h"
 #include "views/doublings.h"
 #include "views/json/json.h"
+#include "views/text/diagnosis.h"
 #include "views/text/text.h"
 #include "views/text/warnings.h"
-#include "views/words/words.h"
+#include "views/words/names.h"
 
 #define BAR_WIDTH 40
 #define LOWEST_ROW 9 /* up to a microsecond */
@@ -93,27 +94,33 @@ static int on_end(struct sink *sink, const struct summary *summary)
 {
 	struct hist_view *view = view_of(sink);
 	struct printer *printer = &view->printer;
+	int64_t pauses = summary_pauses(summary)->count;
+	const char *noun = kinds[KIND_OF_PAUSES].name;
 
+	if (!printer->json) {
+		text_diagnoses(&printer->pending, summary, printer->colour);
+		text_add(&printer->pending, "\n");
+	}
 	print_threads(view, summary, sink->wishes.interval_ns ? summary->duration_ns : NS_UNKNOWN);
 	if (!view->printed_any && !printer->start.live) {
 		text_free(&printer->pending);
 		return diag_fail(
-			ENODATA, "this log has no %s times for %s: %s",
+			ENODATA, "this log has no %s times for %s: %s. %s",
 			metric_names[MAX(view->metric, 0)],
 			view->tid ? "that thread" : "single threads",
 			view->metric == METRIC_RUNQUEUE
 				? "only tracing the JVM live gives them"
-				: "trace the JVM live, or log with -Xlog:safepoint=trace:file=FILE:uptimenanos,tid (arrive from JDK 11, resume and stopped from 26)");
+				: "trace the JVM live, or log at trace level with the decorators uptimenanos,tid (arrive from JDK 11, resume and stopped from 26)",
+			kinds[KIND_OF_PAUSES].log_advice);
 	}
-	if (!view->printed_any && !printer->json && !summary->safepoints)
-		text_add(&printer->pending, "No whole safepoint was seen.\n");
+	if (!view->printed_any && !printer->json && !pauses)
+		text_addf(&printer->pending, "No whole %s was seen.\n", noun);
 	else if (!view->printed_any && !printer->json)
-		text_addf(
-			&printer->pending,
-			"%s had to stop in %" PRId64
-			" safepoint%s: parked threads and those in native code are safe as they are.\n",
-			view->tid ? "No thread of that TID" : "No thread", summary->safepoints,
-			PLURAL(summary->safepoints));
+		text_addf(&printer->pending,
+			  "%s had to stop in %" PRId64
+			  " %s%s: parked threads and those in native code are safe as they are.\n",
+			  view->tid ? "No thread of that TID" : "No thread", pauses, noun,
+			  PLURAL(pauses));
 	printer_finish(printer, summary);
 	return 0;
 }
@@ -122,7 +129,7 @@ void hist_view_init(struct hist_view *view, bool json, int metric, int32_t tid, 
 {
 	*view = (struct hist_view){
 		.printer.sink = {.wishes = {.threads = true, .interval_ns = interval_ns},
-				 .safepoint = warn_if_stuck,
+				 .episode = warn_if_stuck,
 				 .interval = on_interval,
 				 .end = on_end},
 		.metric = metric,

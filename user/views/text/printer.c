@@ -1,10 +1,10 @@
 #include "views/text/printer.h"
 
-#include <time.h>
 #include <unistd.h>
 
 #include "views/json/json.h"
 #include "views/text/text.h"
+#include "views/words/names.h"
 
 bool wants_colour(FILE *out)
 {
@@ -49,6 +49,8 @@ void printer_init(struct printer *printer, bool json)
 void printer_finish(struct printer *printer, const struct summary *summary)
 {
 	if (printer->json) {
+		vec_each(jvm, &summary->jvms)
+			json_diagnosis(&printer->pending, &(*jvm)->diagnosis);
 		json_summary(&printer->pending, summary);
 	} else {
 		text_losses(&printer->pending, summary);
@@ -61,16 +63,8 @@ void printer_finish(struct printer *printer, const struct summary *summary)
 
 void printer_add_time(struct printer *printer, int64_t since_start_ns, bool with_date)
 {
-	int64_t wall_ns = printer->start.wall_ns + since_start_ns;
-	time_t seconds = wall_ns / NS_PER_S;
-	struct text *out = &printer->pending;
-	struct tm date;
-
-	if (printer->start.wall_ns == NS_UNKNOWN || !localtime_r(&seconds, &date))
-		return text_addf(out, "%+12.3f", (double)since_start_ns / NS_PER_S);
-	text_addf(out, "%02d:%02d:%02d.%03d", date.tm_hour, date.tm_min, date.tm_sec,
-		  (int)(wall_ns % NS_PER_S / NS_PER_MS));
-	if (with_date)
-		text_addf(out, " %s on %d-%02d-%02d", date.tm_zone, date.tm_year + 1900,
-			  date.tm_mon + 1, date.tm_mday);
+	if (printer->start.wall_ns == NS_UNKNOWN ||
+	    !words_time_of_day(&printer->pending, printer->start.wall_ns + since_start_ns, true,
+			       with_date))
+		text_addf(&printer->pending, "%+12.3f", (double)since_start_ns / NS_PER_S);
 }

@@ -19,7 +19,7 @@ struct printer {
 void printer_init(struct printer *printer, bool json);
 /* Writes what is pending to the stream. */
 void printer_write(struct printer *printer);
-/* Appends the JSON summary, or else the losses; writes, and frees. */
+/* Appends the JSON's diagnoses and summary, or else the losses; writes, and frees. */
 void printer_finish(struct printer *printer, const struct summary *summary);
 /* The local time of day, or the seconds since the start where the source has no dates. */
 void printer_add_time(struct printer *printer, int64_t since_start_ns, bool with_date);

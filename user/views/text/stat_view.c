@@ -1,14 +1,19 @@
 #include "views/text/stat_view.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 
 #include "base/diag.h"
+#include "base/table.h"
 #include "views/json/json.h"
+#include "views/text/diagnosis.h"
 #include "views/text/text.h"
-#include "views/words/words.h"
+#include "views/words/evidence.h"
 
-#define NAME_WIDTH 30
+#define NAME_WIDTH 32
+#define SHOWN_REPEATS 5
+#define SMALLEST_SHOWN_SHARE 1000
 #define SHOWN_OPERATIONS 8
 #define SHOWN_THREADS 5
 #define SHOWN_JVMS 10
@@ -28,7 +33,7 @@ static void add_heading(struct printer *view, const char *heading, const char *c
 static void start_row(struct text *out, const char *name)
 {
 	text_add(out, "  ");
-	text_column(out, name, NAME_WIDTH);
+	text_cell(out, name, NAME_WIDTH);
 }
 
 static void add_percentiles(struct text *out, const char *name, const struct histogram *histogram)
@@ -42,68 +47,131 @@ static void add_percentiles(struct text *out, const char *name, const struct his
 		  DURATION(histogram->sum_ns));
 }
 
-static void add_phases(struct printer *view, const struct summary *summary)
+/* "Phase" for pauses, and "Handshake phase" for another kind. */
+static void add_kinds_heading(struct printer *view, enum episode_kind kind, const char *topic,
+			      const char *columns)
 {
-	struct text *out = &view->pending;
+	char heading[64];
 
-	add_heading(view, "Phase", "       p50       p90       p99       max       sum");
-	for (int phase = PHASE_REACH; phase < PHASE_RESUME; phase++)
-		add_percentiles(out, phase_names[phase], &summary->phases[phase]);
-	add_percentiles(out, "total", &summary->total);
-	add_percentiles(out, "request (before the pause)", &summary->phases[PHASE_REQUEST]);
-	add_percentiles(out, "resume (the last thread's)", &summary->phases[PHASE_RESUME]);
+	if (kinds[kind].stops_the_world)
+		snprintf(heading, sizeof(heading), "%s", topic);
+	else
+		snprintf(heading, sizeof(heading), "%s %s", kinds[kind].name, topic);
+	heading[0] = (char)toupper((unsigned char)heading[0]);
+	add_heading(view, heading, columns);
 }
 
-static void add_causes(struct printer *view, const struct summary *summary)
+static void add_phase(struct text *out, const struct kind_summary *sum, enum phase phase)
+{
+	char name[64];
+
+	snprintf(name, sizeof(name), "%s (%s)", phase_names[phase], phase_meanings[phase]);
+	add_percentiles(out, name, &sum->phases[phase]);
+}
+
+static void add_phases(struct printer *view, enum episode_kind kind, const struct kind_summary *sum)
 {
 	struct text *out = &view->pending;
-	double whole = (double)summary->delay.sum_ns + (double)summary->work_ns;
+
+	add_kinds_heading(view, kind, "phase",
+			  "       p50       p90       p99       max       sum");
+	for (enum phase phase = PHASE_REACH; phase < PHASE_RESUME; phase++)
+		add_phase(out, sum, phase);
+	add_percentiles(out, "total", &sum->total);
+	add_phase(out, sum, PHASE_REQUEST);
+	add_phase(out, sum, PHASE_RESUME);
+}
+
+static void add_causes(struct printer *view, enum episode_kind kind, const struct kind_summary *sum)
+{
+	struct text *out = &view->pending;
+	double whole = (double)sum->delay.sum_ns + (double)sum->work_ns;
 	int64_t left[CAUSE_COUNT + 1];
 
-	/* A log's one cause says nothing. */
-	if (!view->start.live || whole <= 0)
+	if (whole <= 0)
 		return;
-	memcpy(left, summary->cause_ns, sizeof(summary->cause_ns));
-	left[CAUSE_COUNT] = summary->work_ns;
-	add_heading(view, "Cause", "       sum     share");
+	memcpy(left, sum->cause_ns, sizeof(sum->cause_ns));
+	left[CAUSE_COUNT] = sum->work_ns;
+	add_kinds_heading(view, kind, "cause", "       sum     share");
 	for (;;) {
 		int largest = 0;
 
 		for (int cause = 1; cause <= CAUSE_COUNT; cause++)
 			if (left[cause] > left[largest])
 				largest = cause;
-		if (!left[largest])
+		if ((double)left[largest] < whole / SMALLEST_SHOWN_SHARE)
 			return;
 		start_row(out, largest == CAUSE_COUNT ? "(the operations' own work)"
-						      : cause_names[largest]);
+						      : causes[largest].name);
 		text_addf(out, "%10s%9.1f%%\n", DURATION(left[largest]),
 			  100 * (double)left[largest] / whole);
 		left[largest] = 0;
 	}
 }
 
-static void add_operations(struct printer *view, const struct summary *summary)
+static void add_operations(struct printer *view, enum episode_kind kind,
+			   const struct kind_summary *sum)
 {
 	struct text *out = &view->pending;
-	size_t count = summary->operations.count;
+	size_t count = sum->operations.count;
 
-	if (count == 1 && !summary->operations.items[0]->name)
+	if (count == 1 && !sum->operations.items[0]->name)
 		return;
-	add_heading(view, "Operation",
-		    view->start.live ? "     count       max       sum     delay"
-				     : "     count       max       sum");
+	add_kinds_heading(view, kind, "operation",
+			  sum->delay.count ? "     count       max       sum     delay"
+					   : "     count       max       sum");
 	for (size_t i = 0; i < MIN(count, SHOWN_OPERATIONS); i++) {
-		const struct operation_summary *operation = summary->operations.items[i];
+		const struct operation_summary *operation = sum->operations.items[i];
 
 		start_row(out, operation->name ?: "(not named)");
 		text_addf(out, "%10" PRId64 "%10s%10s", operation->count,
 			  DURATION(operation->max_ns), DURATION(operation->total_ns));
-		if (view->start.live)
+		if (sum->delay.count)
 			text_addf(out, "%10s", DURATION(operation->delay_ns));
 		text_add(out, "\n");
 	}
 	if (count > SHOWN_OPERATIONS)
 		text_addf(out, "  and %zu more\n", count - SHOWN_OPERATIONS);
+}
+
+/* Percentiles of different JVMs are not pooled: each has its own in the first table. */
+static void add_kind(struct printer *view, const struct summary *summary, enum episode_kind kind)
+{
+	const struct kind_summary *sum = &summary->kinds[kind];
+
+	if (!sum->count)
+		return;
+	if (summary->jvms.count == 1 && (kinds[kind].stops_the_world || sum->abnormal))
+		add_phases(view, kind, sum);
+	if (kinds[kind].stops_the_world || sum->abnormal)
+		add_causes(view, kind, sum);
+	add_operations(view, kind, sum);
+}
+
+static void add_repeats(struct printer *view, const struct summary *summary)
+{
+	struct text subject = {0};
+
+	for (size_t i = 0;
+	     summary->repeats.count > 1 && i < MIN(summary->repeats.count, SHOWN_REPEATS); i++) {
+		const struct repeat *repeat = summary->repeats.items[i];
+		const struct verdict *verdict = repeat->worst->verdicts;
+
+		if (!i)
+			add_heading(view, "Verdicts of slow ones", "     count       sum");
+		start_row(&view->pending, kinds[repeat->worst->kind].name);
+		text_addf(&view->pending, "%10" PRId64 "%10s  %s", repeat->count,
+			  DURATION(repeat->ns),
+			  view->start.live
+				  ? verdict->work ? "work" : causes[verdict->step.cause].name
+				  : phase_names[verdict->step.phase]);
+		text_clear(&subject);
+		words_subject(&subject, repeat->worst, verdict);
+		text_add(&view->pending, subject.length ? ": " : "");
+		text_add_printable(&view->pending, text_str(&subject));
+		text_add(&view->pending, "\n");
+	}
+	text_free(&subject);
 }
 
 static void add_threads(struct printer *view, const struct summary *summary)
@@ -126,39 +194,35 @@ static void add_threads(struct printer *view, const struct summary *summary)
 	}
 }
 
-static const char *advice_of(const struct episode *safepoint)
+static void add_date(struct printer *view, const struct episode *episode)
 {
-	return safepoint->abnormal && safepoint->verdict_count ? safepoint->verdicts->advice : NULL;
-}
-
-static bool shows_slowest(struct printer *view)
-{
-	return container_of(view, struct stat_view, printer)->top;
-}
-
-static void add_date(struct printer *view, const struct episode *safepoint)
-{
-	if (!safepoint->has_begin || view->start.wall_ns == NS_UNKNOWN ||
-	    (view->start.live && safepoint->begin_ns < SHORT_TRACE_NS))
+	if (!episode->has_begin || view->start.wall_ns == NS_UNKNOWN ||
+	    (view->start.live && episode->begin_ns < SHORT_TRACE_NS))
 		return;
 	text_add(&view->pending, "    It began at ");
-	printer_add_time(view, safepoint->begin_ns, true);
+	printer_add_time(view, episode->begin_ns, true);
 	text_add(&view->pending, "\n");
 }
 
-static void add_slowest(struct printer *view, const char *heading, const episode_list *slowest)
+/* A piece of advice is given once. */
+static void add_slowest(struct printer *view, enum episode_kind kind, const episode_list *slowest)
 {
-	if (slowest->count)
-		add_heading(view, heading, "");
-	vec_each(safepoint, slowest) {
-		bool is_new_advice = true;
+	struct text words = {0};
+	struct table given = {0};
 
-		for (const struct episode **earlier = slowest->items; earlier < safepoint;
-		     earlier++)
-			is_new_advice &= !same_text(advice_of(*earlier), advice_of(*safepoint));
-		text_safepoint_block(&view->pending, *safepoint, is_new_advice, view->colour);
-		add_date(view, *safepoint);
+	text_addf(&words, "Slowest %s", kinds[kind].plural);
+	if (slowest->count)
+		add_heading(view, words.data, "");
+	vec_each(episode, slowest) {
+		text_clear(&words);
+		text_episode_advice(&words, *episode);
+		text_episode_block(&view->pending, *episode,
+				   !table_put(&given, table_key(text_str(&words), 0), view),
+				   view->colour);
+		add_date(view, *episode);
 	}
+	table_free(&given, NULL);
+	text_free(&words);
 }
 
 /* The pause that made somebody press Ctrl-C. A stuck one has been printed already. */
@@ -167,19 +231,20 @@ static void add_cut_off(struct printer *view, const struct summary *summary)
 	const struct episode *oldest = summary->open.count ? summary->open.items[0] : NULL;
 
 	if (!oldest || oldest->stuck || !oldest->abnormal ||
-	    (summary->abnormal && oldest->open_ns < summary->total.max_ns))
+	    (summary->kinds[oldest->kind].abnormal &&
+	     oldest->open_ns < summary->kinds[oldest->kind].total.max_ns))
 		return;
 	add_heading(view, "Under way as the trace ended", "");
-	text_safepoint_block(&view->pending, oldest, true, view->colour);
+	text_episode_block(&view->pending, oldest, true, view->colour);
 }
 
 static void add_jvms(struct printer *view, const struct summary *summary)
 {
 	for (size_t i = 0; i < MIN(summary->jvms.count, SHOWN_JVMS); i++) {
-		const struct jvm_info *jvm = summary->jvms.items[i].info;
+		const struct jvm_info *jvm = summary->jvms.items[i]->info;
 
 		text_jvm(&view->pending, jvm);
-		if (summary->jvms.items[i].exited && !jvm->from_log)
+		if (summary->jvms.items[i]->exited && !jvm->from_log)
 			text_add(&view->pending, "  It exited during the trace.\n");
 		for (size_t limit = 0; limit < jvm->limit_count; limit++)
 			text_advice(&view->pending, "  ", jvm->limits[limit], false);
@@ -192,26 +257,17 @@ static void add_text(struct printer *view, const struct summary *summary)
 {
 	struct text *out = &view->pending;
 
-	text_style(out, STYLE_STRONG, view->colour);
-	words_diagnosis(out, summary);
-	text_style(out, STYLE_PLAIN, view->colour);
-	text_add(out, "\n");
-	if (summary->repeats.count)
-		text_advice(out, "", advice_of(summary->repeats.items[0]->worst), view->colour);
+	text_diagnoses(out, summary, view->colour);
 	vec_each(finding, &summary->findings) {
 		text_add(out, "\n");
 		text_finding(out, *finding, view->colour);
 	}
-	if (summary->safepoints) {
-		add_phases(view, summary);
-		add_causes(view, summary);
-		add_operations(view, summary);
-		add_threads(view, summary);
-	}
-	if (shows_slowest(view)) {
-		add_slowest(view, "Slowest safepoints", &summary->slowest);
-		add_slowest(view, "Slow handshakes", &summary->slowest_handshakes);
-	}
+	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++)
+		add_kind(view, summary, kind);
+	add_threads(view, summary);
+	add_repeats(view, summary);
+	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++)
+		add_slowest(view, kind, &summary->kinds[kind].slowest);
 	add_cut_off(view, summary);
 	text_add(out, "\n");
 	add_jvms(view, summary);
@@ -219,12 +275,9 @@ static void add_text(struct printer *view, const struct summary *summary)
 
 static void add_json(struct printer *view, const struct summary *summary)
 {
-	if (shows_slowest(view)) {
-		vec_each(safepoint, &summary->slowest)
-			json_safepoint(&view->pending, *safepoint);
-		vec_each(handshake, &summary->slowest_handshakes)
-			json_safepoint(&view->pending, *handshake);
-	}
+	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++)
+		vec_each(episode, &summary->kinds[kind].slowest)
+			json_episode(&view->pending, *episode);
 	vec_each(thread, &summary->threads) {
 		json_thread(&view->pending, *thread, -1, NS_UNKNOWN);
 		printer_write(view);
@@ -234,16 +287,16 @@ static void add_json(struct printer *view, const struct summary *summary)
 }
 
 /* A JVM that is stuck cannot wait for the end of the trace. */
-static void on_safepoint(struct sink *sink, const struct episode *safepoint)
+static void on_episode(struct sink *sink, const struct episode *episode)
 {
 	struct printer *view = printer_of(sink);
 
-	if (!safepoint->stuck)
+	if (!episode->stuck)
 		return;
 	if (view->json) {
-		json_safepoint(&view->pending, safepoint);
+		json_episode(&view->pending, episode);
 	} else {
-		text_safepoint_block(&view->pending, safepoint, true, view->colour);
+		text_episode_block(&view->pending, episode, true, view->colour);
 		text_add(&view->pending, "\n");
 	}
 	printer_write(view);
@@ -253,8 +306,8 @@ static int on_end(struct sink *sink, const struct summary *summary)
 {
 	struct printer *view = printer_of(sink);
 
-	if (sink->wishes.ranking == RANK_BY_REACH && summary->safepoints &&
-	    !summary->phases[PHASE_REACH].count) {
+	if (sink->wishes.ranking == RANK_BY_REACH && summary_pauses(summary)->count &&
+	    !summary_pauses(summary)->phases[PHASE_REACH].count) {
 		text_free(&view->pending);
 		return diag_fail(
 			ENODATA,
@@ -265,13 +318,11 @@ static int on_end(struct sink *sink, const struct summary *summary)
 	return 0;
 }
 
-void stat_view_init(struct stat_view *view, bool json, size_t top, enum ranking ranking)
+void stat_view_init(struct printer *view, bool json, size_t top, enum ranking ranking)
 {
-	/* The diagnosis needs the slowest, even where none is to be shown. */
-	struct wishes wishes = {.threads = true, .slowest = MAX(top, 1), .ranking = ranking};
-
-	*view = (struct stat_view){
-		.printer.sink = {.wishes = wishes, .safepoint = on_safepoint, .end = on_end},
-		.top = top};
-	printer_init(&view->printer, json);
+	*view = (struct printer){
+		.sink = {.wishes = {.threads = true, .slowest = top, .ranking = ranking},
+			 .episode = on_episode,
+			 .end = on_end}};
+	printer_init(view, json);
 }

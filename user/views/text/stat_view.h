@@ -3,9 +3,4 @@
 
 #include "views/text/printer.h"
 
-struct stat_view {
-	struct printer printer;
-	size_t top;
-};
-
-void stat_view_init(struct stat_view *view, bool json, size_t top, enum ranking ranking);
+void stat_view_init(struct printer *view, bool json, size_t top, enum ranking ranking);

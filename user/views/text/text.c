@@ -3,8 +3,11 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "views/words/advice.h"
+#include "views/words/episode.h"
 #include "views/words/findings.h"
-#include "views/words/words.h"
+#include "views/words/names.h"
+#include "views/words/verdict.h"
 
 #define OPERATION_WIDTH 26
 #define SHOWN_FRAMES 5
@@ -31,41 +34,55 @@ void text_column(struct text *out, const char *name, int width)
 		text_add(out, " ");
 }
 
-static void add_innermost_frames(struct text *out, const struct verdict *verdict)
+void text_cell(struct text *out, const char *name, int width)
 {
-	for (size_t i = 0; i < verdict->depth; i++) {
-		if (i && !frame_is_java(&verdict->stack[i]))
-			continue;
-		text_add(out, i ? ", called from " : ", in ");
-		words_frame(out, &verdict->stack[i]);
-		if (frame_is_java(&verdict->stack[i]))
-			return;
+	struct text printable = {0};
+	const char *tail;
+	int length = 0;
+
+	text_add_printable(&printable, name);
+	for (tail = text_str(&printable); *tail; utf8_next(&tail))
+		length++;
+	/* The end of a class's or a pooled thread's name tells it from the others. */
+	for (tail = text_str(&printable); length > width && *tail; length--)
+		utf8_next(&tail);
+	if (tail > text_str(&printable)) {
+		utf8_next(&tail);
+		utf8_next(&tail);
+		text_add(out, "..");
 	}
+	text_addf(out, "%s%*s", tail, width - length, "");
+	text_free(&printable);
 }
 
-void text_safepoint_line(struct text *out, const struct episode *safepoint, bool colour)
+void text_episode_line(struct text *out, const struct episode *episode, bool colour)
 {
-	bool is_open = safepoint->open_ns != NS_UNKNOWN;
-	int64_t ns = is_open ? safepoint->open_ns : safepoint->total_ns;
+	int64_t ns = episode_is_open(episode) ? episode->open_ns : episode->total_ns;
+	const struct verdict *verdict = episode->verdicts;
+	size_t start;
 
-	if (safepoint->jvm->pid)
-		text_addf(out, "%-7d ", safepoint->jvm->pid);
-	text_style(out, safepoint->abnormal ? STYLE_ALARM : STYLE_PLAIN, colour);
+	if (episode->jvm->pid)
+		text_addf(out, "%-7d ", episode->jvm->pid);
+	text_style(out, episode->abnormal ? STYLE_ALARM : STYLE_PLAIN, colour);
 	text_addf(out, "%8s", ns == NS_UNKNOWN ? "?" : DURATION(ns));
 	text_style(out, STYLE_PLAIN, colour);
-	text_add(out, safepoint->stuck ? "  STILL OPEN  " : "  ");
-	text_add(out, safepoint->handshake ? "handshake " : "");
-	text_column(out, safepoint->operation ?: "-",
-		    OPERATION_WIDTH - (safepoint->handshake ? (int)strlen("handshake ") : 0));
+	text_add(out, !episode->stuck ? "  " : episode->died ? "  DIED IN IT  " : "  STILL OPEN  ");
+	start = out->length;
+	words_operation(out, episode);
+	text_column(out, "", OPERATION_WIDTH - (int)(out->length - start));
 	text_add(out, "  ");
-	words_phases(out, safepoint);
-	if (safepoint->abnormal && safepoint->verdict_count &&
-	    (!safepoint->jvm->from_log || safepoint->verdicts->step.tid ||
-	     safepoint->verdicts->step.thread)) {
+	words_phases(out, episode);
+	if (episode->abnormal && episode->verdict_count &&
+	    (!episode->jvm->from_log || verdict->step.tid || verdict->step.thread)) {
+		verdict = root_verdict(episode, verdict);
 		text_add(out, "  ");
 		text_style(out, STYLE_STRONG, colour);
-		words_verdict(out, safepoint, safepoint->verdicts);
-		add_innermost_frames(out, safepoint->verdicts);
+		words_verdict(out, episode, verdict);
+		words_innermost_frames(out, verdict);
+		if (verdict != episode->verdicts)
+			text_addf(out, "; %s of %s prolonged that",
+				  DURATION(episode->verdicts->thread_ns),
+				  causes[episode->verdicts->step.cause].name);
 		text_style(out, STYLE_PLAIN, colour);
 	}
 	text_add(out, "\n");
@@ -91,30 +108,30 @@ static void add_stack(struct text *out, const struct verdict *verdict)
 	}
 }
 
-static void add_awaited(struct text *out, const struct episode *safepoint)
+static void add_awaited(struct text *out, const struct episode *episode)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < safepoint->thread_count; i++) {
-		const struct episode_thread *thread = &safepoint->threads[i];
+	for (size_t i = 0; i < episode->thread_count; i++) {
+		const struct episode_thread *thread = &episode->threads[i];
 
 		if (!thread->still_awaited || ++count > SHOWN_THREADS)
 			continue;
 		text_add(out, "    still waiting for ");
 		words_thread(out, thread->name, thread->tid);
-		text_addf(out, ": %s\n", cause_names[thread->cause]);
+		text_addf(out, ": %s\n", causes[thread->cause].name);
 	}
 	if (count > SHOWN_THREADS)
 		text_addf(out, "    and for %zu more\n", count - SHOWN_THREADS);
 }
 
-static void add_resumes(struct text *out, const struct episode *safepoint)
+static void add_resumes(struct text *out, const struct episode *episode)
 {
 	int64_t first = INT64_MAX, last = NS_UNKNOWN;
 	size_t count = 0;
 
-	for (size_t i = 0; i < safepoint->thread_count; i++) {
-		int64_t ns = safepoint->threads[i].ns[METRIC_RESUME];
+	for (size_t i = 0; i < episode->thread_count; i++) {
+		int64_t ns = episode->threads[i].ns[METRIC_RESUME];
 
 		if (ns == NS_UNKNOWN)
 			continue;
@@ -132,25 +149,22 @@ static void add_resumes(struct text *out, const struct episode *safepoint)
 			  count, DURATION(first), DURATION(last));
 }
 
-static void add_logged_split(struct text *out, const struct episode *safepoint)
+static void add_logged_split(struct text *out, const struct episode *episode)
 {
-	for (size_t i = 0; safepoint->verdict_count && i < safepoint->thread_count; i++) {
-		const struct episode_thread *thread = &safepoint->threads[i];
+	const struct episode_thread *thread =
+		episode->verdict_count ? episode_thread_of(episode, episode->verdicts) : NULL;
 
-		if (thread->tid == safepoint->verdicts->step.tid &&
-		    logged_runqueue_ns(thread) != NS_UNKNOWN)
-			text_addf(
-				out,
-				"    The JVM's log has it blocking after %s: %s of scheduler latency, %s else\n",
-				DURATION(thread->logged_arrive_ns),
-				DURATION(logged_runqueue_ns(thread)),
-				DURATION(thread->logged_arrive_ns - logged_runqueue_ns(thread)));
-	}
+	if (thread && logged_runqueue_ns(thread) != NS_UNKNOWN)
+		text_addf(
+			out,
+			"    The JVM's log has it blocking after %s: %s of scheduler latency, %s else\n",
+			DURATION(thread->logged_arrive_ns), DURATION(logged_runqueue_ns(thread)),
+			DURATION(thread->logged_arrive_ns - logged_runqueue_ns(thread)));
 }
 
 void text_advice(struct text *out, const char *indent, const char *advice, bool colour)
 {
-	if (!advice)
+	if (!advice || !*advice)
 		return;
 	text_add(out, indent);
 	text_style(out, STYLE_ADVICE, colour);
@@ -159,34 +173,60 @@ void text_advice(struct text *out, const char *indent, const char *advice, bool 
 	text_add(out, "\n");
 }
 
-void text_safepoint_block(struct text *out, const struct episode *safepoint, bool with_advice,
-			  bool colour)
+static void add_verdict(struct text *out, const char *lead, const struct episode *episode,
+			const struct verdict *verdict)
+{
+	text_add(out, lead);
+	words_verdict(out, episode, verdict);
+	text_add(out, "\n");
+	add_stack(out, verdict);
+}
+
+static void add_verdicts(struct text *out, const struct episode *episode)
+{
+	const struct verdict *root = root_verdict(episode, episode->verdicts);
+
+	add_verdict(out, "    ", episode, root);
+	for (size_t i = 0; i < episode->verdict_count; i++)
+		if (&episode->verdicts[i] != root)
+			add_verdict(out, "    Also: ", episode, &episode->verdicts[i]);
+}
+
+void text_episode_advice(struct text *out, const struct episode *episode)
+{
+	if (episode->abnormal && episode->verdict_count)
+		words_advice(out, episode, episode->verdicts);
+}
+
+void text_episode_block(struct text *out, const struct episode *episode, bool with_advice,
+			bool colour)
 {
 	text_add(out, "  ");
-	text_style(out, safepoint->open_ns == NS_UNKNOWN ? STYLE_STRONG : STYLE_ALARM, colour);
-	words_headline(out, safepoint);
+	text_style(out, episode->open_ns == NS_UNKNOWN ? STYLE_STRONG : STYLE_ALARM, colour);
+	words_headline(out, episode);
 	text_style(out, STYLE_PLAIN, colour);
 	text_style(out, STYLE_FAINT, colour);
-	if (safepoint->jvm->pid)
-		text_addf(out, "  [pid %d", safepoint->jvm->pid);
-	if (safepoint->has_begin && safepoint->begin_ns >= 0)
-		text_addf(out, "%s+%.3f s]", safepoint->jvm->pid ? " at " : "  [at ",
-			  (double)safepoint->begin_ns / NS_PER_S);
-	else if (safepoint->jvm->pid)
+	if (episode->jvm->pid)
+		text_addf(out, "  [pid %d", episode->jvm->pid);
+	if (episode->has_begin && episode->begin_ns >= 0)
+		text_addf(out, "%s+%.3f s]", episode->jvm->pid ? " at " : "  [at ",
+			  (double)episode->begin_ns / NS_PER_S);
+	else if (episode->jvm->pid)
 		text_add(out, "]");
 	text_style(out, STYLE_PLAIN, colour);
 	text_add(out, "\n");
-	for (size_t i = 0; safepoint->abnormal && i < safepoint->verdict_count; i++) {
-		text_add(out, i ? "    Also: " : "    ");
-		words_verdict(out, safepoint, &safepoint->verdicts[i]);
-		text_add(out, "\n");
-		add_stack(out, &safepoint->verdicts[i]);
+	if (episode->abnormal && episode->verdict_count)
+		add_verdicts(out, episode);
+	add_awaited(out, episode);
+	add_resumes(out, episode);
+	add_logged_split(out, episode);
+	if (with_advice) {
+		struct text advice = {0};
+
+		text_episode_advice(&advice, episode);
+		text_advice(out, "    ", text_str(&advice), colour);
+		text_free(&advice);
 	}
-	add_awaited(out, safepoint);
-	add_resumes(out, safepoint);
-	add_logged_split(out, safepoint);
-	if (with_advice && safepoint->abnormal && safepoint->verdict_count)
-		text_advice(out, "    ", safepoint->verdicts->advice, colour);
 }
 
 void text_finding(struct text *out, const struct finding *finding, bool colour)
@@ -204,7 +244,7 @@ void text_finding(struct text *out, const struct finding *finding, bool colour)
 	text_add(out, "\n");
 	text_clear(&words);
 	words_finding_advice(&words, finding);
-	text_advice(out, "  ", words.length ? words.data : NULL, colour);
+	text_advice(out, "  ", text_str(&words), colour);
 	text_free(&words);
 }
 
@@ -240,11 +280,16 @@ void text_losses(struct text *out, const struct summary *summary)
 			"%" PRId64
 			" events were lost because the tracer fell behind; a larger --buffer helps.\n",
 			summary->lost_events);
-	if (summary->incomplete)
-		text_addf(out, "%" PRId64 " safepoint%s cut off by %s, and not counted.\n",
-			  summary->incomplete, summary->incomplete == 1 ? " was" : "s were",
-			  summary->lost_events ? "lost events, the start or the end"
-					       : "the start or the end");
+	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++) {
+		int64_t count = summary->kinds[kind].incomplete;
+
+		if (count)
+			text_addf(out,
+				  "%" PRId64 " %s %s cut off by %s, and left out of the sums.\n",
+				  count, kind_noun(kind, count), count == 1 ? "was" : "were",
+				  summary->lost_events ? "lost events, the start or the end"
+						       : "the start or the end");
+	}
 	if (summary->damaged_lines)
 		text_addf(out, "%" PRId64 " damaged line%s skipped.\n", summary->damaged_lines,
 			  summary->damaged_lines == 1 ? " was" : "s were");

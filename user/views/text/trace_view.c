@@ -3,28 +3,44 @@
 #include <inttypes.h>
 
 #include "views/json/json.h"
+#include "views/text/diagnosis.h"
 #include "views/text/text.h"
+#include "views/words/episode.h"
 
-static void on_safepoint(struct sink *sink, const struct episode *safepoint)
+static void add_legend(struct trace_view *view)
+{
+	struct text *out = &view->printer.pending;
+
+	if (view->has_legend)
+		return;
+	view->has_legend = true;
+	text_style(out, STYLE_FAINT, view->printer.colour);
+	words_phase_legend(out);
+	text_style(out, STYLE_PLAIN, view->printer.colour);
+	text_add(out, "\n");
+}
+
+static void on_episode(struct sink *sink, const struct episode *episode)
 {
 	struct printer *printer = printer_of(sink);
 	struct trace_view *view = container_of(printer, struct trace_view, printer);
 
 	/* A slow request counts too, although it lies outside the total. */
-	int64_t ns = MAX(MAX(safepoint->total_ns, safepoint->open_ns), MAX(safepoint->delay_ns, 0));
+	int64_t ns = MAX(episode_length(episode), MAX(episode->delay_ns, 0));
 
-	if (ns < view->min_ns && !safepoint->stuck)
+	if (ns < view->min_ns && !episode->stuck)
 		return;
 	if (printer->json) {
-		json_safepoint(&printer->pending, safepoint);
-	} else if (safepoint->stuck) {
-		text_safepoint_block(&printer->pending, safepoint, true, printer->colour);
+		json_episode(&printer->pending, episode);
+	} else if (episode->stuck) {
+		text_episode_block(&printer->pending, episode, true, printer->colour);
 	} else {
-		if (safepoint->has_begin) {
-			printer_add_time(printer, safepoint->begin_ns, false);
+		add_legend(view);
+		if (episode->has_begin) {
+			printer_add_time(printer, episode->begin_ns, false);
 			text_add(&printer->pending, "  ");
 		}
-		text_safepoint_line(&printer->pending, safepoint, printer->colour);
+		text_episode_line(&printer->pending, episode, printer->colour);
 	}
 	printer_write(printer);
 }
@@ -40,17 +56,30 @@ static void on_finding(struct sink *sink, const struct finding *finding)
 	printer_write(printer);
 }
 
+static void on_jvm_gone(struct sink *sink, const struct jvm_summary *jvm)
+{
+	struct printer *printer = printer_of(sink);
+
+	if (printer->json)
+		json_diagnosis(&printer->pending, &jvm->diagnosis);
+	else
+		text_diagnosis(&printer->pending, &jvm->diagnosis, printer->colour);
+	printer_write(printer);
+}
+
 static int on_end(struct sink *sink, const struct summary *summary)
 {
 	struct printer *printer = printer_of(sink);
 
-	/* Zeros would read as good news of a JVM that is stuck. */
-	if (!printer->json && (summary->safepoints || !summary->incomplete))
-		text_addf(&printer->pending,
-			  "%" PRId64 " safepoint%s, %" PRId64 " %s, %s stopped in all.\n",
-			  summary->safepoints, PLURAL(summary->safepoints), summary->abnormal,
-			  printer->start.live ? "slow" : "of 2 ms or more",
-			  DURATION(summary->total.sum_ns));
+	for (enum episode_kind kind = 0; kind < KIND_COUNT && !printer->json; kind++) {
+		const struct kind_summary *sum = &summary->kinds[kind];
+
+		if (sum->count)
+			text_addf(&printer->pending, "%" PRId64 " %s, %" PRId64 " %s, %s in all.\n",
+				  sum->count, kind_noun(kind, sum->count), sum->abnormal,
+				  printer->start.live ? "slow" : "of 2 ms or more",
+				  DURATION(sum->total.sum_ns));
+	}
 	printer_finish(printer, summary);
 	return 0;
 }
@@ -59,8 +88,9 @@ void trace_view_init(struct trace_view *view, bool json, int64_t min_ns)
 {
 	*view = (struct trace_view){
 		.printer.sink = {.wishes.endless = true,
-				 .safepoint = on_safepoint,
+				 .episode = on_episode,
 				 .finding = on_finding,
+				 .jvm_gone = on_jvm_gone,
 				 .end = on_end},
 		.min_ns = min_ns,
 	};

@@ -1,0 +1,117 @@
+#include "views/words/verdict.h"
+
+#include "views/words/evidence.h"
+#include "views/words/names.h"
+
+#define NOTABLE_SHARE 20
+
+static const struct {
+	const char *clause; /* before a verdict */
+	const char *noun;   /* for a log, which knows no more than the phase */
+} phase_words[PHASE_COUNT] = {
+	[PHASE_REQUEST] = {"Before it could begin, ", "The request"},
+	[PHASE_REACH] = {"", "Stopping the threads"},
+	[PHASE_CLEANUP] = {"In the clean-up, ", "The clean-up"},
+	[PHASE_AT] = {"In the operation, ", "The operation"},
+	[PHASE_LEAVE] = {"While leaving, ", "Leaving"},
+	[PHASE_RESUME] = {"", "Resuming"},
+};
+
+/* Returns whether it has any. */
+static bool add_detail(struct text *out, const char *joint, const struct episode *episode,
+		       const struct verdict *verdict)
+{
+	struct text detail = {0};
+
+	words_detail(&detail, episode, verdict);
+	if (!detail.length) {
+		text_free(&detail);
+		return false;
+	}
+	text_add(out, joint);
+	text_add_printable(out, detail.data);
+	text_free(&detail);
+	return true;
+}
+
+static void add_logged(struct text *out, const struct episode *episode,
+		       const struct verdict *verdict)
+{
+	const struct step *step = &verdict->step;
+	bool is_whole = step->phase == PHASE_AT && episode->reach_ns == NS_UNKNOWN;
+
+	text_addf(out, "%s took %s", is_whole ? "The pause" : phase_words[step->phase].noun,
+		  DURATION(step->ns));
+	if (step->tid || step->thread) {
+		text_add(out, ", waiting for ");
+		words_thread(out, step->thread, step->tid);
+	}
+	add_detail(out, ": ", episode, verdict);
+}
+
+static void add_work(struct text *out, const struct episode *episode, const struct verdict *verdict)
+{
+	const struct collection *gc = episode->gc ?: &no_collection;
+
+	text_addf(out, "The operation's own work took %s", DURATION(verdict->step.ns));
+	for (size_t i = 0; i < gc->phase_count && gc->phases[i].ns >= verdict->step.ns / 10; i++)
+		text_addf(out, "%s%s %s", i ? ", " : ": ", gc_phase_names[gc->phases[i].phase],
+			  DURATION(gc->phases[i].ns));
+	if (gc->busy_workers && gc->busy_workers < gc->workers)
+		text_addf(out, "; %d of %d workers were busy", gc->busy_workers, gc->workers);
+}
+
+const struct verdict *root_verdict(const struct episode *episode, const struct verdict *verdict)
+{
+	for (size_t i = 0; verdict->prolongs_no_poll && i < episode->verdict_count; i++)
+		if (episode->verdicts[i].problem == PROBLEM_NO_POLL)
+			return &episode->verdicts[i];
+	return verdict;
+}
+
+void words_delay(struct text *out, const struct verdict *verdict)
+{
+	const struct step *step = &verdict->step;
+
+	words_thread(out, step->thread, step->tid);
+	text_addf(out, " %s %s%s%s", causes[step->cause].verb, step->estimated ? "about " : "",
+		  DURATION(verdict->thread_ns), causes[step->cause].object);
+}
+
+void words_verdict(struct text *out, const struct episode *episode, const struct verdict *verdict)
+{
+	const struct step *step = &verdict->step;
+	const struct cause_info *cause = &causes[step->cause];
+	int64_t others_ns = step->ns - verdict->thread_ns;
+
+	if (episode->jvm->from_log)
+		return add_logged(out, episode, verdict);
+	if (verdict->work)
+		return add_work(out, episode, verdict);
+	/* The time may come from several phases. */
+	if (verdict->thread_ns <=
+	    (step->phase == PHASE_REQUEST ? episode->request_ns : episode_length(episode)))
+		text_add(out, phase_words[step->phase].clause);
+	words_delay(out, verdict);
+	if (step->cause == CAUSE_RUNNING && verdict->was_awaited)
+		text_addf(out, " without a %s", kinds[episode->kind].poll);
+	if (!add_detail(out, cause->joint, episode, verdict) && step->cause == CAUSE_RUNQUEUE)
+		text_add(out, " for a CPU");
+	if (others_ns > step->ns / NOTABLE_SHARE)
+		text_addf(out, " (other threads on the path: %s more)", DURATION(others_ns));
+	if (verdict == episode->verdicts && episode->has_begin && episode->begin_ns < -NS_PER_MS)
+		text_addf(out, " (the first %s were before the trace)",
+			  DURATION(-episode->begin_ns));
+}
+
+void words_innermost_frames(struct text *out, const struct verdict *verdict)
+{
+	for (size_t i = 0; i < verdict->depth; i++) {
+		if (i && !frame_is_java(&verdict->stack[i]))
+			continue;
+		text_add(out, i ? ", called from " : ", in ");
+		words_frame(out, &verdict->stack[i]);
+		if (frame_is_java(&verdict->stack[i]))
+			return;
+	}
+}
