@@ -2,7 +2,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * "grower" keeps all that it allocates, so each young collection copies into memory that was never
+ * Each request keeps all that it allocates, so each young collection copies into memory that was never
  * touched. At megabytes=400 it lets go, and a full collection gives that memory back.
  */
 public final class GrowingHeap {
@@ -21,10 +21,9 @@ public final class GrowingHeap {
 
     public static void main(String[] args) throws Exception {
         Workload workload = new Workload(args);
-        Workload.repeat("grower", () -> {
+        workload.run(() -> {
             grow(workload.number("megabytes", 400));
             System.gc();
         });
-        workload.run();
     }
 }

@@ -15,7 +15,8 @@ import java.util.concurrent.locks.LockSupport;
  * seconds=120   exit this long after the start
  * request=      deadlocks (an empty safepoint, the default), dump, gc or none
  * pause=20      mean milliseconds between requests; 0 is back to back
- * count=        print "done" after this many requests, and make no more
+ * count=        print "done NANOS" after this many requests, and make no more. NANOS is how long
+ *               they took by the workload's own clock, less the pauses that it meant to make
  * gated=false   once ready, wait for a line on stdin before the first request
  * </pre>
  *
@@ -116,12 +117,16 @@ final class Workload {
 
     private void requestRepeatedly(Task request) throws Exception {
         long pauseNanos = number("pause", 20) * 1_000_000L;
+        long begin = System.nanoTime();
+        long rested = 0;
         for (int left = number("count", Integer.MAX_VALUE); left > 0; left--) {
             request.run();
             // A random pause keeps the requests from falling into step with a fault.
-            LockSupport.parkNanos((long) (pauseNanos * (0.5 + Math.random())));
+            long rest = (long) (pauseNanos * (0.5 + Math.random()));
+            LockSupport.parkNanos(rest);
+            rested += rest;
         }
-        say("done");
+        say("done " + (System.nanoTime() - begin - rested));
     }
 
     private static Task request(String kind) {

@@ -81,6 +81,11 @@ class Jvm(Started):
         """Waits for the last of count=N requests."""
         self.wait_for(lambda: self.said("done"), "the last request", timeout)
 
+    @property
+    def took_ns(self):
+        """How long those requests took, by the workload's own clock."""
+        return int(self.said("done")[0].split()[1])
+
     def make_requests(self):
         """Releases it and waits until it is done. Returns the range of the log's new entries."""
         # The log's next entry may have begun already.
