@@ -27,14 +27,14 @@ _whystw() {
 	done
 	if ((COMP_CWORD == 1)); then
 		compopt +o default 2>/dev/null
-		_whystw_words 'list stat trace hist record report serve --help --version' "$current"
+		_whystw_words 'list check stat trace hist record report serve --help --version' "$current"
 		return
 	fi
 
 	# The shell splits --by=reach into three words.
 	[[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
 	case ${COMP_WORDS[1]} in
-	list) options='--json --output --verbose --help' ;;
+	list | check) options='--json --output --verbose --help' ;;
 	stat) options+=' --top --by' ;;
 	trace) options+=' --min' ;;
 	hist) options+=' --metric --tid --interval' ;;

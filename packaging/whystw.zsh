@@ -8,6 +8,7 @@ _whystw_pids() {
 
 local -a commands=(
 	'list:the JVMs here, and what can be traced in each'
+	'check:what this kernel and these privileges allow'
 	'stat:a one-shot diagnosis'
 	'trace:a line for each safepoint, as it happens'
 	'hist:histograms for each thread'
@@ -39,7 +40,7 @@ if ((program < CURRENT)); then
 	return
 fi
 
-[[ $words[2] == list ]] || specs+=(
+[[ $words[2] == (list|check) ]] || specs+=(
 	'(--all *)'{-p+,--pid=}'[trace these JVMs]:pid:_whystw_pids'
 	'(-p --pid *)--all[trace every JVM, including later ones]'
 	'(-d --duration)'{-d+,--duration=}'[stop after this long]:time'

@@ -26,6 +26,10 @@ def check_all_commands_say(jvm, prefix, cause, wrong="CAP_|5\\.10"):
         refused = whystw("stat", "-d", "1s", *source, prefix=prefix)
         assert (refused.returncode, refused.stdout) == (1, ""), refused.stderr
         assert len(refused.stderr.splitlines()) == 1 and names_it(refused.stderr), refused.stderr
+    checked = whystw("check", "--json", prefix=prefix)
+    (failed,) = [each for each in of_type(checked.stdout, "requirement")
+                 if each["state"] == "failed"]
+    assert checked.returncode == 1 and names_it(failed["text"])
     listing = whystw("list", "--json", prefix=prefix).stdout
     (listed,) = [each for each in of_type(listing, "jvm") if each["pid"] == jvm.pid]
     assert not listed["traceable"] and names_it(listed["limits"][0])
@@ -40,6 +44,13 @@ def test_a_seccomp_filter(jvm, call, how):
 def test_a_security_module(jvm):
     """SELinux answers EACCES, to just these two commands of bpf()."""
     check_all_commands_say(jvm, forbidding("loading", "EACCES"), "SELinux")
+
+
+def test_check_tries_a_probe_and_tells_limits_from_failures():
+    checked = whystw("check", prefix=["setpriv", "--bounding-set", "-sys_ptrace"])
+    assert checked.returncode == 0 and "whystw can trace here" in checked.stdout
+    assert re.search("^ok +probes", checked.stdout, re.MULTILINE)
+    assert re.search("^limited +other-users .*CAP_SYS_PTRACE", checked.stdout, re.MULTILINE)
 
 
 def test_a_user_namespace():

@@ -221,12 +221,12 @@ static const char *lack_of_quiet_attaching(void)
 }
 
 const struct requirement requirements[] = {
-	{"capabilities", TIER_LOADING, "root, or CAP_BPF and CAP_PERFMON", lack_of_capabilities},
-	{"user-namespace", TIER_LOADING, "the host's user namespace", lack_of_host_users},
-	{"btf", TIER_LOADING, "the kernel describes its types", lack_of_btf},
-	{"preempt-rt", TIER_LOADING, "the scheduler can be traced safely", lack_of_safe_ring},
-	{"scheduler", TIER_LOADING, "it schedules by groups", lack_of_group_scheduling},
-	{"lockdown", TIER_LOADING, "no lockdown forbids tracing", lack_of_open_kernel},
+	{"capabilities", TIER_SETTING, "root, or CAP_BPF and CAP_PERFMON", lack_of_capabilities},
+	{"user-namespace", TIER_SETTING, "the host's user namespace", lack_of_host_users},
+	{"btf", TIER_SETTING, "the kernel describes its types", lack_of_btf},
+	{"preempt-rt", TIER_SETTING, "the scheduler can be traced safely", lack_of_safe_ring},
+	{"scheduler", TIER_SETTING, "it schedules by groups", lack_of_group_scheduling},
+	{"lockdown", TIER_SETTING, "no lockdown forbids tracing", lack_of_open_kernel},
 	{"seccomp", TIER_LOADING, "no filter forbids bpf()", lack_of_system_calls},
 	{"bpf", TIER_LOADING, "a program loads", lack_of_loading},
 	{"probes", TIER_PROBING, "a trial probe goes in, and fires", lack_of_probes},

@@ -1,12 +1,12 @@
 /* What tracing takes of the kernel and of this process, and what to change where it is lacking. */
 #pragma once
 
-#include "base/util.h"
+#include "model/jvm_info.h"
 
-/* A tier is only tried if all before it are met. */
 enum requirement_tier {
-	TIER_LOADING, /* cheap to ask, and nothing works without */
-	TIER_PROBING, /* takes a trial probe */
+	TIER_SETTING, /* it can be looked up */
+	TIER_LOADING, /* it takes a trial, which means something only if all before it is met */
+	TIER_PROBING, /* a trial too, and one that is slow to undo */
 	TIER_EXTRA,   /* without it, some JVMs or some answers are missing */
 };
 
@@ -21,11 +21,7 @@ struct requirement {
 extern const struct requirement requirements[];
 extern const size_t requirement_count;
 
-/* Why nothing can be traced here. `text` is NULL if there is no reason. */
-struct obstacle {
-	const char *name, *text;
-};
-
+/* Why nothing can be traced here, if there is a reason. */
 struct obstacle privileges_obstacle(enum requirement_tier up_to);
 /* For a failure to `action`. The text lasts until the next call. */
 struct obstacle privileges_cure(int error, const char *action);

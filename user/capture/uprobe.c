@@ -24,6 +24,7 @@ struct uprobe_multi_request {
 };
 
 #define EVERY_PROCESS 0
+#define NO_PROGRAM (-1)
 
 static bool shares_probes;
 
@@ -119,7 +120,7 @@ static int attach_to_event(int program, struct perf_event_attr *event, pid_t tid
 
 	if (fd < 0)
 		return -errno;
-	if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, program)) {
+	if (program != NO_PROGRAM && ioctl(fd, PERF_EVENT_IOC_SET_BPF, program)) {
 		int error = -errno;
 
 		close(fd);
@@ -168,16 +169,22 @@ static int attach_everywhere(const struct probe_place *place, link_list *links)
 	return (has_multi_links() ? attach_multi : attach_events)(place, EVERY_PROCESS, links);
 }
 
-/* A multi link finds a process's memory through its main thread, which may have exited. */
 int uprobe_attach_alone(const struct probe_place *place, pid_t thread, link_list *links)
 {
-	pid_t pid = process_status_of(thread).group;
+	if (!has_multi_links())
+		return attach_events(place, thread, links);
 
-	if (!pid)
-		return -ESRCH;
-	if (has_multi_links() && !process_status_of(pid).has_exited)
-		return attach_multi(place, pid, links);
-	return attach_events(place, thread, links);
+	pid_t pid = process_status_of(thread).group;
+	struct probe_place bare = {NO_PROGRAM, place->path, place->offsets, place->count};
+	int error = pid ? attach_multi(place, pid, links) : -ESRCH;
+
+	/*
+	 * A multi link sets its breakpoints through the main thread. If that has exited, an event
+	 * on a living one sets them, and the link's program still runs there.
+	 */
+	if (!error && process_status_of(pid).has_exited)
+		error = attach_events(&bare, thread, links);
+	return error;
 }
 
 int uprobe_attach(struct bpf_program *program, pid_t thread, const char *path,

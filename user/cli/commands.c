@@ -5,6 +5,8 @@
 const struct command commands[] = {
 	{"list", LIST, command_list, "", "the JVMs here, and what can be traced in each",
 	 "  sudo whystw list\n"},
+	{"check", CHECK, command_check, "", "what this kernel and these privileges allow",
+	 "  sudo whystw check\n"},
 	{"stat", STAT, command_stat, "SOURCE", "a diagnosis: who held up the safepoints, and why",
 	 "  sudo whystw stat -p 4100 -d 30s\n"
 	 "  sudo whystw stat -- java -jar app.jar\n"

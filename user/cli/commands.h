@@ -11,8 +11,9 @@ enum command_bit {
 	RECORD = 16,
 	REPORT = 32,
 	SERVE = 64,
+	CHECK = 128,
 	WITH_SOURCE = STAT | TRACE | HIST | RECORD | REPORT | SERVE,
-	EVERY = LIST | WITH_SOURCE,
+	EVERY = LIST | CHECK | WITH_SOURCE,
 };
 
 struct command {

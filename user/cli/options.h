@@ -35,6 +35,7 @@ enum exit_status {
 
 /* Each is in the file of its name, and returns the exit status. */
 int command_list(const struct options *options);
+int command_check(const struct options *options);
 int command_stat(const struct options *options);
 int command_trace(const struct options *options);
 int command_hist(const struct options *options);

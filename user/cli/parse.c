@@ -210,8 +210,8 @@ static int check_source(const struct command *command, const struct options *opt
 	int sources =
 		!!options->pids.count + options->all + !!options->program + !!options->files.count;
 
-	if (command->bit == LIST)
-		return sources ? diag_fail(EINVAL, "list takes no arguments") : 0;
+	if (!(command->bit & WITH_SOURCE))
+		return sources ? diag_fail(EINVAL, "%s takes no arguments", command->name) : 0;
 	if (options->program && !options->program[0])
 		return diag_fail(EINVAL, "no program after --: write `-- java ARGS...`");
 	vec_each(file, &options->files)

@@ -19,6 +19,8 @@ enum event_type {
 	EVENT_TICK,	/* everything up to this instant has been delivered */
 	EVENT_LOSS,
 	EVENT_NOTE,
+	EVENT_UNTRACED, /* `info`: a JVM that was selected, but cannot be traced */
+	EVENT_UNTRACED_GONE,
 	TRACED_EVENT_TYPES,
 	OPERATION_EVENT_TYPES,
 	LOG_EVENT_TYPES,
@@ -32,9 +34,10 @@ static inline bool is_traced_event(enum event_type type)
 }
 
 struct event_start {
-	int64_t wall_ns; /* at the event's time; NS_UNKNOWN from a log without dates */
-	bool live;	 /* from probes, even when replayed */
-	int32_t cpus;	 /* that the host has online; 0: not known */
+	int64_t wall_ns;      /* at the event's time; NS_UNKNOWN from a log without dates */
+	bool live;	      /* from probes, even when replayed */
+	int32_t cpus;	      /* that the host has online; 0: not known */
+	const char *obstacle; /* why a trial probe failed; NULL if none did */
 };
 
 struct event_jvm_gone {

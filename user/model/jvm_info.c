@@ -25,6 +25,7 @@ struct jvm_info *jvm_info_copy(struct arena *arena, const struct jvm_info *info)
 	struct jvm_flag *flags = arena_copy(arena, info->flags, info->flag_count, sizeof(*flags));
 
 	copy->version = arena_strdup(arena, info->version);
+	copy->obstacle = arena_strdup(arena, info->obstacle);
 	copy->main = arena_strdup(arena, info->main);
 	copy->container = arena_strdup(arena, info->container);
 	copy->pod = arena_strdup(arena, info->pod);

@@ -8,6 +8,12 @@ struct jvm_flag {
 	int64_t value;
 };
 
+/* What stands in the way of tracing. Both are NULL if nothing does. */
+struct obstacle {
+	const char *name; /* one word, for metrics */
+	const char *text; /* the cause and the cure */
+};
+
 struct jvm_info {
 	uint32_t id;	 /* from 1, unique within a trace, which a PID is not */
 	int32_t pid;	 /* 0: not known */
@@ -17,7 +23,8 @@ struct jvm_info {
 	int64_t memory_limit_bytes; /* the lowest of its cgroup and those above; 0: none is known */
 
 	bool traceable;
-	bool from_log; /* known from its log alone */
+	const char *obstacle; /* if it is not: the name of the first limit */
+	bool from_log;	      /* known from its log alone */
 	/* What cannot be traced, why, and what would give more. */
 	const char *const *limits;
 	size_t limit_count;

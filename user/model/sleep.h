@@ -18,6 +18,7 @@ enum sleep_kind {
 	SLEEP_DEBUGGER,
 	SLEEP_FREEZER,
 	SLEEP_MOVED_FAULT,
+	SLEEP_PROBE, /* at a breakpoint, while a probe on that library is attached or detached */
 	SLEEP_KIND_COUNT
 };
 

@@ -54,6 +54,7 @@ FIELD_TABLE(counters, struct run_counters);
 static const struct field start_fields[] = {
 	FIELD_INSTANT(struct event_start, wall_ns),
 	FIELD_BOOL(struct event_start, live),
+	FIELD_TEXT_OR_NULL(struct event_start, obstacle),
 	FIELD_RANGE(struct event_start, cpus, 0, INT16_MAX),
 };
 FIELD_TABLE(start, struct event_start);
@@ -69,6 +70,7 @@ static const struct field jvm_fields[] = {
 	FIELD_TEXT_OR_NULL(struct jvm_info, cgroup),
 	FIELD_RANGE(struct jvm_info, memory_limit_bytes, 0, AMOUNT_MAX),
 	FIELD_BOOL(struct jvm_info, traceable),
+	FIELD_TEXT_OR_NULL(struct jvm_info, obstacle),
 	FIELD_BOOL(struct jvm_info, from_log),
 	FIELD_ARRAY(struct jvm_info, limits, limit_count, text_item_table),
 	FIELD_ARRAY(struct jvm_info, flags, flag_count, flag_table),
@@ -249,6 +251,8 @@ const struct event_format traced_formats[] = {
 	{EVENT_START, "start", &start_table},
 	{EVENT_JVM, "jvm", &jvm_table},
 	{EVENT_JVM_GONE, "jvm_gone", &jvm_gone_table},
+	{EVENT_UNTRACED, "untraced", &jvm_table},
+	{EVENT_UNTRACED_GONE, "untraced_gone", NULL},
 	{EVENT_TICK, "tick", NULL},
 	{EVENT_LOSS, "loss", &loss_table},
 	{EVENT_NOTE, "note", &note_table},

@@ -15,37 +15,55 @@ static bool has_sites(const struct jvm_layout *layout)
 	       (layout->begin_stamp || layout->site_offsets[SITE_END]);
 }
 
-static const char *library_obstacle(int error)
+static struct obstacle library_obstacle(int error)
 {
 	if (error == -ENOEXEC)
-		return "its libjvm.so is not a 64-bit ELF library: " READ_ITS_LOG;
+		return (struct obstacle){
+			"architecture", "its libjvm.so is not a 64-bit ELF library: " READ_ITS_LOG};
 	if (error == -EPERM || error == -EACCES)
-		return "not allowed to open the libjvm.so that it has mapped: run as root, or with CAP_CHECKPOINT_RESTORE and CAP_DAC_READ_SEARCH";
+		return (struct obstacle){
+			"permission",
+			"not allowed to open the libjvm.so that it has mapped: run as root, or with CAP_CHECKPOINT_RESTORE and CAP_DAC_READ_SEARCH"};
 	if (error == -EMFILE || error == -ENFILE)
-		return "too many open files to open its libjvm.so: raise `ulimit -n`";
-	return "its libjvm.so cannot be opened: " READ_ITS_LOG;
+		return (struct obstacle){
+			"descriptors",
+			"too many open files to open its libjvm.so: raise `ulimit -n`"};
+	return (struct obstacle){"unreadable", "its libjvm.so cannot be opened: " READ_ITS_LOG};
 }
 
-/* Why it cannot be traced at all, or NULL. */
-static const char *obstacle(const struct jvm *jvm)
+/* Why it cannot be traced at all. */
+static struct obstacle obstacle(const struct jvm *jvm)
 {
 	if (jvm->kind == JVM_OPENJ9)
-		return "OpenJ9 has no HotSpot safepoints to probe: start it with -Xverbosegclog:FILE, and `whystw stat FILE` reads that log";
+		return (struct obstacle){
+			"openj9",
+			"OpenJ9 has no HotSpot safepoints to probe: start it with -Xverbosegclog:FILE, and `whystw stat FILE` reads that log"};
 	if (jvm->kind == JVM_NATIVE_IMAGE)
-		return "a native image has no HotSpot in it: build it with --enable-monitoring=jfr, and JFR records its safepoints";
+		return (struct obstacle){
+			"native-image",
+			"a native image has no HotSpot in it: build it with --enable-monitoring=jfr, and JFR records its safepoints"};
 	if (jvm->kind == JVM_UNREADABLE || jvm->memory.fd < 0)
-		return "not allowed to read its memory: run as root, or with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH";
+		return (struct obstacle){
+			"permission",
+			"not allowed to read its memory: run as root, or with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH"};
 	if (!jvm->library)
 		return library_obstacle(jvm->library_error);
 	if (!jvm->arch)
-		return "its libjvm.so is for neither x86-64 nor AArch64: " READ_ITS_LOG;
+		return (struct obstacle){
+			"architecture",
+			"its libjvm.so is for neither x86-64 nor AArch64: " READ_ITS_LOG};
 	if (!library_symbol(jvm->library, "gHotSpotVMStructs", NULL))
-		return "its libjvm.so is not HotSpot's, so there is nothing known to probe: use that JVM's own tools";
+		return (struct obstacle){
+			"not-hotspot",
+			"its libjvm.so is not HotSpot's, so there is nothing known to probe: use that JVM's own tools"};
 	if (jvm->info.feature && jvm->info.feature < OLDEST_FEATURE)
-		return "JDKs before 8 cannot be traced: " READ_ITS_LOG;
+		return (struct obstacle){"too-old",
+					 "JDKs before 8 cannot be traced: " READ_ITS_LOG};
 	if (!has_sites(&jvm->layout))
-		return "its libjvm.so is stripped, and the safepoint code was not found in it: install the JDK's debug symbols; meanwhile " READ_ITS_LOG;
-	return NULL;
+		return (struct obstacle){
+			"stripped",
+			"its libjvm.so is stripped, and the safepoint code was not found in it: install the JDK's debug symbols; meanwhile " READ_ITS_LOG};
+	return (struct obstacle){0};
 }
 
 static void add(struct jvm *jvm, const char *limit)
@@ -82,14 +100,15 @@ static void add_partial_limits(struct jvm *jvm)
 
 void jvm_find_limits(struct jvm *jvm)
 {
-	const char *reason = obstacle(jvm);
+	struct obstacle reason = obstacle(jvm);
 
 	jvm->info.limit_count = jvm->limits.count = 0;
-	if (reason)
-		add(jvm, reason);
+	if (reason.text)
+		add(jvm, reason.text);
 	else
 		add_partial_limits(jvm);
-	jvm->info.traceable = !reason;
+	jvm->info.traceable = !reason.text;
+	jvm->info.obstacle = reason.name;
 }
 
 static bool has_agent(struct jvm *jvm)
