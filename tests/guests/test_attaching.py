@@ -14,7 +14,7 @@ SMALL = ["-Xmx16m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
 
 
 def probes_of(tracer):
-    opened = [os.readlink(fd) for fd in pathlib.Path(f"/proc/{tracer.pid}/fd").iterdir()]
+    opened = map(os.path.realpath, pathlib.Path(f"/proc/{tracer.pid}/fd").iterdir())
     return sum("perf_event" in name or "bpf_link" in name for name in opened)
 
 

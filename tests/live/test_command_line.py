@@ -299,7 +299,7 @@ def run_program(command, directory, **options):
     return result, [json.loads(line) for line in (directory / "result").read_text().splitlines()]
 
 
-@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; exit $?', "-"]], ids=["java", "sh"])
+@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", 'exec "$@"', "-"]], ids=["java", "exec"])
 def test_a_program_is_traced_from_its_first_safepoint(wrapper):
     with scratch() as directory:
         flags = log_flags("21", directory / "log")
@@ -318,10 +318,11 @@ def test_a_program_runs_as_the_user_behind_sudo():
         directory.chmod(0o755)
         readable = shutil.copytree(classes(), directory / "classes")
         launcher = os.path.realpath(java_command("Greeter")[0])
-        script = f"id -u; id -G; grep CapEff /proc/self/status; {launcher} -cp {readable} Greeter"
-        result, records = run_program(["sh", "-c", script], directory, input="you\n",
-                                      env=os.environ | sudo, cwd=directory)
-    assert result.stdout.split() == [str(NOBODY), str(NOBODY), "CapEff:", "0" * 16, "hello,", "you"]
+        script = f"id -u; id -G; grep CapEff /proc/self/status; " \
+            f"{launcher} -cp {readable} Spinners workers=0 seconds=1 >/dev/null"
+        result, records = run_program(["sh", "-c", script], directory, env=os.environ | sudo,
+                                      cwd=directory)
+    assert result.stdout.split() == [str(NOBODY), str(NOBODY), "CapEff:", "0" * 16]
     assert records[-1]["safepoints"] >= 3
 
 

@@ -67,7 +67,7 @@ def test_a_jvm_that_is_destroyed_inside_a_living_process_is_not_stuck():
             assert tracer.summary["incomplete"] == 1
 
 
-@pytest.mark.parametrize("when", ["during"])
+@pytest.mark.parametrize("when", ["before", "during"])
 def test_a_launcher_whose_main_thread_exits(when, tmp_path):
     def end_main_thread():
         os.write(embedder.popen.stdin.fileno(), b"\n")

@@ -1,7 +1,6 @@
 #include "capture/capture.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <malloc.h>
 #include <poll.h>
 #include <sched.h>
@@ -30,6 +29,8 @@
 #define TRIM_PAUSE_NS (10 * NS_PER_S)
 #define NOT_A_TARGET 0
 #define MAX_READY 64
+#define SILENT \
+	"it has safepoints, but the probes on its libjvm.so never fired: run with -v, and report this JVM's version"
 
 struct capture {
 	const struct capture_plan *plan;
@@ -39,28 +40,24 @@ struct capture {
 	struct launch launch;
 
 	int64_t start_ns, wall_ns, drained_ns, discovered_ns, trimmed_ns;
+	char *obstacle;
 	uint32_t lost_new_jvms; /* as of the last discovery */
 	bool behind;		/* the last drain stopped short */
 	bool hurried;		/* somebody wants the next round soon */
-	bool launched_any;
+	bool has_said_tracing;
 };
 
 static volatile sig_atomic_t interrupted, leaves_program;
 static int doorbell = -1;
 
-static void ring_doorbell(int signal UNUSED)
+void capture_interrupt(bool leave_program)
 {
 	int saved = errno;
 
-	eventfd_write(doorbell, 1);
-	errno = saved;
-}
-
-void capture_interrupt(bool leave_program)
-{
 	interrupted = true;
 	leaves_program |= leave_program;
-	ring_doorbell(0);
+	eventfd_write(doorbell, 1);
+	errno = saved;
 }
 
 static void emit(struct capture *capture, struct event event)
@@ -144,23 +141,15 @@ static int check_probes(struct capture *capture)
 	table_each(slot, &capture->roster.targets) {
 		struct target *target = slot->value;
 		int64_t missed = target_missed(target);
-		int64_t now = missed ? drain_backlog(capture) : 0;
 
+		if (missed)
+			drain_backlog(capture);
 		if (!missed || !target_missed(target))
 			continue;
-
-		char *text = xasprintf(
-			"pid %d had %" PRId64
-			" safepoints, but the probes on its libjvm.so never fired: run with -v, and report this JVM's version",
-			target->pid, missed);
-		int error = capture->plan->pid_count == 1 ? diag_fail(EIO, "%s", text) : 0;
-
 		target->is_silent = true;
-		if (!error)
-			note(capture, now, text);
-		free(text);
-		if (error)
-			return error;
+		if (capture->plan->pid_count == 1)
+			return diag_fail(EIO, "pid %d cannot be traced: " SILENT, target->pid);
+		roster_give_up(&capture->roster, target, SILENT);
 	}
 	return 0;
 }
@@ -196,11 +185,36 @@ static void discover_again(struct capture *capture)
 {
 	uint32_t lost = programs_lost_new_jvms(&capture->programs);
 
-	if (!capture->plan->all || lost == capture->lost_new_jvms ||
+	if (lost == capture->lost_new_jvms ||
 	    trace_now() - capture->discovered_ns < DISCOVERY_PAUSE_NS)
 		return;
 	capture->lost_new_jvms = lost;
 	roster_discover(&capture->roster, capture->discovered_ns = trace_now());
+}
+
+/* Once; for a launched program, at its first JVM. */
+static void say_tracing(struct capture *capture)
+{
+	const struct roster *roster = &capture->roster;
+	struct text line = {0};
+
+	if (capture->has_said_tracing || capture->obstacle ||
+	    (capture->plan->program && !roster->targets.count))
+		return;
+	capture->has_said_tracing = true;
+	if (capture->plan->all) {
+		text_addf(&line, "every JVM (%zu so far)", roster->targets.count);
+	} else {
+		text_addf(&line, "pid%s", PLURAL(roster->targets.count));
+		table_each(slot, &roster->targets)
+			text_addf(&line, " %d", ((const struct target *)slot->value)->pid);
+	}
+	if (capture->plan->duration_ns)
+		diag_info("Tracing %s for %s.", text_str(&line),
+			  DURATION(capture->plan->duration_ns));
+	else
+		diag_info("Tracing %s. Ctrl-C ends it.", text_str(&line));
+	text_free(&line);
 }
 
 static int do_round(struct capture *capture)
@@ -209,7 +223,8 @@ static int do_round(struct capture *capture)
 
 	discover_again(capture);
 	roster_try_candidates(roster, trace_now());
-	capture->hurried = false;
+	say_tracing(capture);
+	capture->hurried = roster->launch && roster->candidates.count;
 	table_each(slot, &roster->targets) {
 		struct target *target = slot->value;
 
@@ -248,8 +263,7 @@ static bool wait_once(struct capture *capture, int64_t timeout_ms)
 	int count = epoll_wait(capture->roster.poller, ready, MAX_READY, (int)timeout_ms);
 
 	eventfd_read(doorbell, &rings);
-	if (capture->launch.child)
-		launch_service(&capture->launch);
+	launch_read_news(&capture->launch);
 	for (int i = 0; i < count; i++)
 		retire_exited(capture, ready[i].data.u32);
 	return count;
@@ -284,51 +298,17 @@ static void keep_out_of_the_way(void)
 static bool is_over(const struct capture *capture)
 {
 	const struct capture_plan *plan = capture->plan;
-	const struct launch *launch = &capture->launch;
 
 	if (interrupted ||
 	    (plan->duration_ns && trace_now() - capture->start_ns >= plan->duration_ns))
 		return true;
 	if (plan->all || capture->roster.targets.count)
 		return false;
-	/* A wrapper may have left its JVM starting in the background. */
-	return !plan->program ||
-	       (launch->exited && (capture->roster.last_id || !launch->has_descendants));
-}
-
-static void say_tracing(const struct capture *capture)
-{
-	const struct roster *roster = &capture->roster;
-	struct text line = {0};
-
-	if (capture->plan->all) {
-		text_addf(&line, "every JVM (%zu so far)", roster->targets.count);
-	} else {
-		text_addf(&line, "pid%s", PLURAL(roster->targets.count));
-		table_each(slot, &roster->targets)
-			text_addf(&line, " %d", ((const struct target *)slot->value)->pid);
-	}
-	if (capture->plan->duration_ns)
-		diag_info("Tracing %s for %s.", text_str(&line),
-			  DURATION(capture->plan->duration_ns));
-	else
-		diag_info("Tracing %s. Ctrl-C ends it.", text_str(&line));
-	text_free(&line);
-}
-
-static void on_launched_jvm(struct launch *launch, pid_t pid)
-{
-	struct capture *capture = container_of(launch, struct capture, launch);
-
-	if (!roster_add_launched(&capture->roster, pid) && !capture->launched_any) {
-		capture->launched_any = true;
-		say_tracing(capture);
-	}
+	return !plan->program || launch_is_over(&capture->launch, capture->roster.last_id);
 }
 
 static int open_doors(struct capture *capture)
 {
-	struct sigaction on_child = {.sa_handler = ring_doorbell, .sa_flags = SA_RESTART};
 	int poller = capture->roster.poller = epoll_create1(EPOLL_CLOEXEC);
 
 	doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -337,10 +317,10 @@ static int open_doors(struct capture *capture)
 	    epoll_ctl(poller, EPOLL_CTL_ADD, programs_wakeup_fd(&capture->programs),
 		      &(struct epoll_event){EPOLLIN | EPOLLET, {.u32 = NOT_A_TARGET}}))
 		return diag_fail(errno, "cannot wait for events: %s", strerror(errno));
-	return sigaction(SIGCHLD, &on_child, NULL);
+	return 0;
 }
 
-/* Each JVM takes a dozen descriptors. A launched program must keep the limit that it was given. */
+/* Each JVM takes a dozen descriptors. */
 static void raise_file_limit(void)
 {
 	struct rlimit limit;
@@ -356,11 +336,10 @@ static int attach(struct capture *capture)
 {
 	const struct capture_plan *plan = capture->plan;
 	struct jvm **jvms = xcalloc(plan->pid_count, sizeof(*jvms));
-	struct program_needs needs = {plan->buffer_bytes, plan->all, !plan->pid_count};
+	struct program_needs needs = {plan->buffer_bytes, !plan->pid_count, !plan->pid_count};
 	int error = privileges_check();
 
-	if (!plan->program)
-		raise_file_limit();
+	raise_file_limit();
 	for (size_t i = 0; i < plan->pid_count && !error; i++)
 		if (!(error = roster_open(plan->pids[i], &jvms[i])))
 			needs.has_spinning_vm_threads |= jvm_describe(jvms[i])->stops_by_lock;
@@ -369,20 +348,49 @@ static int attach(struct capture *capture)
 	capture->start_ns = trace_now();
 	capture->wall_ns = clock_ns(CLOCK_REALTIME);
 	for (size_t i = 0; i < plan->pid_count; i++) {
-		if (error && jvms[i])
+		if (error)
 			jvm_close(jvms[i]);
-		else if (!error && (error = roster_add(&capture->roster, plan->pids[i], jvms[i],
-						       false)) == -ESRCH)
-			diag_error("pid %d exited before it could be traced", plan->pids[i]);
+		else
+			error = roster_add(&capture->roster, jvms[i]);
 	}
 	free(jvms);
-	if (!error && plan->all) {
-		roster_discover(&capture->roster, capture->start_ns);
-		roster_try_candidates(&capture->roster, capture->start_ns);
-	}
-	if (!error && plan->program)
-		error = launch_start(&capture->launch, plan->program);
 	return error;
+}
+
+/* With no JVM at hand, only a trial shows that probes will work when one comes. */
+static int try_probes(struct capture *capture)
+{
+	struct obstacle *obstacle = &capture->roster.obstacle;
+
+	*obstacle = privileges_obstacle(TIER_PROBING);
+	obstacle->text = capture->obstacle = xstrdup(obstacle->text);
+	if (!obstacle->text)
+		return 0;
+	diag_error("%s", obstacle->text);
+	return capture->plan->all && capture->plan->reports_health ? 0 : -EPERM;
+}
+
+static void find_every_jvm(struct capture *capture)
+{
+	uprobe_expect_every_jvm();
+	roster_discover(&capture->roster, capture->start_ns);
+	roster_try_candidates(&capture->roster, capture->start_ns);
+}
+
+static int start_program(struct capture *capture)
+{
+	struct launch *launch = &capture->launch;
+	int is_held = launch_start(launch, capture->plan->program);
+
+	if (is_held < 0)
+		return is_held;
+	capture->roster.launch = launch;
+	if (is_held)
+		roster_add_launched(&capture->roster, launch->child);
+	launch_release(launch);
+	epoll_ctl(capture->roster.poller, EPOLL_CTL_ADD, launch->news,
+		  &(struct epoll_event){EPOLLIN | EPOLLET, {.u32 = NOT_A_TARGET}});
+	return 0;
 }
 
 static int finish(struct capture *capture)
@@ -398,7 +406,7 @@ static int finish(struct capture *capture)
 	tick(capture, now);
 	table_each(slot, &capture->roster.targets)
 		roster_retire(&capture->roster, slot->value, now, false);
-	if (!capture->launch.exited || capture->launched_any)
+	if (!capture->launch.exited || capture->has_said_tracing)
 		return error;
 	return launch_check(&capture->launch)
 		       ?: diag_fail(ESRCH, "%s started no JVM that can be traced",
@@ -413,22 +421,26 @@ int capture_run(const struct capture_plan *plan, struct event_sink *out, struct 
 	capture->out = out;
 
 	capture->roster = (struct roster){.programs = &capture->programs, .out = out, .plan = plan};
-	capture->launch.found_jvm = on_launched_jvm;
-	getrlimit(RLIMIT_MEMLOCK, &capture->launch.locked_memory);
+	capture->roster.untraced.out = out;
+	launch_init(&capture->launch);
 
-	int error = attach(capture);
+	int error = attach(capture) ?: plan->pid_count ? 0 : try_probes(capture);
 
 	if (error)
 		return error;
 	emit(capture, (struct event){.type = EVENT_START,
 				     .time_ns = capture->start_ns,
-				     .start = {capture->wall_ns, true,
-					       (int32_t)sysconf(_SC_NPROCESSORS_ONLN)}});
+				     .start = {.wall_ns = capture->wall_ns,
+					       .live = true,
+					       .cpus = (int32_t)sysconf(_SC_NPROCESSORS_ONLN),
+					       .obstacle = capture->obstacle}});
 	if (!capture->programs.sees_reclaim)
 		note(capture, capture->start_ns,
 		     "This kernel has no tracepoints for reclaim: it shows as running or page-fault.");
-	if (!plan->program)
-		say_tracing(capture);
+	if (plan->all)
+		find_every_jvm(capture);
+	if (plan->program && (error = start_program(capture)))
+		return error;
 	keep_out_of_the_way();
 	while (!(error = do_round(capture)) && !is_over(capture))
 		wait_for_round(capture);
@@ -441,16 +453,14 @@ int capture_close(struct capture *capture)
 
 	roster_free(&capture->roster);
 	programs_unload(&capture->programs);
+	free(capture->obstacle);
 	free(capture);
-	launch.found_jvm = NULL;
-	while (launch.child > 0 && !leaves_program) {
+	while (launch.has_descendants && !launch.exited && !leaves_program) {
 		eventfd_t rings;
 
-		launch_service(&launch);
-		if (launch.exited)
-			break;
-		poll(&(struct pollfd){doorbell, POLLIN, 0}, 1, -1);
+		poll((struct pollfd[]){{doorbell, POLLIN, 0}, {launch.news, POLLIN, 0}}, 2, -1);
 		eventfd_read(doorbell, &rings);
+		launch_read_news(&launch);
 	}
 	return launch.status;
 }

@@ -1,9 +1,12 @@
 /*
- * Runs the program of `whystw -- ...`, and holds each JVM that it starts until the probes are in.
+ * Runs the program of `whystw -- ...`. Nothing that it starts ever waits for whystw, which may be
+ * stopped, or stuck writing to a pipe. So two small processes stand in between:
  *
- * Only ptrace can stop a wrapper script's descendants at the right moment without a signal. A
- * process is let go as soon as it has libjvm.so mapped, before its VM exists, and all are if the
- * tracer dies.
+ *   whystw -+- keeper --- program --- its children
+ *           +- usher
+ *
+ * The keeper reaps the program and adopts its orphans, so "started by the program" is "descends
+ * from the keeper". The usher (usher.h) gives the probes a head start on a Java launcher.
  */
 #pragma once
 
@@ -13,18 +16,28 @@
 #include "base/util.h"
 
 struct launch {
-	pid_t child;
-	int exec_result; /* a pipe that gets an errno if the program cannot be run */
-	bool exited, has_descendants;
-	int status; /* as a shell reports it */
+	/* As they were before whystw raised its own. */
+	struct rlimit locked_memory, open_files;
+
 	const char *name;
-	struct rlimit locked_memory; /* as it was before libbpf raised it */
-	/* Called while the process is held. */
-	void (*found_jvm)(struct launch *launch, pid_t pid);
+	pid_t keeper, child, usher;
+	int news; /* readable when launch_read_news() has some */
+	bool exited, has_descendants;
+	int64_t exited_ns;
+	int status;	/* as a shell reports it */
+	int exec_error; /* why it never ran */
 };
 
+/* Call it before any limit is raised. */
+void launch_init(struct launch *launch);
+/* Returns whether the child is a Java launcher that is held, or a negative errno, reported. */
 int launch_start(struct launch *launch, char **program);
-/* Lets held processes go on. Call it on SIGCHLD. */
-void launch_service(struct launch *launch);
+/* Call it soon after every start. */
+void launch_release(struct launch *launch);
+void launch_read_news(struct launch *launch);
+/* Whether the program started this process, however indirectly, or is it. */
+bool launch_includes(const struct launch *launch, pid_t pid);
+/* Whether it has exited, and left nothing behind that is about to start a JVM. */
+bool launch_is_over(const struct launch *launch, bool has_started_jvms);
 /* After it has exited: a negative errno, reported, if it never ran. */
-int launch_check(struct launch *launch);
+int launch_check(const struct launch *launch);

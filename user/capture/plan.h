@@ -32,4 +32,5 @@ struct capture_plan {
 	const struct log_source *logs;
 	size_t buffer_bytes;
 	bool sample_tiers;
+	bool reports_health; /* so with `all` it goes on even where no probe will go in */
 };

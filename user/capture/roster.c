@@ -1,11 +1,15 @@
 #include "capture/roster.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
 #include "base/diag.h"
+#include "base/text.h"
 #include "capture/parts.h"
+#include "capture/privileges.h"
 
 /* A JVM that is only starting is waited for this long. */
 #define STARTUP_NS (10 * NS_PER_S)
@@ -13,42 +17,27 @@
 #define MAX_CANDIDATES 4096
 /* A process counts as exited a moment before its last thread leaves its CPU. */
 #define LAST_SWITCH_NS (20 * NS_PER_MS)
-
-static const char *why_untraceable(struct jvm *jvm)
-{
-	const struct jvm_info *info = jvm_describe(jvm);
-
-	if (info->traceable)
-		return NULL;
-	return info->limit_count ? info->limits[0] : "not supported";
-}
-
-static int open_traceable(pid_t pid, bool early, struct jvm **jvm, char **why)
-{
-	int error = jvm_open(pid, early, jvm, why);
-
-	if (error || !why_untraceable(*jvm))
-		return error;
-	*why = xasprintf("pid %d cannot be traced: %s", pid, why_untraceable(*jvm));
-	jvm_close(*jvm);
-	*jvm = NULL;
-	return -EOPNOTSUPP;
-}
+/* For one JVM's probes and files, and for the clients of `serve`. */
+#define SPARE_DESCRIPTORS 48
 
 int roster_open(pid_t pid, struct jvm **jvm)
 {
-	for (int64_t waited = 0;; waited += STARTUP_RETRY_US * NS_PER_US) {
-		char *why = NULL;
-		int error = open_traceable(pid, false, jvm, &why);
-		bool is_final = error != -EAGAIN || waited >= STARTUP_NS;
+	int error = -EAGAIN;
 
-		if (error && is_final)
-			diag_error("%s", why);
+	for (int64_t waited = 0; error == -EAGAIN; waited += STARTUP_RETRY_US * NS_PER_US) {
+		char *why = NULL;
+
+		error = jvm_open(pid, false, jvm, &why);
+		if (error == -EAGAIN && waited < STARTUP_NS)
+			usleep(STARTUP_RETRY_US);
+		else if (error)
+			error = diag_fail(ESRCH, "%s", why);
 		free(why);
-		if (is_final)
-			return error;
-		usleep(STARTUP_RETRY_US);
 	}
+	if (error || jvm_describe(*jvm)->traceable)
+		return error;
+	return diag_fail(EOPNOTSUPP, "pid %d cannot be traced: %s", pid,
+			 jvm_describe(*jvm)->limits[0]);
 }
 
 static bool is_traced(const struct roster *roster, pid_t pid)
@@ -59,32 +48,89 @@ static bool is_traced(const struct roster *roster, pid_t pid)
 	return false;
 }
 
-int roster_add(struct roster *roster, pid_t pid, struct jvm *jvm, bool launched)
+static uint32_t free_index(const struct roster *roster)
 {
 	uint32_t index = 0;
 
 	while (index < MAX_JVMS && roster->index_is_taken[index])
 		index++;
-	if (index == MAX_JVMS) {
-		jvm_close(jvm);
-		return diag_fail(ENOSPC, "pid %d is not traced: the limit is %d JVMs", pid,
-				 MAX_JVMS);
-	}
+	return index;
+}
 
+static bool has_spare_descriptors(const struct roster *roster)
+{
+	int spare[SPARE_DESCRIPTORS], count = 0;
+
+	while (count < SPARE_DESCRIPTORS &&
+	       (spare[count] = fcntl(roster->poller, F_DUPFD_CLOEXEC, 0)) >= 0)
+		count++;
+	for (int i = 0; i < count; i++)
+		close(spare[i]);
+	return count == SPARE_DESCRIPTORS;
+}
+
+static struct obstacle lack_of_room(const struct roster *roster)
+{
+	_Static_assert(MAX_JVMS == 512, "the text says so");
+	if (free_index(roster) == MAX_JVMS)
+		return (struct obstacle){"too-many", "whystw traces at most 512 JVMs at one time"};
+	if (!has_spare_descriptors(roster))
+		return (struct obstacle){
+			"descriptors",
+			"whystw is short of file descriptors: raise `ulimit -n`, or LimitNOFILE="};
+	return (struct obstacle){0};
+}
+
+static void refuse(struct roster *roster, struct jvm_info info, struct obstacle obstacle,
+		   bool lacks_room)
+{
+	info.id = ++roster->last_id;
+	untraced_add(&roster->untraced, info, obstacle, lacks_room);
+}
+
+/* --log names the log of one JVM: of those that a program starts, the first. */
+static const struct capture_plan *plan_for_next(struct roster *roster)
+{
+	if (!roster->last_id)
+		return roster->plan;
+	roster->plan_without_log = *roster->plan;
+	roster->plan_without_log.log = NULL;
+	return &roster->plan_without_log;
+}
+
+/* A wrapper's JVM is not held until its probes are in. */
+static void note_missed_start(struct target *target)
+{
+	int64_t missed = jvm_safepoint_count(target->jvm);
+
+	if (missed <= 0)
+		return;
+	target_announce(target, true);
+	target_note(target, target->attached_ns,
+		    "pid %d had %" PRId64 " safepoint%s before its probes were in", target->pid,
+		    missed, PLURAL(missed));
+}
+
+/* There must be room. Takes over the jvm. */
+static int attach(struct roster *roster, struct jvm *jvm, bool early)
+{
+	const struct capture_plan *plan = plan_for_next(roster);
 	struct target *target = xcalloc(1, sizeof(*target));
-	uint32_t id = ++roster->last_id;
+	uint32_t id = ++roster->last_id, index = free_index(roster);
 
-	*target = (struct target){.plan = roster->plan,
+	*target = (struct target){.plan = plan,
 				  .programs = roster->programs,
 				  .jvm = jvm,
-				  .pid = pid,
-				  .is_early = launched,
+				  .pid = jvm_describe(jvm)->pid,
+				  .is_early = early,
 				  .config.id = JVM_ID(id, index),
 				  .decoder = {.out = roster->out, .id = id}};
 
 	int error = target_attach(target);
 
 	if (error) {
+		if (error != -ESRCH && !plan->pid_count)
+			refuse(roster, *jvm_describe(jvm), privileges_cure(error, "attach"), false);
 		target_free(target);
 		return error;
 	}
@@ -93,23 +139,71 @@ int roster_add(struct roster *roster, pid_t pid, struct jvm *jvm, bool launched)
 	table_put(&roster->targets, id, target);
 	roster->by_index[index] = target;
 	roster->index_is_taken[index] = true;
+	untraced_remove(&roster->untraced, target->pid);
+	if (roster->launch && !early)
+		note_missed_start(target);
 	return 0;
 }
 
-int roster_add_launched(struct roster *roster, pid_t pid)
+int roster_add(struct roster *roster, struct jvm *jvm)
+{
+	pid_t pid = jvm_describe(jvm)->pid;
+	const char *lack = lack_of_room(roster).text;
+
+	if (lack) {
+		jvm_close(jvm);
+		return diag_fail(ENOSPC, "pid %d cannot be traced: %s", pid, lack);
+	}
+
+	int error = attach(roster, jvm, false);
+
+	return error == -ESRCH ? diag_fail(ESRCH, "pid %d exited before it could be traced", pid)
+			       : error;
+}
+
+/* Attaches to it, or else says why not. Takes over the jvm. */
+static void admit(struct roster *roster, struct jvm *jvm, bool early)
+{
+	const struct jvm_info *info = jvm_describe(jvm);
+	struct obstacle crowding = lack_of_room(roster);
+
+	if (roster->obstacle.text) {
+		refuse(roster, *info, roster->obstacle, false);
+	} else if (crowding.text) {
+		refuse(roster, *info, crowding, true);
+	} else if (!info->traceable) {
+		refuse(roster, *info, (struct obstacle){info->obstacle, info->limits[0]}, false);
+	} else {
+		attach(roster, jvm, early);
+		return;
+	}
+	jvm_close(jvm);
+}
+
+/* Returns false for one that is no JVM yet, but may become one. */
+static bool try_process(struct roster *roster, pid_t pid, bool early)
 {
 	struct jvm *jvm;
 	char *why = NULL;
 
 	if (is_traced(roster, pid))
-		return -EEXIST;
+		return true;
 
-	int error = open_traceable(pid, true, &jvm, &why);
+	int error = jvm_open(pid, early, &jvm, &why);
 
-	if (error)
-		diag_error("%s", why);
+	if (!error)
+		admit(roster, jvm, early);
+	else if (error == -EACCES || error == -EMFILE)
+		refuse(roster, (struct jvm_info){.pid = pid},
+		       (struct obstacle){error == -EACCES ? "permission" : "descriptors", why},
+		       error == -EMFILE);
 	free(why);
-	return error ?: roster_add(roster, pid, jvm, true);
+	return error != -EAGAIN && error != -ENOEXEC;
+}
+
+void roster_add_launched(struct roster *roster, pid_t pid)
+{
+	try_process(roster, pid, true);
 }
 
 void roster_consider(struct roster *roster, pid_t pid, int64_t now)
@@ -117,7 +211,8 @@ void roster_consider(struct roster *roster, pid_t pid, int64_t now)
 	vec_each(candidate, &roster->candidates)
 		if (candidate->pid == pid)
 			return;
-	if (roster->candidates.count < MAX_CANDIDATES)
+	if (roster->candidates.count < MAX_CANDIDATES &&
+	    (!roster->launch || launch_includes(roster->launch, pid)))
 		*vec_push(&roster->candidates) = (struct candidate){pid, now};
 }
 
@@ -131,34 +226,21 @@ void roster_discover(struct roster *roster, int64_t now)
 	vec_free(&pids);
 }
 
-/* Returns whether to try again later. */
-static bool try_candidate(struct roster *roster, const struct candidate *candidate, int64_t now)
-{
-	struct jvm *jvm;
-	char *why = NULL;
-
-	if (is_traced(roster, candidate->pid))
-		return false;
-
-	int error = open_traceable(candidate->pid, false, &jvm, &why);
-	bool is_starting = error == -EAGAIN || error == -ENOEXEC;
-
-	if (!error)
-		roster_add(roster, candidate->pid, jvm, false);
-	else if (!is_starting && error != -ESRCH)
-		diag_warn("%s", why);
-	free(why);
-	return is_starting && now - candidate->since < STARTUP_NS;
-}
-
 void roster_try_candidates(struct roster *roster, int64_t now)
 {
 	size_t kept = 0;
 
 	vec_each(candidate, &roster->candidates)
-		if (try_candidate(roster, candidate, now))
+		if (!try_process(roster, candidate->pid, false) &&
+		    now - candidate->since < STARTUP_NS)
 			roster->candidates.items[kept++] = *candidate;
 	roster->candidates.count = kept;
+	untraced_forget_exited(&roster->untraced, now);
+}
+
+void roster_give_up(struct roster *roster, struct target *target, const char *why)
+{
+	refuse(roster, *jvm_describe(target->jvm), (struct obstacle){"silent", why}, false);
 }
 
 void roster_retire(struct roster *roster, struct target *target, int64_t now, bool exited)
@@ -187,6 +269,9 @@ void roster_forget_departed(struct roster *roster, int64_t now)
 		count++;
 	}
 	vec_drop_first(&roster->departed, count);
+	vec_each(waiting, &roster->untraced.jvms)
+		if (count && waiting->lacks_room)
+			roster_consider(roster, waiting->pid, now);
 }
 
 void roster_free(struct roster *roster)
@@ -196,4 +281,5 @@ void roster_free(struct roster *roster)
 	table_free(&roster->targets, NULL);
 	vec_free(&roster->candidates);
 	vec_free(&roster->departed);
+	vec_free(&roster->untraced.jvms);
 }

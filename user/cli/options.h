@@ -25,6 +25,7 @@ struct options {
 	int64_t interval_ns;  /* hist; 0: once, at the end */
 	const char *listen;   /* serve; NULL: its default */
 	bool sample_tiers;    /* look for tier3-contention: on by default, but not in serve */
+	bool reports_health;  /* serve */
 };
 
 enum exit_status {

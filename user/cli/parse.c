@@ -263,8 +263,10 @@ const struct command *parse_command_line(int argc, char **argv, struct options *
 	const struct command *command = find_command(argv[1]);
 	int result;
 
-	*options = (struct options){
-		.top = DEFAULT_TOP, .metric = -1, .sample_tiers = command && command->bit != SERVE};
+	*options = (struct options){.top = DEFAULT_TOP,
+				    .metric = -1,
+				    .sample_tiers = command && command->bit != SERVE,
+				    .reports_health = command && command->bit == SERVE};
 	if (command)
 		result = parse_options(argc - 1, argv + 1, command, options)
 				 ?: check_source(command, options);

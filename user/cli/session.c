@@ -95,6 +95,7 @@ static struct capture_plan plan_capture(const struct options *options)
 		.logs = &followed_logs,
 		.buffer_bytes = options->buffer_bytes,
 		.sample_tiers = options->sample_tiers,
+		.reports_health = options->reports_health,
 	};
 }
 

@@ -154,6 +154,19 @@ bool process_keep_alive(int *process)
 	return true;
 }
 
+bool process_is_alive(pid_t pid)
+{
+	int process = process_open(pid);
+
+	if (process < 0)
+		return process != -ENOENT && process != -ESRCH;
+
+	bool found = process_keep_alive(&process);
+
+	close(process);
+	return found;
+}
+
 /* Without asking the file's server, which may hang. */
 static bool is_that_file(int handle, void *context)
 {

@@ -17,6 +17,8 @@ int process_open(pid_t pid);
  * files. This replaces such a `*process` by another thread's. False if no thread is left.
  */
 bool process_keep_alive(int *process);
+/* Whether any of its threads is. */
+bool process_is_alive(pid_t pid);
 /* Reads the start of one of its files, such as "cgroup". Returns the length. */
 ssize_t process_read(int process, const char *name, char *buffer, size_t size);
 
