@@ -52,6 +52,8 @@ static int keep_summary(struct sink *sink, const struct summary *summary)
 	results->reach_ns = summary_pauses(summary)->phases[PHASE_REACH].count
 				    ? summary_pauses(summary)->phases[PHASE_REACH].sum_ns
 				    : NS_UNKNOWN;
+	results->gc_only = summary->gc_only;
+	results->gc_only_ns = summary->gc_only_ns;
 	results->duration_ns = summary->duration_ns;
 	for (size_t i = 0; i < summary->notes.count; i++)
 		text_addf(&results->notes, "%s\n", summary->notes.items[i]);

@@ -16,6 +16,7 @@ struct log_results {
 	VEC(const struct finding *) findings;
 	struct text notes;
 	int64_t count, incomplete, damaged, total_ns, reach_ns, duration_ns;
+	int64_t gc_only, gc_only_ns;
 };
 
 /* Forgets the results before, so that one struct serves a whole test. Zero-initialise it. */

@@ -278,7 +278,7 @@ TEST(the_last_linking_block_is_a_finding)
 	assert_string_equal(results.findings.items[0]->kind, "class-loading");
 	assert_int_equal(figure_value(results.findings.items[0], "clinit_ns"), 45 * NS_PER_MS);
 	assert_int_equal(figure_value(results.findings.items[0], "invokedynamic_count"), 12);
-	assert_non_null(strstr(text_str(&results.notes), "no safepoint lines"));
+	assert_non_null(strstr(text_str(&results.notes), "no pauses"));
 }
 
 TEST(openj9_pauses_hold_the_response_time)
@@ -345,7 +345,8 @@ TEST(public_logs_give_their_expected_figures)
 					      : xasprintf("%ld", (long)results.reach_ns);
 
 			row[snprintf(actual, sizeof(actual), "%s\t%ld\t%ld\t%s\t", name,
-				     (long)results.count, (long)results.total_ns, reach)] = '\0';
+				     (long)(results.count - results.gc_only),
+				     (long)(results.total_ns - results.gc_only_ns), reach)] = '\0';
 			assert_string_equal(actual, row);
 			assert_int_equal(results.jvms.count, 1);
 			assert_int_equal(results.damaged, strstr(name, "cut-at") ? 1 : 0);

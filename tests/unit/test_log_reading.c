@@ -4,9 +4,10 @@
 #include <zlib.h>
 
 #include "log_results.h"
-#include "logs/cursor.h"
-#include "logs/parse.h"
-#include "logs/scan.h"
+#include "logs/input/input.h"
+#include "logs/syntax/cursor.h"
+#include "logs/syntax/parse.h"
+#include "logs/syntax/scan.h"
 #include "unit.h"
 
 #define FIELDS \
@@ -176,7 +177,7 @@ TEST(rotated_files_may_come_in_any_order)
 	assert_int_equal(results.jvms.count, 1);
 	assert_int_equal(begin_of(2), 99 * NS_PER_S);
 	assert_int_equal(begin_of(3), 299 * NS_PER_S);
-	assert_non_null(strstr(text_str(&results.notes), "has no safepoint lines"));
+	assert_non_null(strstr(text_str(&results.notes), "has no pauses"));
 }
 
 TEST(a_safepoint_may_span_rotated_files)
@@ -189,7 +190,7 @@ TEST(a_safepoint_may_span_rotated_files)
 	assert_int_equal(results.jvms.count, 1);
 	assert_int_equal(results.incomplete, 0);
 	assert_int_equal(results.safepoints.items[1]->threads[0].tid, 7);
-	assert_null(strstr(text_str(&results.notes), "no safepoint lines"));
+	assert_null(strstr(text_str(&results.notes), "no pauses"));
 }
 
 TEST(a_copy_of_a_log_counts_once)
@@ -289,7 +290,7 @@ TEST(interleaved_processes_are_kept_apart)
 TEST(what_cannot_be_read_says_why)
 {
 	log_results_of_bytes(&results, "", 0);
-	assert_refused(ENODATA, "-Xlog:safepoint");
+	assert_refused(ENODATA, "-Xlog:gc*,safepoint");
 	log_results_of_bytes(&results, "[0.1s][info][gc] Using G1\n", 26);
 	assert_refused(ENODATA, "-XX:+PrintGCApplicationStoppedTime");
 	log_results_of_bytes(&results, PAUSE, 50);
@@ -381,7 +382,7 @@ TEST(a_cut_at_any_byte_loses_only_that_line)
 static void add_noise(uint64_t *random)
 {
 	static const char *const noise[] = {
-		"[1.0s][info][gc] GC(3) Pause Young (Normal) 24M->4M(256M) 3.1ms\n",
+		"[1.0s][info][gc] GC(3) Concurrent Mark Cycle 3.1ms\n",
 		"Thread: 0x1f is a worker; Safepoint soon; Handshake failed\n",
 		"WARN [  1 ] [  2 ] Version: 3 <response> took 5ms / 7\n",
 		"\n",
@@ -459,27 +460,32 @@ TEST(hex_numbers_agree_with_the_c_library)
 TEST(the_scanner_agrees_with_a_plain_search)
 {
 	static const char *const labels[] = {"abca", "cbba", "aacc", "bcbc", "ccab",
-					     "baac", "cacb", "abbb", "bbca", "cccc"};
+					     "baac", "cacb", "abbb", "bbca", "qqab"};
 	struct scanner scanner = {0};
 	uint64_t random = 7;
-	char text[400 + LOG_BLOCK_SLACK];
+	char text[3 * 64 * SCAN_MARK_WORDS + LOG_BLOCK_SLACK];
 
 	for (size_t i = 0; i < ARRAY_SIZE(labels); i++)
-		scanner_add(&scanner, labels[i], labels[i]);
-	for (int round = 0; round < 2000; round++) {
-		size_t length = next_random(&random) % 400, which = 0;
-		const char *first = NULL;
+		scanner_add(&scanner, labels[i], labels[i][0] == 'q' ? "qqa" : labels[i]);
+	for (int round = 0; round < 40; round++) {
+		size_t length = 1 + next_random(&random) % (sizeof(text) - LOG_BLOCK_SLACK);
+		struct scan scan = {.scanner = &scanner, .marked = text, .end = text + length};
+		const char *from = text;
+		int which = 0;
 
 		for (size_t i = 0; i < sizeof(text); i++)
-			text[i] = "abcq\xe1"[next_random(&random) % 5];
-		for (size_t i = 0; i < ARRAY_SIZE(labels); i++) {
-			const char *found = memmem(text, length, labels[i], 4);
-
-			first = found && (!first || found < first) ? found : first;
+			text[i] = "abcq\xe1"[next_random(&random) % (round % 2 ? 4 : 5)];
+		text[length - 1] = '\n';
+		for (const char *at = text; at < text + length; at++) {
+			for (size_t i = 0; i < ARRAY_SIZE(labels); i++) {
+				if (!starts_with(at, labels[i]))
+					continue;
+				assert_ptr_equal(scan_next(&scan, from, &which), at);
+				assert_int_equal(which, i);
+				from = at + 1;
+			}
 		}
-		assert_ptr_equal(scanner_find(&scanner, text, text + length, &which), first);
-		if (first)
-			assert_memory_equal(first, labels[which], 4);
+		assert_null(scan_next(&scan, from, &which));
 	}
 }
 

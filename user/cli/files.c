@@ -152,6 +152,25 @@ static int replay_with_log(struct source *recording, const char *pattern, struct
 	return error;
 }
 
+/* Only files that can be opened again are closed, so that there may be any number of them. */
+static int refuse_recordings(source_list *sources)
+{
+	vec_each(source, sources) {
+		int error = source_peek(source);
+
+		if (error)
+			return error;
+		if (recording_is(source))
+			return diag_fail(
+				EINVAL,
+				"%s is a recording, which is read alone: give its JVM's log with --log",
+				source->name);
+		if (source->rereadable)
+			source_close(source);
+	}
+	return 0;
+}
+
 static int read_sources(source_list *sources, const char *log, struct event_sink *out)
 {
 	struct source *alone = sources->count == 1 ? sources->items : NULL;
@@ -165,7 +184,7 @@ static int read_sources(source_list *sources, const char *log, struct event_sink
 		return diag_fail(
 			EINVAL,
 			"--log goes with a live JVM or one recording: list logs as plain arguments");
-	return logs_read(sources, out);
+	return refuse_recordings(sources) ?: logs_read(sources, out);
 }
 
 int files_read(const char *const *paths, size_t count, const char *log, struct event_sink *out)

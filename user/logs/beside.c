@@ -5,8 +5,8 @@
  */
 #include "logs/beside.h"
 
-#include "logs/files.h"
-#include "logs/traced_log.h"
+#include "logs/input/files.h"
+#include "logs/records/traced_log.h"
 
 /* How far the log runs ahead, so that a safepoint finds its line waiting. */
 #define LEAD_NS (20 * NS_PER_MS)

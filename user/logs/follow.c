@@ -9,10 +9,10 @@
 #include "base/clock.h"
 #include "base/diag.h"
 #include "jvm/process/process.h"
-#include "logs/batches.h"
-#include "logs/outputs.h"
-#include "logs/tail.h"
-#include "logs/traced_log.h"
+#include "logs/input/batches.h"
+#include "logs/input/outputs.h"
+#include "logs/input/tail.h"
+#include "logs/records/traced_log.h"
 
 /* A poll reads so many blocks or files at most: some milliseconds of work. */
 #define POLL_STEP_LIMIT 64

@@ -1,6 +1,6 @@
 #include "logs/read.h"
 
-#include "logs/runs.h"
+#include "logs/records/runs.h"
 
 int logs_read(source_list *sources, struct event_sink *out)
 {

@@ -1,0 +1,97 @@
+/* Finds the next of many labels in a text, at about the speed at which memory can be read. */
+#pragma once
+
+#include "base/util.h"
+
+#define SCAN_KEY_SIZE 4
+#define SCAN_LABEL_LIMIT 64
+/* The text is marked in stretches of so many words, with a bit for each byte. */
+#define SCAN_MARK_WORDS 64
+
+struct scan_label {
+	char text[48]; /* padded with zeros */
+	size_t length;
+	size_t key; /* where its key starts */
+};
+
+/* Zero-initialise one to start. */
+struct scanner {
+	/* For each byte of a key, by its low and its high half: the groups that allow it. */
+	uint8_t low[SCAN_KEY_SIZE][16], high[SCAN_KEY_SIZE][16];
+	uint64_t by_key[256]; /* for each hash of a key, a bit for each label */
+	struct scan_label labels[SCAN_LABEL_LIMIT];
+	size_t count;
+};
+
+/* A search through one text. Set the first three, and zero the rest. */
+struct scan {
+	const struct scanner *scanner;
+	const char *marked, *end; /* `marked` starts as the text */
+	size_t marked_length;
+	uint64_t marks[SCAN_MARK_WORDS];
+};
+
+/*
+ * Labels are numbered as they are added. Of two that match at one key, the earlier wins.
+ * `key` is three or four ASCII bytes of the label that are rare in other text.
+ */
+void scanner_add(struct scanner *scanner, const char *text, const char *key);
+/* The same, for a label that only scanner_match() has to find. */
+void scanner_add_prefix(struct scanner *scanner, const char *text);
+/* Marks the stretch that starts at `from`. Reads up to 68 bytes past the end. */
+void scan_mark(struct scan *scan, const char *from);
+
+static inline uint8_t scan_hash(const char *key)
+{
+	return ((uint32_t)load_word(key) << 8) * 2654435761U >> 24;
+}
+
+static inline bool scan_has_label(const char *text, const struct scan_label *label)
+{
+	for (size_t i = 0;; i += sizeof(uint64_t)) {
+		uint64_t difference = load_word(text + i) ^ load_word(label->text + i);
+
+		if (label->length - i <= sizeof(difference))
+			return !(difference << 8 * (sizeof(difference) - (label->length - i)));
+		if (difference)
+			return false;
+	}
+}
+
+/* The number of the label that has its key at `key` and starts at `from` or later, or -1. */
+static inline int scanner_match(const struct scanner *scanner, const char *from, const char *key)
+{
+	for (uint64_t labels = scanner->by_key[scan_hash(key)]; labels; labels &= labels - 1) {
+		int number = __builtin_ctzll(labels);
+		const struct scan_label *label = &scanner->labels[number];
+
+		if ((size_t)(key - from) >= label->key && scan_has_label(key - label->key, label))
+			return number;
+	}
+	return -1;
+}
+
+/*
+ * The start of the first label from `from` on, with its number in `which`; else NULL.
+ * `from` never goes back. No label holds a newline, and the text ends with one.
+ */
+static inline const char *scan_next(struct scan *scan, const char *from, int *which)
+{
+	for (const char *at = from; at < scan->end;) {
+		if ((size_t)(at - scan->marked) >= scan->marked_length)
+			scan_mark(scan, at);
+
+		size_t offset = at - scan->marked;
+		uint64_t marks = scan->marks[offset / 64] >> offset % 64;
+
+		if (!marks) {
+			at += 64 - offset % 64;
+			continue;
+		}
+		at += __builtin_ctzll(marks);
+		if (at < scan->end && (*which = scanner_match(scan->scanner, from, at)) >= 0)
+			return at - scan->scanner->labels[*which].key;
+		at++;
+	}
+	return NULL;
+}

@@ -1,0 +1,97 @@
+/* HotSpot's messages about threads that wait for memory, or for JNI critical regions. */
+#include "logs/syntax/stalls.h"
+
+#include "logs/syntax/gc_words.h"
+
+/* A compiler's, a collector's or the VM's own thread holds no application up. */
+static bool is_of_the_jvm(const char *thread)
+{
+	static const char *const names[] = {
+		"ZWorker",	     "XWorker",		  "ZDriver",	   "XDriver",
+		"ZDirector",	     "RuntimeWorker",	  "VM Thread",	   "Service Thread",
+		"C1 CompilerThread", "C2 CompilerThread", "Unknown thread"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (*thread == *names[i] && starts_with(thread, names[i]))
+			return true;
+	}
+	return false;
+}
+
+/* ZGC: "THREAD) 1.5ms". The name may hold anything, so the line is read from its end. */
+static enum outcome parse_stall(struct sighting *sighting, struct log_line *line)
+{
+	const char *name = sighting->at;
+	const char *end = memchr(name, '\n', MIN(sighting->end - name, 2 * LOG_NAME_LIMIT));
+
+	line->stall.jni_critical = sighting->detail;
+	for (const char *close; end && (close = memrchr(name, ')', end - name)); end = close) {
+		sighting->at = close;
+		if (take(&sighting->at, ") ") && take_duration(&sighting->at, 6, &line->stall.ns) &&
+		    take(&sighting->at, "ms")) {
+			sighting_name(sighting, name, close - name);
+			return is_of_the_jvm(name) ? NOT_OURS : PARSED;
+		}
+	}
+	return NOT_OURS; /* at trace level, its begin has a line too */
+}
+
+static bool take_thread_name(struct sighting *sighting)
+{
+	return take(&sighting->at, " Thread ") && take_quote(&sighting->at) &&
+	       take_quoted_name(sighting);
+}
+
+/* JDK 25 and later: 'ACTION. Resumed after 12ms. Thread "NAME"' */
+static enum outcome parse_blocked(struct sighting *sighting, struct log_line *line)
+{
+	const char **at = &sighting->at;
+
+	line->stall.jni_critical = true;
+	if (!take(at, "start GC") && !take(at, "enter critical region"))
+		return NOT_OURS;
+	return take(at, ". Resumed after ") && take_duration(at, 6, &line->stall.ns) &&
+			       take(at, "ms.") && take_thread_name(sighting)
+		       ? PARSED
+		       : DAMAGED;
+}
+
+/* JDK 9 to 24 name the thread after the message. */
+static enum outcome parse_named_after(struct sighting *sighting, struct log_line *line UNUSED)
+{
+	return take_thread_name(sighting) ? PARSED : DAMAGED;
+}
+
+/* JDK 8 names it in the middle: '[Allocation failed. ]Thread "NAME" is ...' */
+static enum outcome parse_named_before(struct sighting *sighting, struct log_line *line UNUSED)
+{
+	const char *end = sighting->message;
+	const char *newline = memrchr(sighting->floor, '\n', end - sighting->floor);
+	const char *start = newline ? newline + 1 : sighting->floor;
+	const char *thread = memmem(start, end - start, "Thread \"", strlen("Thread \""));
+
+	if (!thread)
+		return NOT_OURS;
+
+	const char *name = thread + strlen("Thread \"");
+
+	sighting_name(sighting, name, end - name);
+	sighting->message = thread;
+	if (sighting_follows(sighting, thread, "Allocation failed. "))
+		sighting->message -= strlen("Allocation failed. ");
+	return PARSED;
+}
+
+const struct syntax stall_syntax[] = {
+	{"Allocation Stall (", "ll (", LINE_STALL, parse_stall, false},
+	{"Relocation Stall (", "ll (", LINE_STALL, parse_stall, false},
+	{"JNI Critical Stall (", "ll (", LINE_STALL, parse_stall, true},
+	{"Thread blocked to ", "ad b", LINE_STALL, parse_blocked, 0},
+	{"Thread stalled by JNI critical section.", "y JN", LINE_STALL_BEGUN, parse_named_after, 0},
+	{"\" is stalled by JNI critical section", "y JN", LINE_STALL_BEGUN, parse_named_before, 0},
+	{"Performing GC after exiting critical section.", "g GC", LINE_STALLS_ENDED,
+	 parse_named_after, 0},
+	{"\" is performing GC after exiting critical", "g GC", LINE_STALLS_ENDED,
+	 parse_named_before, 0},
+	{0},
+};

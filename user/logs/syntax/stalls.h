@@ -1,0 +1,5 @@
+#pragma once
+
+#include "logs/syntax/syntax.h"
+
+extern const struct syntax stall_syntax[];
