@@ -214,12 +214,15 @@ def launch(tmp_path, tool, flags, *arguments):
     assert finding["shared_classes"] == own["java.cls.sharedLoadedClasses"]
     assert finding["classes"] - finding["shared_classes"] == own["java.cls.loadedClasses"]
     for name, counter in [("linked", "linkedClasses"), ("verified", "verifiedClasses"),
-                          ("initialized", "initializedClasses"), ("total_ns", "time"),
+                          ("initialized", "initializedClasses"),
                           ("link_ns", "classLinkedTime.self"),
                           ("verify_ns", "classVerifyTime.self"),
                           ("initialize_ns", "classInitTime.self"),
                           ("boot_ns", "sysClassLoadTime"), ("archive_ns", "sharedClassLoadTime")]:
         assert finding[name] == own["sun.cls." + counter]
+    steps = [finding[f"{step}_ns"] for step in ("load", "link", "verify", "initialize")]
+    assert min(steps) >= 0 and finding["total_ns"] == sum(steps) == \
+        max(own["sun.cls.time"], sum(steps[1:]), finding["boot_ns"], finding["archive_ns"])
     return finding
 
 
@@ -232,9 +235,24 @@ def test_javac_with_and_without_cds(tmp_path, figure):
     figure(f"{shared['classes']} and {unshared['classes']} classes, as counted")
 
 
-@pytest.mark.parametrize("jdk", cases(["25"], ["8", "11", "17", "21", "26"]))
+@pytest.mark.parametrize("jdk", cases(["11", "25"], ["8", "17", "21", "26"]))
 def test_a_program_that_exits_at_once_gives_its_final_counters(jdk, tmp_path):
     assert launch(tmp_path, java(jdk), [], "-version")["classes"] > 100
+
+
+@pytest.mark.parametrize("jdk, option, named", cases(
+    [("11", "-XX:-UseCompressedOops", "compressed pointers"),
+     ("21", "--patch-module=java.logging=.", "--patch-module")],
+    [("8", "-Xmx40g", "compressed pointers"),
+     ("17", "--limit-modules=java.base", "--limit-modules"),
+     ("25", "--upgrade-module-path=/usr/share/empty", "--upgrade-module-path")]))
+def test_no_archive_is_advised_where_cds_cannot_work(jdk, option, named, tmp_path):
+    archive = ["-XX:+UnlockDiagnosticVMOptions", f"-XX:SharedArchiveFile={tmp_path}/app.jsa"]
+    dump = subprocess.run([java(jdk), option, *archive, "-Xshare:dump"], capture_output=True)
+    assert dump.returncode != 0
+    done = whystw("stat", "--json", "--", java(jdk), option, "-version")
+    (finding,) = findings(done.stdout, "class-loading")
+    assert named in finding["advice"] and "-Xshare" not in finding["advice"]
 
 
 @pytest.mark.parametrize("loaders", [20000, 10])
@@ -297,6 +315,28 @@ def test_a_thread_that_dumps_stacks_in_a_loop(jdk, figure):
     assert finding["safepoints"] == len(logged) == 1000
     assert finding["total_ns"] == sum(safepoint["total_ns"] for safepoint in logged)
     figure(f"{finding['requested']} of 1000 traced to their requester")
+
+
+@pytest.mark.parametrize("jdk", cases(["25"], ["26"]))
+def test_a_thread_that_closes_shared_arenas_in_a_loop(jdk, figure):
+    with Jvm("ArenaCloser", jdk, request="none", arenas=3000) as jvm:
+        closer = jvm.tid("index-closer")
+        with stat(jvm, "handshake-storm") as found:
+            jvm.release()
+            jvm.wait_until_done()
+    (finding,) = found
+    assert (finding["operation"], finding["handshakes"]) == ("CloseScopedMemory", 3000)
+    assert (finding["thread"], finding["tid"]) == ("index-closer", closer)
+    assert "Arena.ofConfined" in finding["advice"]
+    figure(f"{finding['requested']} of 3000 traced to their requester")
+
+
+def test_zgcs_own_operations_are_nobodys_request():
+    with Jvm("Spinners", "21", [COLLECTORS["Z"], "-Xmx64m"], workers=0, parked=200, request="gc",
+             pause=0) as jvm, stat(jvm, "safepoint-storm") as found:
+        time.sleep(1.5)
+    (finding,) = found
+    assert "Find what asks" not in finding["advice"] and "System.gc()" in finding["advice"]
 
 
 def test_an_occasional_dump_is_quiet():

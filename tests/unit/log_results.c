@@ -122,10 +122,11 @@ void log_results_of(struct log_results *results, const char *text)
 
 int64_t figure_value(const struct finding *finding, const char *name)
 {
-	for (size_t i = 0; i < finding->figure_count; i++) {
-		if (!strcmp(finding->figures[i].name, name))
-			return finding->figures[i].value;
-	}
-	fail_msg("no figure %s in: %s", name, finding->text);
+	struct figure figure;
+
+	for (size_t position = 0; finding_next_figure(finding, &position, &figure);)
+		if (!strcmp(figure.name, name))
+			return figure.value;
+	fail_msg("no figure %s in a %s finding", name, finding->kind);
 	return 0;
 }

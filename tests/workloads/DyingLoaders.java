@@ -10,6 +10,7 @@ import java.util.List;
  * <pre>
  * loaders=20000   one batch for each number in a list such as 1000,4000
  * keep=false      the loaders stay alive
+ * live=0          megabytes of heap that stay in use
  * </pre>
  */
 final class DyingLoaders {
@@ -31,6 +32,7 @@ final class DyingLoaders {
         Workload workload = new Workload(args);
         byte[] bytes = classFile("DyingLoaders$Plugin.class");
         List<Class<?>> alive = new ArrayList<>();
+        byte[][] ballast = new byte[workload.number("live", 0) * 64][16 << 10];
         System.out.println("ready");
         System.in.read();
         for (String batch : workload.text("loaders", "20000").split(",")) {
@@ -44,7 +46,7 @@ final class DyingLoaders {
             }
             System.gc();
         }
-        Workload.sink = alive.size();
+        Workload.sink = alive.size() + ballast.length;
     }
 
     private static byte[] classFile(String name) throws IOException {

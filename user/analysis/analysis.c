@@ -65,7 +65,7 @@ static void on_episode(struct sink *results, const struct episode *episode)
 	if (episode_is_open(episode))
 		return;
 	ledger_episode(&known(episode->jvm)->ledger, episode);
-	findings_safepoint(analysis->findings, episode);
+	findings_episode(analysis->findings, episode);
 }
 
 static void on_finding(struct sink *results, const struct finding *finding)
@@ -213,7 +213,7 @@ static void route_to_jvm(struct analysis *analysis, const struct event *event)
 			add_jvm(analysis, event);
 	} else if (event->type == EVENT_COLLECTED && event->collected.gc.kind == COLLECTION_CYCLE) {
 		ledger_cycle(&jvm->ledger, &event->collected.gc);
-	} else if (is_log_event(event->type)) {
+	} else if (is_log_event(event->type) && !is_finding_event(event->type)) {
 		log_stage_event(analysis->log_stage, &jvm->info, event, analysis->start_ns);
 	} else if (is_traced_event(event->type)) {
 		if (jvm->traced)

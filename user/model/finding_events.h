@@ -27,6 +27,7 @@ struct event_unloaded {
 struct event_loading {
 	bool launched; /* traced from its start, so all of these count */
 	bool has_own_archive;
+	bool alters_modules;	/* as --patch-module does, which rules CDS out */
 	int64_t loaded, shared; /* `loaded` includes those from the CDS archive */
 	int64_t linked, verified, initialized;
 	int64_t total_ns, link_ns, verify_ns, initialize_ns;
@@ -53,7 +54,10 @@ struct event_tiers {
 #define FINDING_EVENT_TYPES \
 	EVENT_COMPILED, EVENT_INVALIDATED, EVENT_UNLOADED, EVENT_LOADING, EVENT_TIERS
 
-#define is_finding_event(type) ((type) >= EVENT_COMPILED && (type) <= EVENT_TIERS)
+/* Two of a log's events are evidence too. */
+#define is_finding_event(type)                                                                   \
+	(((type) >= EVENT_COMPILED && (type) <= EVENT_TIERS) || (type) == EVENT_LOG_UNLOADING || \
+	 (type) == EVENT_LOG_LINKING)
 
 #define FINDING_EVENT_MEMBERS                 \
 	struct event_compiled compiled;       \

@@ -39,6 +39,7 @@ static const struct field loading_fields[] = {
 	FIELD_AMOUNT(struct event_loading, initialize_ns),
 	FIELD_AMOUNT(struct event_loading, boot_ns),
 	FIELD_AMOUNT(struct event_loading, archive_ns),
+	FIELD_BOOL(struct event_loading, alters_modules),
 };
 FIELD_TABLE(loading, struct event_loading);
 

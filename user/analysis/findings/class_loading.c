@@ -1,6 +1,4 @@
-/* What loading, linking, verifying and initialising classes costs, by the JVM's own counters. */
-#include <inttypes.h>
-
+/* What loading, linking, verifying and initialising classes costs, by the JVM's own account. */
 #include "analysis/findings/finder.h"
 
 /* For a JVM that was already running, all three. */
@@ -9,144 +7,142 @@
 #define MIN_PERCENT 1
 
 #define START_UP_NS (60 * NS_PER_S)
-/* Below this, an archive would save less than it takes to make. */
-#define MIN_UNSHARED_CLASSES 100
 
-struct loading {
+static const char *const logged_labels[LINKING_ACTIVITIES] = {
+	[LINKING_CLINIT] = "clinit",
+	[LINKING_METHODS] = "link methods",
+	[LINKING_ADAPTERS] = "method adapters",
+	[LINKING_INVOKEDYNAMIC] = "invokedynamic",
+	[LINKING_INVOKEHANDLE] = "invokehandle",
+	[LINKING_METHOD_HANDLE] = "CP_MethodHandle",
+	[LINKING_METHOD_TYPE] = "CP_MethodType",
+};
+
+struct readings {
+	/* Its counters. */
 	bool has_reading, starting;
 	struct event_loading before, latest;
 	int64_t since_ns;
+	/* Its log, which has a block of totals at start-up and another at exit. */
+	struct {
+		bool is_known;
+		int64_t ns, count;
+	} logged[LINKING_ACTIVITIES];
 };
 
-static void note_reading(void *state, const struct subject *subject, const struct event *event)
+static void note_counters(struct readings *seen, const struct event_loading *counters,
+			  int64_t now_ns)
 {
-	struct loading *seen = state;
-
-	if (event->type != EVENT_LOADING)
-		return;
-	seen->latest = event->loading;
+	seen->latest = *counters;
 	if (seen->has_reading)
 		return;
 	seen->has_reading = true;
-	seen->starting = event->loading.launched;
-	seen->since_ns = subject->now_ns;
+	seen->starting = counters->launched;
+	seen->since_ns = now_ns;
 	if (!seen->starting)
-		seen->before = event->loading;
+		seen->before = *counters;
 }
 
-static struct event_loading difference(const struct event_loading *after,
-				       const struct event_loading *before)
+static void note_logged_row(struct readings *seen, const struct event_log_linking *row)
 {
-#define GROWTH(counter) .counter = MAX(after->counter - before->counter, 0)
-	return (struct event_loading){
-		GROWTH(loaded),	       GROWTH(shared),	 GROWTH(linked),     GROWTH(verified),
-		GROWTH(initialized),   GROWTH(total_ns), GROWTH(link_ns),    GROWTH(verify_ns),
-		GROWTH(initialize_ns), GROWTH(boot_ns),	 GROWTH(archive_ns),
-	};
-#undef GROWTH
+	for (size_t i = 0; i < LINKING_ACTIVITIES; i++) {
+		if (!same_text(row->activity, logged_labels[i]) || row->ns < 0 || row->count < 0)
+			continue;
+		seen->logged[i].is_known = true;
+		seen->logged[i].ns = row->ns;
+		seen->logged[i].count = row->count;
+	}
 }
 
-/* The JVM refuses to start a dump with a folder of classes on its class path. */
-static const char *how_to_archive(const struct jvm_info *jvm)
+static void note_event(void *state, const struct finder_context *context, const struct event *event)
 {
-	if (jvm->feature >= 25)
-		return "Cache the application's classes too, if all are in JARs: one run with -XX:AOTCacheOutput=app.aot, then -XX:AOTCache=app.aot.";
-	if (jvm->feature >= 13)
-		return "Archive the application's classes too, if all are in JARs: one run with -XX:ArchiveClassesAtExit=app.jsa, then -XX:SharedArchiveFile=app.jsa.";
-	if (jvm->feature >= 11)
-		return "Archive the application's classes too, if all are in JARs: one run with -XX:DumpLoadedClassList=app.lst, one with -Xshare:dump -XX:SharedClassListFile=app.lst -XX:SharedArchiveFile=app.jsa, then that last flag alone.";
-	return NULL;
+	if (event->type == EVENT_LOADING)
+		note_counters(state, &event->loading, context->now_ns);
+	else if (event->type == EVENT_LOG_LINKING)
+		note_logged_row(state, &event->log_linking);
 }
 
-/* An application's archive builds on the JDK's, and JDK 17 refuses to start a dump without it. */
-static const char *archive_advice(const struct event_loading *cost, const struct loading *seen,
-				  const struct jvm_info *jvm)
+static int64_t time_after_loading(const struct event_loading *cost)
 {
-	if (!seen->latest.shared)
-		return jvm->feature == 8
-			       ? "CDS is not in use: create the archive with java -Xshare:dump, and run with -Xshare:auto, which is not JDK 8's default."
-			       : "CDS is not in use: drop any -Xshare:off, or create the archive with java -Xshare:dump.";
-	if (!seen->starting || cost->loaded - cost->shared < MIN_UNSHARED_CLASSES ||
-	    percent(cost->shared, cost->loaded) >= 90)
-		return NULL;
-	return seen->latest.has_own_archive
-		       ? "Too few came from an archive of its own: use one made by a run like this one."
-		       : how_to_archive(jvm);
+	return add_saturating(add_saturating(cost->link_ns, cost->verify_ns), cost->initialize_ns);
 }
 
-static void advise(struct draft *draft, const struct event_loading *cost,
-		   const struct loading *seen, const struct jvm_info *jvm)
+static struct event_loading growth(const struct readings *seen)
 {
-	if (!seen->starting)
-		draft_advise(
-			draft,
-			"If it is past its start-up, see what it keeps generating: jcmd PID VM.classloader_stats, which takes a safepoint.");
-	else if (percent(cost->initialize_ns, cost->total_ns) > 50)
-		draft_advise(
-			draft,
-			"Most of it is static initialisers, which no archive skips: make the slow ones lazy.");
-	draft_advise(draft, archive_advice(cost, seen, jvm));
+	struct event_loading cost = seen->latest;
+
+#define SUBTRACT(counter) cost.counter = MAX(cost.counter - seen->before.counter, 0)
+	SUBTRACT(loaded);
+	SUBTRACT(shared);
+	SUBTRACT(linked);
+	SUBTRACT(verified);
+	SUBTRACT(initialized);
+	SUBTRACT(total_ns);
+	SUBTRACT(link_ns);
+	SUBTRACT(verify_ns);
+	SUBTRACT(initialize_ns);
+	SUBTRACT(boot_ns);
+	SUBTRACT(archive_ns);
+#undef SUBTRACT
+	cost.launched = seen->starting;
+	cost.shared = MIN(cost.shared, cost.loaded);
+	/*
+	 * After JDK 8 the JVM's total has the boot loader only where something else called it. And
+	 * the counters are not read at one instant. The whole is no less than any set of its parts.
+	 */
+	cost.total_ns = MAX(cost.total_ns, time_after_loading(&cost));
+	cost.total_ns = MAX(cost.total_ns, MAX(cost.boot_ns, cost.archive_ns));
+	return cost;
 }
 
-static void write_finding(const struct loading *seen, const struct event_loading *cost,
-			  const struct subject *subject)
+/* Returns whether the counters have anything to say. */
+static bool take_counters(struct readings *seen, struct loading *found, int64_t now_ns, bool last)
 {
-	int64_t load_ns =
-		MAX(cost->total_ns - cost->link_ns - cost->verify_ns - cost->initialize_ns, 0);
-	int shared_percent = percent(cost->shared, cost->loaded);
-	struct draft draft = {0};
-
-	if (seen->starting)
-		text_add(&draft.text, "Since its start");
-	else
-		text_addf(&draft.text, "In %s", DURATION(subject->now_ns - seen->since_ns));
-	text_addf(&draft.text,
-		  " the JVM loaded %" PRId64
-		  " classes, %d%% of them from the CDS archive, in %s of its threads' time: ",
-		  cost->loaded, shared_percent, DURATION(cost->total_ns));
-	text_addf(&draft.text,
-		  "%s loading, %s linking %" PRId64 ", %s verifying %" PRId64
-		  ", %s initialising %" PRId64 ".",
-		  DURATION(load_ns), DURATION(cost->link_ns), cost->linked,
-		  DURATION(cost->verify_ns), cost->verified, DURATION(cost->initialize_ns),
-		  cost->initialized);
-	text_addf(&draft.text, " Partly within that, the boot loader took %s and the archive %s.",
-		  DURATION(cost->boot_ns), DURATION(cost->archive_ns));
-	draft_number(&draft, "classes", cost->loaded);
-	draft_number(&draft, "shared_classes", cost->shared);
-	draft_number(&draft, "shared_percent", shared_percent);
-	draft_number(&draft, "linked", cost->linked);
-	draft_number(&draft, "verified", cost->verified);
-	draft_number(&draft, "initialized", cost->initialized);
-	draft_number(&draft, "total_ns", cost->total_ns);
-	draft_number(&draft, "load_ns", load_ns);
-	draft_number(&draft, "link_ns", cost->link_ns);
-	draft_number(&draft, "verify_ns", cost->verify_ns);
-	draft_number(&draft, "initialize_ns", cost->initialize_ns);
-	draft_number(&draft, "boot_ns", cost->boot_ns);
-	draft_number(&draft, "archive_ns", cost->archive_ns);
-	advise(&draft, cost, seen, subject->jvm);
-	draft_report(&draft, subject, "class-loading", NS_UNKNOWN);
-}
-
-static void report(void *state, const struct subject *subject, bool last)
-{
-	struct loading *seen = state;
-	struct event_loading cost = difference(&seen->latest, &seen->before);
-	int64_t window_ns = subject->now_ns - seen->since_ns;
+	struct event_loading cost = growth(seen);
+	int64_t window_ns = now_ns - seen->since_ns;
 
 	if (!seen->has_reading || (seen->starting && !last && window_ns < START_UP_NS))
-		return;
-	if (seen->starting || (cost.loaded >= MIN_CLASSES && cost.total_ns >= MIN_NS &&
-			       cost.total_ns >= window_ns / 100 * MIN_PERCENT))
-		write_finding(seen, &cost, subject);
+		return false;
 	seen->starting = false;
 	seen->before = seen->latest;
-	seen->since_ns = subject->now_ns;
+	seen->since_ns = now_ns;
+	if (!cost.launched && (cost.loaded < MIN_CLASSES || cost.total_ns < MIN_NS ||
+			       cost.total_ns < window_ns / 100 * MIN_PERCENT))
+		return false;
+	found->cost = cost;
+	found->window_ns = window_ns;
+	found->load_ns = cost.total_ns - time_after_loading(&cost);
+	found->shared_percent = percent(cost.shared, cost.loaded);
+	found->uses_cds = seen->latest.shared > 0;
+	return true;
+}
+
+static bool take_logged_rows(const struct readings *seen, struct loading *found)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < LINKING_ACTIVITIES; i++) {
+		if (!seen->logged[i].is_known)
+			continue;
+		found->logged[i].ns = seen->logged[i].ns;
+		found->logged[i].count = seen->logged[i].count;
+		any = true;
+	}
+	return any;
+}
+
+static void report(void *state, const struct finder_context *context, bool last)
+{
+	struct finding finding = finding_blank(context->jvm, "class-loading", FINDING_LOADING);
+	bool has_counters = take_counters(state, &finding.loading, context->now_ns, last);
+	bool has_rows = last && take_logged_rows(state, &finding.loading);
+
+	if (has_counters || has_rows)
+		sink_call(context->sink, finding, &finding);
 }
 
 const struct finder class_loading = {
-	.state_size = sizeof(struct loading),
-	.event = note_reading,
+	.state_size = sizeof(struct readings),
+	.event = note_event,
 	.report = report,
 };

@@ -1,50 +1,29 @@
 #include "analysis/findings/finder.h"
 
-#include <assert.h>
+#include <string.h>
 
-static void add_figure(struct draft *draft, struct figure figure)
+struct pause pause_of(const struct episode *episode)
 {
-	assert(draft->figure_count < DRAFT_FIGURES);
-	draft->figures[draft->figure_count++] = figure;
+	struct pause pause = {.begin_ns = episode->begin_ns, .total_ns = episode->total_ns};
+
+	copy_name(pause.operation, sizeof(pause.operation), episode->operation);
+	return pause;
 }
 
-void draft_number(struct draft *draft, const char *name, int64_t value)
+void claim_in_pause(const struct finder_context *context, enum problem_kind problem,
+		    const struct pause *pause, int64_t ns)
 {
-	if (value >= 0)
-		add_figure(draft, (struct figure){.name = name, .value = value});
-}
-
-void draft_text(struct draft *draft, const char *name, const char *text)
-{
-	if (text)
-		add_figure(draft, (struct figure){.name = name, .text = text});
-}
-
-void draft_advise(struct draft *draft, const char *sentence)
-{
-	if (!sentence)
-		return;
-	if (draft->advice.length)
-		text_add(&draft->advice, " ");
-	text_add(&draft->advice, sentence);
-}
-
-void draft_report(struct draft *draft, const struct subject *subject, const char *kind,
-		  int64_t begin_ns)
-{
-	struct finding finding = {
-		.jvm = subject->jvm,
-		.kind = kind,
-		.text = text_str(&draft->text),
-		.advice = draft->advice.length ? draft->advice.data : NULL,
-		.begin_ns = begin_ns < 0 ? NS_UNKNOWN : begin_ns,
-		.figures = draft->figures,
-		.figure_count = draft->figure_count,
+	struct claim claim = {
+		.jvm = context->jvm,
+		.problem = problem,
+		.kind = KIND_OF_PAUSES,
+		.operation = name_or_null(pause->operation),
+		.ns = ns,
+		.count = 1,
+		.longest_ns = ns,
 	};
 
-	sink_call(subject->sink, finding, &finding);
-	text_free(&draft->text);
-	text_free(&draft->advice);
+	sink_call(context->sink, claim, &claim);
 }
 
 void copy_name(char *buffer, size_t size, const char *name)

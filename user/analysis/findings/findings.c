@@ -1,6 +1,7 @@
 #include "analysis/findings/findings.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/findings/finder.h"
 #include "base/table.h"
@@ -8,12 +9,12 @@
 #define REPORT_PERIOD_NS (10 * NS_PER_S)
 /* No class is unloaded or redefined in less. */
 #define PAUSE_MIN_NS (100 * NS_PER_US)
-/* An event and its safepoint come in either order, a poll or two apart. */
+/* An event and its pause come in either order, a poll or two apart. */
 #define RECENT_PAUSES 256
 #define WAITING_EVENTS 32
 
 static const struct finder *const finders[] = {
-	&mass_deoptimization, &class_unloading, &class_loading, &tier3_contention, &safepoint_storm,
+	&mass_deoptimization, &class_unloading, &class_loading, &tier3_contention, &storms,
 };
 
 struct waiting_event {
@@ -22,7 +23,7 @@ struct waiting_event {
 };
 
 struct watched {
-	struct subject subject;
+	struct finder_context context;
 	void *states[ARRAY_SIZE(finders)];
 	int64_t reported_ns;
 
@@ -56,7 +57,7 @@ static struct watched *watch(struct findings *findings, const struct jvm_info *j
 {
 	struct watched *watched = xcalloc(1, sizeof(*watched));
 
-	watched->subject.sink = findings->next;
+	watched->context.sink = findings->next;
 	watched->reported_ns = now_ns;
 	for (size_t i = 0; i < ARRAY_SIZE(finders); i++)
 		watched->states[i] = xcalloc(1, finders[i]->state_size);
@@ -89,7 +90,7 @@ static void find_its_pause(struct watched *watched, const struct event *event, i
 {
 	for (size_t i = 0; i < MIN(watched->pause_count, RECENT_PAUSES); i++) {
 		if (holds(&watched->pauses[i], at_ns)) {
-			CALL_FINDERS(watched, event_in_pause, &watched->subject, event,
+			CALL_FINDERS(watched, event_in_pause, &watched->context, event,
 				     &watched->pauses[i]);
 			return;
 		}
@@ -99,19 +100,17 @@ static void find_its_pause(struct watched *watched, const struct event *event, i
 	watched->waiting[watched->waiting_count++] = (struct waiting_event){at_ns, *event};
 }
 
-static void remember_pause(struct watched *watched, const struct episode *safepoint)
+static void remember_pause(struct watched *watched, const struct episode *episode)
 {
 	struct pause *pause = &watched->pauses[watched->pause_count++ % RECENT_PAUSES];
 
-	pause->begin_ns = safepoint->begin_ns;
-	pause->total_ns = safepoint->total_ns;
-	copy_name(pause->operation, sizeof(pause->operation), safepoint->operation);
+	*pause = pause_of(episode);
 	for (size_t i = 0; i < watched->waiting_count;) {
 		if (!holds(pause, watched->waiting[i].at_ns)) {
 			i++;
 			continue;
 		}
-		CALL_FINDERS(watched, event_in_pause, &watched->subject, &watched->waiting[i].event,
+		CALL_FINDERS(watched, event_in_pause, &watched->context, &watched->waiting[i].event,
 			     pause);
 		stop_waiting(watched, i);
 	}
@@ -124,8 +123,8 @@ static void report_periodically(struct findings *findings, int64_t now_ns)
 
 		if (now_ns - REPORT_PERIOD_NS < watched->reported_ns)
 			continue;
-		watched->subject.now_ns = watched->reported_ns = now_ns;
-		CALL_FINDERS(watched, report, &watched->subject, false);
+		watched->context.now_ns = watched->reported_ns = now_ns;
+		CALL_FINDERS(watched, report, &watched->context, false);
 	}
 }
 
@@ -141,30 +140,30 @@ void findings_event(struct findings *findings, const struct jvm_info *jvm,
 		watched = watch(findings, jvm, now_ns);
 	if (!watched)
 		return;
-	watched->subject.jvm = jvm;
-	watched->subject.now_ns = MAX(now_ns, 0);
+	watched->context.jvm = jvm;
+	watched->context.now_ns = MAX(now_ns, 0);
 	if (event->type == EVENT_JVM_GONE) {
-		CALL_FINDERS(watched, report, &watched->subject, true);
+		CALL_FINDERS(watched, report, &watched->context, true);
 		forget(table_remove(&findings->jvms, jvm->id));
 	} else if (event->type == EVENT_INVALIDATED) {
 		find_its_pause(watched, event, event->invalidated.at_ns - start_ns);
 	} else if (event->type == EVENT_UNLOADED) {
 		find_its_pause(watched, event, event->unloaded.at_ns - start_ns);
 	} else if (is_finding_event(event->type)) {
-		CALL_FINDERS(watched, event, &watched->subject, event);
+		CALL_FINDERS(watched, event, &watched->context, event);
 	}
 }
 
-void findings_safepoint(struct findings *findings, const struct episode *safepoint)
+void findings_episode(struct findings *findings, const struct episode *episode)
 {
-	struct watched *watched = table_get(&findings->jvms, safepoint->jvm->id);
+	struct watched *watched = table_get(&findings->jvms, episode->jvm->id);
 
-	if (!watched || safepoint->kind != KIND_OF_PAUSES || !safepoint->has_begin ||
-	    safepoint->begin_ns < 0 || safepoint->total_ns < 0)
+	if (!watched || episode->total_ns < 0)
 		return;
-	CALL_FINDERS(watched, safepoint, safepoint);
-	if (safepoint->total_ns >= PAUSE_MIN_NS && !safepoint->jvm->from_log)
-		remember_pause(watched, safepoint);
+	CALL_FINDERS(watched, episode, &watched->context, episode);
+	if (episode->kind == KIND_OF_PAUSES && episode->total_ns >= PAUSE_MIN_NS &&
+	    episode->has_begin && !episode->jvm->from_log)
+		remember_pause(watched, episode);
 }
 
 void findings_free(struct findings *findings)

@@ -163,7 +163,7 @@ static void pass_on(struct log_join *join, const struct episode *traced,
 		join->previous_end_ns = traced->begin_ns + traced->total_ns;
 	}
 	join->in_step = line;
-	sink_call(join->tally.subject.sink, episode, &safepoint);
+	sink_call(join->tally.sink, episode, &safepoint);
 }
 
 static void use_line(struct log_join *join, const struct episode *traced, struct held_line *line,
@@ -338,7 +338,7 @@ static bool buffers_its_log(const struct jvm_info *jvm)
 static bool settle(struct log_join *join, const struct episode *traced, bool must)
 {
 	if (!can_be_joined(traced)) {
-		add_amount(&join->tally.not_traced_excused, 1);
+		join->tally.not_traced_excused = add_saturating(join->tally.not_traced_excused, 1);
 		pass_on(join, traced, NULL);
 		return true;
 	}
@@ -368,8 +368,10 @@ static bool settle(struct log_join *join, const struct episode *traced, bool mus
 		 */
 		if (found.possible || join->safepoints.bytes > HELD_BYTES_LIMIT ||
 		    (!join->lines.first && buffers_its_log(traced->jvm))) {
-			add_amount(&join->tally.not_logged_excused, 1);
-			add_amount(&join->tally.not_traced_excused, 1);
+			join->tally.not_logged_excused =
+				add_saturating(join->tally.not_logged_excused, 1);
+			join->tally.not_traced_excused =
+				add_saturating(join->tally.not_traced_excused, 1);
 		} else if (!join->lines.first) {
 			join->timeouts++;
 		}
@@ -391,7 +393,8 @@ struct log_join *log_join_new(struct sink *next, const struct jvm_info *jvm, con
 {
 	struct log_join *join = xcalloc(1, sizeof(*join));
 
-	join->tally.subject = (struct subject){.jvm = jvm, .sink = next};
+	join->tally.jvm = jvm;
+	join->tally.sink = next;
 	join->tally.path = xstrdup(path);
 	join->previous_end_ns = join->unsure_until_ns = BEFORE_ALL_NS;
 	return join;
@@ -425,7 +428,7 @@ void log_join_line(struct log_join *join, const struct event_logged *line, int64
 	while (join->lines.bytes > HELD_BYTES_LIMIT) {
 		skip_line(join);
 		log_join_gap(join, 1);
-		add_amount(&join->tally.not_traced_excused, 1);
+		join->tally.not_traced_excused = add_saturating(join->tally.not_traced_excused, 1);
 	}
 }
 
@@ -462,7 +465,8 @@ void log_join_traced(struct log_join *join, const struct episode *safepoint)
 
 void log_join_gap(struct log_join *join, int64_t lines)
 {
-	add_amount(&join->tally.not_logged_excused, lines > 0 ? lines : INT64_MAX);
+	join->tally.not_logged_excused =
+		add_saturating(join->tally.not_logged_excused, lines > 0 ? lines : INT64_MAX);
 	join->unsure_until_ns = join->now_ns + LONGEST_WAIT_NS;
 }
 
@@ -476,8 +480,7 @@ void log_join_tick(struct log_join *join, int64_t now_ns)
 {
 	join->now_ns = now_ns;
 	settle_held(join, false);
-	if (join->tally.subject.sink->wishes.endless &&
-	    now_ns - join->summarised_ns >= SUMMARY_PERIOD_NS) {
+	if (join->tally.sink->wishes.endless && now_ns - join->summarised_ns >= SUMMARY_PERIOD_NS) {
 		join->summarised_ns = now_ns;
 		log_mismatch_summary(&join->tally);
 	}

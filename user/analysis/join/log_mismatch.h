@@ -1,10 +1,12 @@
 /* Where a JVM's log and the probes disagree. */
 #pragma once
 
-#include "analysis/findings/finder.h"
+#include "model/event.h"
+#include "model/sink.h"
 
 struct log_tally {
-	struct subject subject;
+	const struct jvm_info *jvm;
+	struct sink *sink;
 	const char *path;
 	int64_t traced, lines, joined, differing;
 	/* Between two safepoints that were joined: outside them, one side may just have ended. */

@@ -20,5 +20,5 @@ void log_stage_event(struct log_stage *stage, const struct jvm_info *jvm, const 
  * Passes a traced safepoint on. Where the JVM's log is followed, one that has ended is held, in
  * order, until its line is joined or cannot come any more.
  */
-void log_stage_traced(struct log_stage *stage, const struct episode *safepoint);
+void log_stage_traced(struct log_stage *stage, const struct episode *episode);
 void log_stage_free(struct log_stage *stage);

@@ -38,6 +38,9 @@ static void read_loading(struct finding_jvm *probed, struct counter_source sourc
 	now.has_own_archive = jvm_option(probed->jvm, "-XX:SharedArchiveFile=") ||
 			      jvm_option(probed->jvm, "-XX:ArchiveClassesAtExit=") ||
 			      jvm_option(probed->jvm, "-XX:AOTCache");
+	now.alters_modules = jvm_option(probed->jvm, "--patch-module") ||
+			     jvm_option(probed->jvm, "--upgrade-module-path") ||
+			     jvm_option(probed->jvm, "--limit-modules");
 	if (source.failed)
 		return;
 	probed->loading = now;

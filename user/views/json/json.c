@@ -92,18 +92,18 @@ void json_finding_words(struct text *out, const struct finding *finding)
 
 void json_finding(struct text *out, const struct finding *finding)
 {
+	struct figure figure;
+
 	json_open_line(out, "finding");
 	json_string(out, "kind", finding->kind);
 	json_id(out, "pid", finding->jvm ? finding->jvm->pid : 0);
 	json_ns(out, "begin_ns", finding->begin_ns);
 	json_finding_words(out, finding);
-	for (size_t i = 0; i < finding->figure_count; i++) {
-		const struct figure *figure = &finding->figures[i];
-
-		if (figure->text)
-			json_string(out, figure->name, figure->text);
+	for (size_t position = 0; finding_next_figure(finding, &position, &figure);) {
+		if (figure.text)
+			json_string(out, figure.name, figure.text);
 		else
-			json_int(out, figure->name, figure->value);
+			json_int(out, figure.name, figure.value);
 	}
 	json_close_line(out);
 }
