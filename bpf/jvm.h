@@ -30,6 +30,18 @@ struct unloading {
 	u32 safepoint, outer_phase, first_phase, last_phase;
 };
 
+/* The operation of the open safepoint. Only the VM thread writes it. */
+struct running_operation {
+	u64 longest;		      /* its VM_Operation */
+	u64 collections[GC_MANAGERS]; /* the numbers that have been recorded */
+	bool has_numbers;
+	u64 vtable; /* where the operation is known by that */
+	/* JDK 8 and 11. */
+	u64 longest_ns;
+	u64 last, since, looked;
+	u64 time_before;
+};
+
 struct jvm {
 	struct jvm_config config;
 	struct pid_namespace *pid_ns;
@@ -54,6 +66,7 @@ struct jvm {
 	struct awaited awaited[MAX_AWAITED];
 
 	struct unloading unloading;
+	struct running_operation operation;
 };
 
 struct {

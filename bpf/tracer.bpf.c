@@ -8,6 +8,7 @@
 #include "bpf/findings/tiers.h"
 #include "bpf/findings/unloading.h"
 #include "bpf/kinds/kinds.h"
+#include "bpf/kinds/workers.h"
 
 /* The kernel lets only GPL-compatible programs read its memory. */
 char LICENSE[] SEC("license") = "Dual MIT/GPL";

@@ -76,6 +76,14 @@ static __always_inline s32 visible_tid(struct task_struct *task)
 	return BPF_CORE_READ(upid, nr);
 }
 
+static __always_inline struct task_struct *task_of(struct pid *pid)
+{
+	void *link = BPF_CORE_READ(pid, tasks[0].first);
+	struct task_struct *task = NULL;
+
+	return link ? link - bpf_core_field_offset(task->pid_links) : NULL;
+}
+
 /* Walks the namespace's PID tree: bpf_task_from_pid() is too new, and knows only host PIDs. */
 static __always_inline struct task_struct *find_task(struct pid_namespace *ns, u32 tid)
 {
@@ -90,12 +98,7 @@ static __always_inline struct task_struct *find_task(struct pid_namespace *ns, u
 		entry = READ_KERNEL(u64, (void *)node + bpf_core_field_offset(node->slots) +
 						 slot % XARRAY_SLOTS * sizeof(void *));
 	}
-
-	struct pid *pid = (void *)entry;
-	void *link = BPF_CORE_READ(pid, tasks[0].first);
-	struct task_struct *task = NULL;
-
-	return link ? link - bpf_core_field_offset(task->pid_links) : NULL;
+	return task_of((struct pid *)entry);
 }
 
 static __always_inline void read_identity(struct identity *who, struct jvm *jvm,

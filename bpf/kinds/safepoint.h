@@ -10,6 +10,7 @@
 #pragma once
 
 #include "bpf/kinds/awaited.h"
+#include "bpf/kinds/operation.h"
 #include "bpf/kinds/vm_thread.h"
 
 #define THREAD_LEAVING_VM 7 /* _thread_in_vm_trans, on JDK 8 and 11 */
@@ -58,7 +59,13 @@ static __always_inline void collect_end(struct jvm *jvm, u64 now)
 {
 	const struct stamps *at = &jvm->config.stamps;
 	u64 end = read_stamp(jvm, at->end);
-	struct record_end *record = end ? close_safepoint(jvm, now) : NULL;
+
+	if (!end)
+		return;
+	operation_ends(jvm, current_safepoint(jvm), read_variable(jvm, jvm->config.operation),
+		       end - (read_stamp(jvm, at->sync) ?: end), now);
+
+	struct record_end *record = close_safepoint(jvm, now);
 
 	if (!record)
 		return;
@@ -90,6 +97,8 @@ static __always_inline u32 stage_without_stamps(struct jvm *jvm, bool is_backing
  */
 static __noinline int follow_safepoint(struct jvm *jvm, u64 now, bool is_backing_off)
 {
+	if (jvm->config.stops_by_lock && jvm->synchronized)
+		operation_look(jvm, now);
 	if (!jvm->config.stamps.end)
 		return stage_without_stamps(jvm, is_backing_off);
 	copy_variables(jvm);
@@ -133,6 +142,8 @@ int safepoint_begin(struct pt_regs *ctx)
 
 	u64 now = bpf_ktime_get_ns();
 
+	/* The last one's requester has long gone on. */
+	jvm->operation.longest = 0;
 	if (jvm->in_safepoint && jvm->config.stamps.end)
 		follow_safepoint(jvm, now, false);
 	if (!is_vm_thread(jvm, ids))
@@ -147,9 +158,9 @@ int safepoint_begin(struct pt_regs *ctx)
 	u8 flags = mark_vm_thread_awake(jvm, now);
 	struct operation operation = {0};
 
+	operation_begins(jvm, now);
 	if (jvm->config.operation_is_object)
-		operation = (struct operation){
-			OPERATION_CODE, READ_USER(u64, READ_USER(u64, jvm->config.operation))};
+		operation = (struct operation){OPERATION_CODE, jvm->operation.vtable};
 	record_begin(jvm, current_safepoint(jvm), operation, current_tid(ids), flags, now);
 	return 0;
 }
@@ -217,12 +228,20 @@ int safepoint_end(struct pt_regs *ctx)
 	if (begin < jvm->begun || begin > (jvm->synchronized ?: now))
 		begin = jvm->begun;
 
+	u64 cleaned = operation_began(jvm, now);
+
+	operation_ends(jvm, current_safepoint(jvm), jvm->operation.vtable,
+		       now - (jvm->synchronized ?: begin), now);
+
 	struct record_end *record = close_safepoint(jvm, now);
 
 	if (!record)
 		return 0;
 	record->stamps.begin = begin;
 	record->stamps.sync = jvm->synchronized;
+	record->stamps.cleanup = cleaned;
+	if (jvm->config.operation_is_object)
+		record->operation = (struct operation){OPERATION_CODE, jvm->operation.vtable};
 	submit_end(record);
 	return 0;
 }
@@ -234,8 +253,11 @@ int vm_thread_timer(void *ctx)
 	u32 tgid = bpf_get_current_pid_tgid() >> 32;
 	struct jvm *jvm = find_jvm(tgid);
 
-	if (jvm && jvm->in_safepoint && !jvm->synchronized &&
-	    (!jvm->config.state || READ_USER(u32, jvm->config.state) == VM_SYNCHRONIZING))
+	if (!jvm || !jvm->in_safepoint)
+		return 0;
+	if (jvm->synchronized)
+		operation_look(jvm, bpf_ktime_get_ns());
+	else if (!jvm->config.state || READ_USER(u32, jvm->config.state) == VM_SYNCHRONIZING)
 		check_awaited(tgid, bpf_ktime_get_ns() - jvm->begun);
 	return 0;
 }

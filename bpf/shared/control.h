@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/shared/findings.h"
+#include "bpf/shared/operations.h"
 
 #define MAX_JVMS 512
 #define VARIABLES_BYTES 128
@@ -28,6 +29,7 @@ struct jvm_config {
 	__u32 thread_next, thread_os_thread, thread_state, thread_safepoint_state;
 	__u32 anchor[3], os_thread_id, state_in_native, state_blocked;
 	struct finding_config findings;
+	struct operation_config operations;
 };
 
 /* What user space reads of a JVM as it runs. No two JVMs write to one cache line. */
@@ -36,6 +38,8 @@ struct jvm_status {
 	__u32 lost;  /* records */
 	__u32 invalidating_safepoint;
 	__u64 invalidated; /* compiled methods, inside safepoints */
+	/* User space writes these: types or vtables of operations, inverted so that 0 is none. */
+	__u64 quiet[QUIET_OPERATIONS];
 } __attribute__((aligned(CACHE_LINE_BYTES)));
 
 struct all_windows {

@@ -23,7 +23,7 @@ import javax.management.ObjectName;
  * explicit    a library calls System.gc()
  * direct      allocates a direct buffer of size MB
  * humongous   allocates size MB, in arrays of piece KB
- * classes     defines size classes, each in a loader of its own, and keeps them if keep is not 0
+ * classes     defines classes=500, each in a loader of its own, and keeps them if keep is not 0
  * critical    churns while another thread is inside Deflater
  * locks       dumps all threads with their synchronizers, unless cured=true
  * histogram   a class histogram, by JMX
@@ -146,7 +146,7 @@ public final class GcCauses {
         case "humongous":
             return () -> readWholeFile(size, workload.number("piece", size << 10));
         case "classes":
-            return defineClasses(size, workload.number("keep", 0) != 0);
+            return defineClasses(workload.number("classes", 500), workload.number("keep", 0) != 0);
         case "locks":
             return () -> THREADS.dumpAllThreads(true, !workload.flag("cured"));
         case "histogram":

@@ -12,7 +12,7 @@ import java.util.concurrent.locks.LockSupport;
  * scene=array       one array of size MB
  * scene=weak        size thousand references; also soft, final, and plain for none of them
  * scene=interned    size thousand strings in the JVM's table; with cured=true, outside it
- * scene=stacks      size threads, each depth=300 frames deep
+ * scene=stacks      size threads, each depth=2000 frames deep
  * scene=cards       size MB of old arrays that point to a young object; with cured=true, to none
  * </pre>
  */
@@ -104,7 +104,7 @@ public final class GcWork {
         CountDownLatch parked = new CountDownLatch(threads);
         for (int i = 0; i < threads; i++) {
             Thread thread = new Thread(null, () -> descend(depth, new Object(), parked),
-                    "deep-" + i, 256 << 10);
+                    "deep-" + i, 512 << 10);
             thread.setDaemon(true);
             thread.start();
         }
@@ -135,7 +135,7 @@ public final class GcWork {
             Object strings = strings(size * 1000, !cured);
             return () -> held = strings;
         case "stacks":
-            parkDeep(size, workload.number("depth", 300));
+            parkDeep(size, workload.number("depth", 2000));
             return () -> { };
         case "cards":
             Object[][] rows = new Object[size * 32][8192];

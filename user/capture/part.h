@@ -29,4 +29,4 @@ struct part {
 	void (*free)(struct target *target);
 };
 
-extern const struct part safepoint_part, handshake_part, findings_part, quota_part;
+extern const struct part safepoint_part, handshake_part, findings_part, operations_part, quota_part;

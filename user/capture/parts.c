@@ -13,10 +13,7 @@
 #include "capture/stuck.h"
 
 static const struct part *const parts[] = {
-	&safepoint_part,
-	&handshake_part,
-	&findings_part,
-	&quota_part,
+	&safepoint_part, &handshake_part, &findings_part, &operations_part, &quota_part,
 };
 
 _Static_assert(RECORD_TYPE_COUNT <= 64, "a part has a bit for each type of record");

@@ -31,6 +31,7 @@ struct target {
 	struct inspection *inspection;
 	struct quotas *quotas;
 	struct finding_jvm *findings;
+	struct operations *operations;
 	bool lacks_handshakes;
 };
 

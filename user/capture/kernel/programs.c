@@ -29,6 +29,7 @@ static const struct raw_hook scheduler_hooks[] = {
 	{"on_switch", NULL},
 	{"on_waking", NULL},
 	{"on_signal", "signal_generate"},
+	{"on_timer", "hrtimer_expire_entry"},
 };
 
 static const struct raw_hook reclaim_hooks[] = {

@@ -8,7 +8,7 @@
 struct programs {
 	struct tracer_bpf *skeleton;
 	struct ring ring;
-	const volatile struct jvm_status *statuses; /* by JVM_INDEX() */
+	volatile struct jvm_status *statuses; /* by JVM_INDEX() */
 	link_list links;
 	bool has_cpu_timers; /* among the links */
 	bool sees_reclaim;

@@ -123,6 +123,8 @@ VM_NEED(x_address_bad_mask, "XGlobalsForVMStructs::_XAddressBadMask")
 
 VM_NEED(heap, "Universe::_collectedHeap")
 VM_NEED(g1_used, "G1CollectedHeap::_summary_bytes_used")
+VM_NEED(g1_allocator, "G1CollectedHeap::_allocator")
+VM_NEED(g1_allocator_used, "G1Allocator::_summary_bytes_used")
 VM_NEED(shenandoah_used, "ShenandoahHeap::_used")
 VM_NEED(shenandoah_whole, "ShenandoahHeap::_global_generation")
 VM_NEED(generation_used, "ShenandoahGeneration::_used")

@@ -1,0 +1,131 @@
+"""Each collection's kind, cause, heap and phases, against a GC log that whystw cannot see."""
+import collections
+import difflib
+
+import pytest
+
+from harness import JDKS, trace_json
+from harness.gc_log import LoggedJvm, g1_phases
+from harness.jvm import feature
+from harness.matrix import cases
+
+MB = 1 << 20
+STOP_THE_WORLD = [(jdk, gc) for jdk in JDKS for gc in ("G1", "Parallel", "Serial")]
+CONCURRENT = [("11", "Z")] + [(jdk, gc) for jdk in JDKS[3:] for gc in ("Z", "Shenandoah")]
+
+
+def trace_to_end(jvm):
+    """Returns its safepoints that held a collection, and the log's."""
+    with trace_json(jvm, "--min", "0") as tracer:
+        jvm.release()
+        jvm.wait_until_done()
+
+        def traced():
+            return [each for each in tracer.safepoints() if each.get("gc")]
+        logged = len(jvm.pauses())
+        tracer.wait_for(lambda: len(traced()) >= logged * 0.9, "most collections", 10)
+        tracer.stop()
+        return traced(), jvm.pauses()[:max(logged, len(traced()))]
+
+
+def pair_up(traced, logged):
+    """Those whose kind and cause agree, in order. Only Shenandoah's log has no causes at all."""
+    has_causes = any(pause.cause for pause in logged)
+    ours = [(each["gc"]["kind"], each["gc"].get("cause") if has_causes else None)
+            for each in traced]
+    theirs = [(pause.kind, pause.cause) for pause in logged]
+    blocks = difflib.SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
+    pairs = [(traced[a + i]["gc"], logged[b + i]) for a, b, size in blocks for i in range(size)]
+    assert len(pairs) >= 0.99 * max(len(ours), len(theirs)), \
+        (collections.Counter(ours), collections.Counter(theirs))
+    return pairs
+
+
+@pytest.mark.parametrize("jdk, collector", cases(
+    [("8-stripped", "Parallel"), ("17", "G1"), ("25", "Z"), ("26", "Serial")],
+    STOP_THE_WORLD + CONCURRENT))
+def test_kind_cause_and_heap_equal_the_log(jdk, collector, matrix, figure):
+    flags = ["-Xms96m", "-Xmx96m", "-XX:MetaspaceSize=8m"]
+    scenes = "churn,recent,humongous,churn,classes,humongous,recent,churn,recent,explicit"
+    with LoggedJvm("GcCauses", jdk, collector, flags, scene=scenes, live=8, size=24, piece=3000,
+                   classes=600, pause=4, count=150 if matrix else 40) as jvm:
+        traced, logged = trace_to_end(jvm)
+    pairs = pair_up(traced, logged)
+    errors = [abs(gc["heap_after_bytes"] - pause.after) for gc, pause in pairs
+              if pause.after is not None and "heap_after_bytes" in gc]
+    figure(f"{len(pairs)} of {len(logged)} agree, with {len({p.cause for p in logged})} causes; "
+           f"the heap is within {max(errors, default=0) / MB:.2f} MB in {len(errors)}")
+    assert len(pairs) >= 20
+    assert max(errors, default=0) <= 2 * MB
+    if collector not in ("Z", "Shenandoah"):
+        assert len(errors) >= 0.9 * len(pairs)
+        assert len({pause.cause for pause in logged}) >= 3
+
+
+def sum_phases(safepoints):
+    totals = collections.Counter()
+    for safepoint in safepoints:
+        for phase in safepoint["gc"].get("phases", []):
+            totals[phase["name"]] += phase["ns"]
+    return totals
+
+
+ROOMY = ["-Xms700m", "-Xmx700m", "-Xmn400m", "-XX:SurvivorRatio=2", "-XX:-UseAdaptiveSizePolicy"]
+SMALL_EDEN = ["-Xms700m", "-Xmx700m", "-Xmn32m"]
+# The workload, its flags, and the phases that may be the largest.
+PLANTED = {
+    "tree": ("GcWork", dict(scene="tree", size=3), ROOMY, {"copy"}),
+    # Half of two workers' time each.
+    "list": ("GcWork", dict(scene="list", size=3), ROOMY, {"copy", "idle"}),
+    "array": ("GcWork", dict(scene="array", size=90), ROOMY, {"copy", "idle"}),
+    # The references themselves must be copied too.
+    "weak": ("GcWork", dict(scene="weak", size=1000), ROOMY, {"references", "copy"}),
+    "soft": ("GcWork", dict(scene="soft", size=1000), ROOMY, {"copy"}),
+    "final": ("GcWork", dict(scene="final", size=400), ROOMY, {"references", "copy", "idle"}),
+    "interned": ("GcWork", dict(scene="interned", size=2000),
+                 [*SMALL_EDEN, "-XX:StringTableSize=2000003"], {"weak-tables"}),
+    "stacks": ("GcWork", dict(scene="stacks", size=1000), SMALL_EDEN, {"thread-stacks"}),
+    "cards": ("GcWork", dict(scene="cards", size=300), SMALL_EDEN, {"remembered-set"}),
+    "full": ("GcCauses", dict(scene="explicit", live=64), SMALL_EDEN, {"mark", "compact"}),
+}
+WITH_SYMBOLS = ["8", "11", "17", "21", "25"]
+
+
+def trace_planted(name, jdk, collector, count=5):
+    main, arguments, flags, _ = PLANTED[name]
+    with LoggedJvm(main, jdk, collector, [*flags, "-XX:ParallelGCThreads=2"], count=count,
+                   pause=100, **arguments) as jvm:
+        return trace_to_end(jvm)
+
+
+@pytest.mark.parametrize("name, jdk, collector", cases(
+    [("cards", "26", "G1"), ("stacks", "21", "Parallel"), ("full", "26", "Serial")],
+    [(name, jdk, gc) for name in PLANTED for jdk in WITH_SYMBOLS for gc in ("G1", "Parallel")
+     if (name, gc) != ("array", "G1")] +
+    [(name, "26", "G1") for name in PLANTED if name not in ("array", "full")] +
+    [("full", jdk, "Serial") for jdk in WITH_SYMBOLS] + [("full", "26", "Parallel")]))
+def test_the_largest_phase_is_the_planted_one(name, jdk, collector, figure):
+    traced, logged = trace_planted(name, jdk, collector)
+    totals = sum_phases(traced)
+    figure(", ".join(f"{phase} {100 * ns / totals.total():.0f}%"
+                     for phase, ns in totals.most_common(4)))
+    assert totals.most_common(1)[0][0] in PLANTED[name][-1]
+    if name in ("weak", "final"):
+        assert totals["references"] >= 0.05 * totals.total()
+    if collector == "G1" and name != "full" and feature(jdk) >= 17:
+        totals["roots"] += totals.pop("thread-stacks", 0)
+        truth = g1_phases(logged)
+        for phase, ms in truth.items():
+            assert abs(totals[phase] / totals.total() - ms / truth.total()) < 0.15, (totals, truth)
+
+
+@pytest.mark.parametrize("jdk, collector", cases(
+    [("25", "G1")], [(jdk, gc) for jdk in WITH_SYMBOLS for gc in ("G1", "Parallel")]))
+def test_a_list_is_told_from_a_tree(jdk, collector, figure):
+    def busy(name):
+        traced, _ = trace_planted(name, jdk, collector, count=7)
+        counts = sorted(each["gc"]["busy_workers"] for each in traced
+                        if each["gc"].get("workers") == 2)
+        figure(f"{name}: {counts} of 2 busy")
+        return counts[len(counts) // 2]
+    assert (busy("list"), busy("tree")) == (1, 2)

@@ -1,0 +1,99 @@
+/*
+ * The size that ZGC's log calls "Live". What a cycle leaves says little: an application that is
+ * stalled refills the heap as fast as the cycle frees it.
+ */
+#include "jvm/gc/internal.h"
+
+#define GENERATION_BYTES (64 << 10)
+
+/* With one generation it is in a variable, which JDK 11 orders in its own way. */
+#define LIVE_WORD 3
+#define OLD_LIVE_WORD 5
+#define OLD_VARIABLE_BYTES 56
+
+/* The heap at one instant of a cycle, and one generation's part of it. */
+struct z_moment {
+	uint64_t capacity, free, used, own;
+};
+
+/* With two generations, each ZGeneration has this somewhere. */
+struct z_statistics {
+	struct z_moment start;
+	uint64_t soft_max;
+	struct z_moment mark_start;
+	uint64_t stalls;
+	struct z_moment mark_end;
+	uint64_t live;
+};
+
+static bool adds_up(const struct z_moment *at, uint64_t whole)
+{
+	return at->free + at->used == whole && at->own <= at->used && at->used &&
+	       at->used <= at->capacity && at->capacity <= whole;
+}
+
+static uint64_t find_in_generation(const struct collector *collector, const char *symbol)
+{
+	struct jvm *jvm = collector->jvm;
+	uint64_t generation = memory_word(jvm->memory, jvm_symbol(jvm, symbol)), found = 0;
+	uint64_t whole = collector->layout.heap_max_bytes;
+	struct memory memory = memory_cached(jvm->memory);
+	struct z_statistics at;
+
+	for (uint64_t offset = 0; generation && !found && offset < GENERATION_BYTES; offset += 8)
+		if (memory_read(memory, generation + offset, &at, sizeof(at)) &&
+		    adds_up(&at.start, whole) && adds_up(&at.mark_start, whole) &&
+		    adds_up(&at.mark_end, whole))
+			found = generation + offset + offsetof(struct z_statistics, live);
+	free(memory.cache);
+	return found;
+}
+
+static uint64_t find_variable(struct jvm *jvm)
+{
+	uint64_t size = 0;
+	uint64_t variable =
+		library_symbol(jvm->library, "_ZN9XStatHeap12_at_mark_endE", &size)
+			?: library_symbol(jvm->library, "_ZN9ZStatHeap12_at_mark_endE", &size);
+	uint64_t word = size == OLD_VARIABLE_BYTES ? OLD_LIVE_WORD : LIVE_WORD;
+
+	return variable ? jvm->bias + variable + word * sizeof(uint64_t) : 0;
+}
+
+/* A generation's figures are zeros until it has been marked once, as in the first major cycle. */
+static void find(struct collector *collector)
+{
+	struct collection_stat major;
+	uint64_t *live = collector->z_live;
+
+	if (!collector->layout.last_stat[MANAGER_FULL]) {
+		live[MANAGER_YOUNG] = find_variable(collector->jvm);
+	} else if (collector_last_stat(collector, MANAGER_FULL, &major) && major.number) {
+		live[MANAGER_FULL] = find_in_generation(collector, "_ZN11ZGeneration4_oldE");
+		if (live[MANAGER_FULL])
+			live[MANAGER_YOUNG] =
+				find_in_generation(collector, "_ZN11ZGeneration6_youngE");
+	} else {
+		return;
+	}
+	collector->searches[MANAGER_YOUNG]++;
+}
+
+int64_t collector_live_bytes(struct collector *collector)
+{
+	struct memory memory = collector->jvm->memory;
+	uint64_t *at = collector->z_live, whole = collector->layout.heap_max_bytes;
+
+	if (collector->layout.type != COLLECTOR_Z)
+		return 0;
+	if (!at[MANAGER_YOUNG] && collector->searches[MANAGER_YOUNG] < MAX_SEARCHES)
+		find(collector);
+
+	uint64_t young = memory_word(memory, at[MANAGER_YOUNG]);
+	uint64_t old = memory_word(memory, at[MANAGER_FULL]);
+
+	/* What was promoted between the two markings is in both. */
+	return at[MANAGER_YOUNG] && young <= whole && old <= whole
+		       ? (int64_t)MIN(young + old, whole)
+		       : 0;
+}
