@@ -23,6 +23,7 @@ void verdict_copy(struct arena *arena, struct verdict *verdict)
 				&verdict->quota.cgroup,
 				&verdict->held_lock.subject,
 				&verdict->waiter,
+				&verdict->holder,
 				&verdict->method,
 				&verdict->cgroup};
 

@@ -101,10 +101,12 @@ struct verdict {
 	const char *cgroup; /* whose memory ran short */
 	enum lateness lateness;
 	int64_t faults; /* in the thread's time on the path */
-	/* The lock that the thread held meanwhile, and who waited for it. Then it is the subject.
-	 */
+	/* A lock that was held meanwhile, and who waited for it. Then it is the subject. */
 	struct sleep_reason held_lock;
 	const char *waiter;
+	/* Who held that lock; or, of one that the thread waited for, who was next to release it. */
+	const char *holder;
+	bool is_holder; /* the thread is; else the holder was waiting for it */
 	const char *method;
 	const struct frame *stack;
 	size_t depth;

@@ -32,6 +32,9 @@ static struct piece *cover(struct walk *walk, int64_t begin, enum cause cause,
 			   const struct span *span)
 {
 	struct piece *piece = vec_push(walk->pieces);
+	const struct stop *holder = walk->waiters.count > 1 && walk->waiters.items[1].lock
+					    ? &walk->waiters.items[1]
+					    : &walk->on;
 
 	*piece = (struct piece){
 		.begin = begin,
@@ -43,9 +46,8 @@ static struct piece *cover(struct walk *walk, int64_t begin, enum cause cause,
 		.estimated = span && span->coarse,
 		.span = span,
 		.waiter = walk->waiters.count ? walk->waiters.items[0].tid : 0,
-		.lock = walk->waiters.count > 1 && walk->waiters.items[1].lock
-				? walk->waiters.items[1].lock
-				: walk->on.lock,
+		.lock = holder->lock,
+		.holder = holder->lock ? holder->tid : 0,
 	};
 	walk->time = begin;
 	return piece;

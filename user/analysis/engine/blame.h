@@ -17,6 +17,7 @@ struct piece {
 	/* Where this thread is on the path because another waited for it. */
 	int32_t waiter;
 	const char *lock;
+	int32_t holder; /* of that lock: this thread, or one that in turn waited for it */
 };
 
 typedef VEC(struct piece) piece_list;

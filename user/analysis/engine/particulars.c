@@ -126,7 +126,8 @@ static void add_held_lock(struct inquiry *inquiry)
 		if (!piece->waiter || !piece->lock || !inquiry_share(inquiry, piece) ||
 		    (holding && holding->lock != piece->lock))
 			continue;
-		holding = piece;
+		if (!holding || piece->tid == verdict->step.tid)
+			holding = piece;
 		held += inquiry_share(inquiry, piece);
 	}
 	if (!holding || held < verdict->step.ns / 2)
@@ -139,6 +140,8 @@ static void add_held_lock(struct inquiry *inquiry)
 		verdict->held_lock = wait->sleep.reason;
 	verdict->subject = verdict->held_lock.subject = holding->lock;
 	verdict->waiter = tracks_name(tracks, holding->waiter);
+	verdict->holder = tracks_name(tracks, holding->holder);
+	verdict->is_holder = holding->holder == holding->tid;
 }
 
 /* For the causes that have more to them than the reason for a sleep. */
@@ -162,6 +165,8 @@ void particulars_add(struct inquiry *inquiry)
 	verdict->is_gc_worker = step->phase == PHASE_AT && step->tid != inquiry->episode->tid;
 	verdict->subject = piece_subject(inquiry->longest);
 	verdict->sleep = piece_sleep(inquiry->longest);
+	if (step->cause == CAUSE_LOCK && inquiry->longest->holder)
+		verdict->holder = tracks_name(inquiry->evidence->tracks, inquiry->longest->holder);
 	if (gatherers[step->cause])
 		gatherers[step->cause](inquiry);
 	if (!verdict->work)

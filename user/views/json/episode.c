@@ -110,6 +110,7 @@ static void add_evidence(struct text *out, const struct verdict *verdict)
 			    ?: cause == CAUSE_LOCK ? sleep->subject
 						   : NULL);
 	json_string(out, "waiter", verdict->waiter);
+	json_string(out, "holder", held_a_lock(verdict) ? verdict->holder : NULL);
 	json_id(out, "faults", verdict->faults);
 }
 

@@ -271,6 +271,19 @@ static void (*const advisers[CAUSE_COUNT])(const struct consultation *about) = {
 	[CAUSE_STOLEN] = for_theft,	 [CAUSE_RUNNING] = for_running,
 };
 
+#define POOL_THEM \
+	"Threads that start and exit hold Threads_lock (JDK-8340547): keep them in a pool."
+#define SAMPLE_LESS \
+	"sampler holds Threads_lock as it visits the threads: give jdk.ExecutionSample a longer period, or use JDK 25."
+
+static const char *for_threads_lock(const char *holder)
+{
+	/* On JDK 11 the sampler has no name but the launcher's. */
+	if (!holder || same_text(holder, "java"))
+		return POOL_THEM " If Flight Recorder is on, its " SAMPLE_LESS;
+	return starts_with(holder, "JFR ") ? "Flight Recorder's " SAMPLE_LESS : POOL_THEM;
+}
+
 /* Returns whether it is a lock that is known. */
 static bool for_vm_lock(const struct consultation *about)
 {
@@ -286,9 +299,7 @@ static bool for_vm_lock(const struct consultation *about)
 		 !same_text(lock->subject, "Threads_lock"))
 		return false;
 	else
-		text_add(
-			about->out,
-			"Threads that start and exit hold Threads_lock (JDK-8340547): keep them in a pool.");
+		text_add(about->out, for_threads_lock(verdict->holder));
 	return true;
 }
 

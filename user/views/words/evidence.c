@@ -204,7 +204,11 @@ void words_detail(struct text *out, const struct episode *episode, const struct 
 	(describers[verdict->step.cause] ?: add_sleep)(out, verdict);
 	if (!held_a_lock(verdict))
 		return;
-	text_add(out, out->length > start ? "; while it held " : "while it held ");
+	text_add(out, out->length > start ? "; while " : "while ");
+	if (verdict->is_holder)
+		text_add(out, "it held ");
+	else
+		text_addf(out, "\"%s\" waited for it and held ", verdict->holder ?: "?");
 	words_sleep(out, &verdict->held_lock);
 	text_addf(out, ", which \"%s\" waited for", verdict->waiter ?: "?");
 }
