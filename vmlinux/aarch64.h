@@ -28,4 +28,5 @@ struct saved_syscall {
 #define SYSCALL_FUTEX 98
 #define SYSCALL_NANOSLEEP 101
 #define SYSCALL_CLOCK_NANOSLEEP 115
+#define SYSCALL_SCHED_YIELD 124
 #define SYSCALL_BPF 280

@@ -50,6 +50,7 @@ enum {
 #define TASK_STOPPED 0x4
 #define TASK_TRACED 0x8
 #define TASK_DEAD 0x80
+#define TASK_WAKING 0x200
 #define TASK_RTLOCK_WAIT 0x1000 /* PREEMPT_RT: asleep on a spinlock, with no other bit set */
 #define TASK_FROZEN 0x8000	/* since 6.1, "freezer,sched: Rewrite core freezer logic" */
 #define PF_FROZEN 0x10000	/* before that */
@@ -133,12 +134,13 @@ struct hrtimer {
 
 struct cfs_bandwidth {
 	s64 period;
-	u64 quota;
+	u64 quota, throttled_time;
 	struct hrtimer period_timer;
 };
 
 struct task_group {
 	struct cgroup_subsys_state css;
+	struct task_group *parent;
 	struct cfs_bandwidth cfs_bandwidth;
 };
 

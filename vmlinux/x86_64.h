@@ -20,6 +20,7 @@ struct saved_syscall {
 #define REGS_LR(regs) 0
 #define REGS_BCP(regs) ((regs)->r13)
 
+#define SYSCALL_SCHED_YIELD 24
 #define SYSCALL_NANOSLEEP 35
 #define SYSCALL_FUTEX 202
 #define SYSCALL_CLOCK_NANOSLEEP 230

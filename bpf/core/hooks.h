@@ -30,7 +30,8 @@ static __always_inline bool switch_out_is_implied(struct jvm *jvm, struct task_s
 						  u64 now);
 static __always_inline struct reaction on_switch_out(struct jvm *jvm, struct task_struct *task,
 						     const struct wait *wait, u64 now);
-static __always_inline struct reaction on_switch_in(struct jvm *jvm, struct task_struct *task);
+static __always_inline struct reaction on_switch_in(struct jvm *jvm, struct task_struct *task,
+						    u64 now);
 /* `waker` is the kernel's own TID, and `call` its system call if it is of the same process. */
 static __always_inline struct reaction on_wake(struct jvm *jvm, struct task_struct *task, u32 waker,
 					       const struct wait *call, u64 now);

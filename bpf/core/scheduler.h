@@ -1,11 +1,11 @@
 /*
- * The only two programs that run all the time: on each context switch, and on each wake-up. For a
+ * The programs that run all the time: on each context switch, wake-up and move between CPUs. For a
  * thread of a traced JVM they call the hooks, and record the event if that JVM's window is open.
  */
 #pragma once
 
 #include "bpf/core/hooks.h"
-#include "bpf/core/status.h"
+#include "bpf/core/spinners.h"
 
 /*
  * Who has a CPU is recorded at most this often. Whoever runs as the time is up stands for all of
@@ -44,6 +44,8 @@ static __always_inline void switched_out(struct jvm *jvm, struct task_struct *ta
 	/* One that is preempted on its way to sleep has the state set already, but is runnable. */
 	if (!preempted)
 		read_whole_wait(&wait, jvm, task, true);
+	if (!wait.flags)
+		check_quota(jvm, task, now, false, true);
 
 	struct reaction reaction = on_switch_out(jvm, task, &wait, now);
 	struct record_switch_out *record = reserve(sizeof(*record), RECORD_SWITCH_OUT,
@@ -53,6 +55,7 @@ static __always_inline void switched_out(struct jvm *jvm, struct task_struct *ta
 		return;
 	record->wait = wait;
 	record->stage = reaction.stage;
+	record->yielded = !wait.flags && last_call_was_yield(task, true);
 	record->ran = 0;
 	if (bpf_core_field_exists(task->sched_info.last_arrival))
 		record->ran = run_queue(task, true)->clock - task->sched_info.last_arrival;
@@ -65,7 +68,7 @@ static __always_inline void switched_in(struct jvm *jvm, struct task_struct *tas
 					bool cpu_was_idle, u64 now)
 {
 	u64 quota_cgroup = check_quota(jvm, task, now, cpu_was_idle, true);
-	struct reaction reaction = on_switch_in(jvm, task);
+	struct reaction reaction = on_switch_in(jvm, task, now);
 	struct record_switch_in *record =
 		reserve(sizeof(*record), RECORD_SWITCH_IN, jvm->config.id, tid_of(task, true), now);
 
@@ -138,6 +141,7 @@ static __noinline int woke_in_window(struct jvm *jvm, struct task_struct *task)
 
 	if (run_queue(task, true)->curr != task)
 		read_whole_wait(&wait, jvm, task, true);
+	check_quota(jvm, task, now, false, true);
 
 	struct record_wake *record =
 		reserve(sizeof(*record), RECORD_WAKE, jvm->config.id, tid_of(task, true), now);
@@ -167,5 +171,17 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	on_every_wake(jvm, task);
 	if (window_holds(jvm) || wake_opens_window(jvm, task))
 		woke_in_window(jvm, task);
+	return 0;
+}
+
+/* A waiting thread is about to leave its queue: the last chance to see which that was, and its
+ * quota. */
+SEC("tp_btf/sched_migrate_task")
+int BPF_PROG(on_migrate, struct task_struct *task)
+{
+	struct jvm *jvm = find_jvm(task->tgid);
+
+	if (jvm && window_holds(jvm) && task_state(task, true) != TASK_WAKING)
+		record_status(jvm, (void *)as_number(task, true), jvm->tgid);
 	return 0;
 }

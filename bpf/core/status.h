@@ -22,7 +22,7 @@ __noinline int record_cpu_use(u64 task_address, u32 cpu, u64 since, u64 now)
 	return 0;
 }
 
-__noinline int record_state(u64 task_address, u32 tgid, u64 now, u64 quota_cgroup)
+__noinline int record_state(u64 task_address, u32 tgid, u64 now, u64 quota_cgroup, u64 idle_since)
 {
 	struct task_struct *task = (void *)task_address;
 	struct jvm *jvm = find_jvm(tgid);
@@ -52,6 +52,7 @@ __noinline int record_state(u64 task_address, u32 tgid, u64 now, u64 quota_cgrou
 		return 0;
 	record->wait = wait;
 	record->on_cpu = running == task;
+	record->idle_since = idle_since;
 	read_identity(&record->who, jvm, task, false);
 	read_counters(&record->counters, task, false);
 	read_place(&record->place, task, cpu, false);
@@ -65,5 +66,5 @@ static __always_inline void record_status(struct jvm *jvm, struct task_struct *t
 {
 	u64 now = bpf_ktime_get_ns();
 
-	record_state((u64)task, tgid, now, check_quota(jvm, task, now, false, false));
+	record_state((u64)task, tgid, now, check_quota(jvm, task, now, false, false), 0);
 }

@@ -1,24 +1,31 @@
 /*
- * When a CPU quota last held a task's queue.
+ * When a CPU quota held a task's queue. A cgroup has one queue on each CPU.
  *
- * The kernel has no tracepoint for throttling. But each queue keeps when it was last throttled, and
- * each quota when it was last refilled, so one look as a thread gets its CPU back gives the whole
- * interval, even one that began before the window opened or on another CPU than the thread waited
- * on.
+ * The kernel has no tracepoint for throttling. But each queue keeps when it was last throttled and
+ * for how long in all, and each quota when it was last refilled. So a look at a queue as a thread
+ * stops waiting on it, because it gets the CPU or is moved to another, gives the whole interval,
+ * even one that began before the window opened.
+ *
+ * The end is the uncertain part. It is usually a refill, but comes sooner if another CPU hands back
+ * time that it did not use, or the quota is rewritten. The sums rule that out only for the time
+ * since they were last read, so a queue is also looked at as a thread starts to wait on it.
  */
 #pragma once
 
 #include "bpf/core/cgroup.h"
 #include "bpf/core/sleep.h"
+#include "bpf/core/window.h"
 
 #define JUST_REFILLED_NS (2 * NS_PER_MS)
 #define LONG_WAIT_NS NS_PER_MS
 #define RECENT_PERIODS 10
 #define SLOWEST_CLOCK 8
+#define JUST_THROTTLED_NS (50 * NS_PER_US)
 
-/* What was last recorded for each queue. */
+/* The last look at each queue. */
 struct throttle_seen {
-	u64 stamp, total, real_total, cgroup;
+	u64 time, total, real_total;
+	u64 unsummed; /* from when a throttle is not in those sums: earlier, if one was going on */
 };
 
 struct {
@@ -29,6 +36,7 @@ struct {
 } throttles_seen SEC(".maps");
 
 #define HAS_PELT_STAMPS bpf_core_field_exists(((struct cfs_rq *)0)->throttled_clock_pelt)
+#define HAS_REAL_SUMS bpf_core_field_exists(((struct cfs_rq *)0)->throttled_clock_self_time)
 #define HAS_QUOTAS bpf_core_field_exists(((struct cfs_rq *)0)->throttle_count)
 
 static __always_inline u64 throttled_total(struct cfs_rq *queue, bool typed)
@@ -73,7 +81,9 @@ static __always_inline struct cfs_rq *holding_queue(struct task_struct *task, u6
 	for (int depth = 0; depth < CGROUP_DEPTH && entity; depth++) {
 		struct cfs_rq *queue = BPF_CORE_READ(entity, cfs_rq);
 
-		if (BPF_CORE_READ(queue, runtime_enabled) &&
+		/* The quota may have been lifted since. */
+		if ((BPF_CORE_READ(queue, runtime_enabled) ||
+		     BPF_CORE_READ(queue, tg, cfs_bandwidth.throttled_time)) &&
 		    (!holder || throttled_stamp(queue) >= stamp))
 			holder = queue;
 		entity = BPF_CORE_READ(entity, parent);
@@ -84,7 +94,7 @@ static __always_inline struct cfs_rq *holding_queue(struct task_struct *task, u6
 /* The same sum as throttled_total(), on the real clock. Since 6.6; else 0. */
 static __always_inline u64 throttled_real_total(struct cfs_rq *queue)
 {
-	if (!bpf_core_field_exists(queue->throttled_clock_self_time))
+	if (!HAS_REAL_SUMS)
 		return 0;
 	return BPF_CORE_READ(queue, throttled_clock_self_time);
 }
@@ -127,8 +137,66 @@ static __always_inline u64 throttle_end(struct task_struct *task, struct task_gr
 	return begin + (refill - begin) % period;
 }
 
-/* Records its queue's last throttle, once, and notes its holder in `throttles_seen`. */
-__noinline int record_throttle(u64 task_address, u32 jvm_id, u64 now, int cpu_was_idle)
+/* The most that the last throttle can have lasted on the real clock, from the sums' growth. */
+static __always_inline u64 longest_throttle(struct cfs_rq *holder, u64 stamp, u64 age, u64 slow_sum,
+					    u64 real_sum)
+{
+	u64 slow_age = throttle_clock(BPF_CORE_READ(holder, rq)) - stamp;
+	u64 sixteenths = age / (slow_age / 16 + 1);
+
+	if (real_sum)
+		return real_sum > slow_sum ? real_sum : slow_sum;
+	return sixteenths > 16 && sixteenths <= 16 * SLOWEST_CLOCK ? slow_sum * sixteenths / 16
+								   : slow_sum;
+}
+
+/* Moves the end of a throttle that is over back to where the sums allow it. */
+static __always_inline void bound_throttle(struct record_throttle *record, struct jvm *jvm,
+					   u64 longest)
+{
+	if (record->end - record->begin > longest + longest / 16)
+		record->end = record->begin + longest;
+	if (record->end > jvm->throttles_over_by)
+		record->end = jvm->throttles_over_by;
+}
+
+/*
+ * Only the last throttle has a stamp. If the look before was in this window too, any that came
+ * between them are put just before it: `sum` is the time of them all.
+ */
+static __always_inline void add_earlier_throttles(struct record_throttle *record, struct jvm *jvm,
+						  const struct throttle_seen *before, u64 sum)
+{
+	u64 begin = record->end - sum > before->unsummed ? record->end - sum : before->unsummed;
+
+	if (window_holds(jvm) && before->time >= jvm->opened && begin < record->begin)
+		record->begin = begin;
+}
+
+static __always_inline void submit_throttle(struct record_throttle *record, struct cfs_rq *queue,
+					    struct task_group *holder)
+{
+	record->cpu = BPF_CORE_READ(queue, rq, cpu);
+	record->cgroup = BPF_CORE_READ(queue, tg, css.cgroup, kn, id);
+	record->period = BPF_CORE_READ(holder, cfs_bandwidth.period);
+	record->quota = BPF_CORE_READ(holder, cfs_bandwidth.quota);
+	read_cgroup_path(&record->path, BPF_CORE_READ(holder, css.cgroup, kn));
+	submit(record);
+}
+
+static __always_inline struct throttle_seen *last_look(struct cfs_rq *queue)
+{
+	static const struct throttle_seen never;
+	struct throttle_seen *seen = bpf_map_lookup_elem(&throttles_seen, &queue);
+
+	if (seen)
+		return seen;
+	bpf_map_update_elem(&throttles_seen, &queue, &never, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&throttles_seen, &queue);
+}
+
+/* Records the last throttle of the task's queue, if there has been one since the last look. */
+__noinline int record_throttle(u64 task_address, u32 tgid, u64 now, int cpu_was_idle)
 {
 	/* Before 6.8, a global function is verified even if nothing calls it. */
 	if (!HAS_QUOTAS)
@@ -136,45 +204,64 @@ __noinline int record_throttle(u64 task_address, u32 jvm_id, u64 now, int cpu_wa
 
 	struct task_struct *task = (void *)task_address;
 	struct cfs_rq *queue = BPF_CORE_READ(task, se.cfs_rq);
-	struct throttle_seen seen = {throttled_stamp(queue), throttled_total(queue, false),
-				     throttled_real_total(queue), 0};
-	struct throttle_seen *before = bpf_map_lookup_elem(&throttles_seen, &queue);
-	bool ongoing = is_held_now(queue);
-	u64 longest = before ? seen.total - before->total : seen.total;
+	struct throttle_seen *seen = last_look(queue);
+	struct jvm *jvm = find_jvm(tgid);
 
-	if (!longest && !ongoing)
+	if (!jvm || !seen)
 		return 0;
 
-	struct cfs_rq *held = holding_queue(task, seen.stamp);
-	u64 real_sum = seen.real_total - (before ? before->real_total : 0);
-	struct record_throttle *record = NULL;
+	struct throttle_seen before = *seen;
 
-	if (held)
-		record = reserve(sizeof(*record), RECORD_THROTTLE, jvm_id, 0, now);
-	if (!record)
+	*seen = (struct throttle_seen){now, throttled_total(queue, false),
+				       throttled_real_total(queue), now};
+
+	u64 slow_sum = seen->total - before.total, real_sum = seen->real_total - before.real_total;
+	u64 stamp = throttled_stamp(queue);
+	struct cfs_rq *held = slow_sum || is_held_now(queue) ? holding_queue(task, stamp) : NULL;
+
+	if (!held)
+		return 0;
+
+	bool ongoing = BPF_CORE_READ(queue, throttle_count);
+	u64 age = throttle_age(held, stamp, slow_sum, real_sum);
+
+	if (ongoing)
+		seen->unsummed = now - age;
+	if (ongoing && !slow_sum && age < JUST_THROTTLED_NS)
 		return 0;
 
 	struct task_group *holder = BPF_CORE_READ(held, tg);
-	struct kernfs_node *node = BPF_CORE_READ(holder, css.cgroup, kn);
-	u64 begin = now - throttle_age(held, seen.stamp, longest, real_sum);
-	u64 end = ongoing ? now : throttle_end(task, holder, begin, now, cpu_was_idle);
+	u64 sum = ongoing ? age + (HAS_REAL_SUMS ? real_sum : slow_sum)
+			  : longest_throttle(held, stamp, age, slow_sum, real_sum);
+	struct record_throttle *record =
+		reserve(sizeof(*record), RECORD_THROTTLE, jvm->config.id, 0, now);
 
-	/* The queue's own sum is on a clock that can run slow: it only rules out whole periods. */
-	record->period = BPF_CORE_READ(holder, cfs_bandwidth.period);
-	if (!ongoing && end - begin > longest + record->period)
-		end = begin + longest;
-	record->begin = begin;
-	record->end = end;
-	record->cpu = BPF_CORE_READ(queue, rq, cpu);
-	record->quota = BPF_CORE_READ(holder, cfs_bandwidth.quota);
-	record->cgroup = seen.cgroup = BPF_CORE_READ(node, id);
-	read_cgroup_path(&record->path, node);
-	submit(record);
-	bpf_map_update_elem(&throttles_seen, &queue, &seen, BPF_ANY);
+	if (!record)
+		return 0;
+	record->begin = now - age;
+	record->end = now;
+	if (!ongoing) {
+		record->end = throttle_end(task, holder, record->begin, now, cpu_was_idle);
+		bound_throttle(record, jvm, sum);
+	}
+	add_earlier_throttles(record, jvm, &before, sum);
+	submit_throttle(record, queue, holder);
 	return 0;
 }
 
-/* The cgroup whose quota has ever held this task's queue, or 0. */
+/* Of all throttles that have ended, on any CPU, in this cgroup and those above it. */
+static __always_inline u64 throttled_above(struct task_group *group, bool typed)
+{
+	u64 sum = 0;
+
+	for (int depth = 0; depth < CGROUP_DEPTH && group; depth++) {
+		sum += FIELD(typed, group, cfs_bandwidth.throttled_time);
+		group = FIELD(typed, group, parent);
+	}
+	return sum;
+}
+
+/* Looks at the task's queue. Returns the ID of its cgroup, or 0 if no quota has ever held that. */
 static __always_inline u64 check_quota(struct jvm *jvm, struct task_struct *task, u64 now,
 				       bool cpu_was_idle, bool typed)
 {
@@ -182,13 +269,15 @@ static __always_inline u64 check_quota(struct jvm *jvm, struct task_struct *task
 		return 0;
 
 	struct cfs_rq *queue = FIELD(typed, task, se.cfs_rq);
+	struct task_group *group = FIELD(typed, queue, tg);
+	u64 sum = throttled_above(group, typed);
 
-	if (!throttled_total(queue, typed) && !FIELD(typed, queue, throttle_count))
+	if (!sum && !FIELD(typed, queue, throttle_count))
 		return 0;
-	record_throttle(as_number(task, typed), jvm->config.id, now, cpu_was_idle);
-
-	u64 key = (u64)BPF_CORE_READ(task, se.cfs_rq);
-	struct throttle_seen *seen = bpf_map_lookup_elem(&throttles_seen, &key);
-
-	return seen ? seen->cgroup : 0;
+	if (sum != jvm->throttled_sum) {
+		jvm->throttles_over_by = now;
+		jvm->throttled_sum = sum;
+	}
+	record_throttle(as_number(task, typed), jvm->tgid, now, cpu_was_idle);
+	return BPF_CORE_READ(task, se.cfs_rq, tg, css.cgroup, kn, id);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/core/hooks.h"
+#include "bpf/core/spinners.h"
 #include "bpf/kinds/handshake.h"
 #include "bpf/kinds/safepoint.h"
 #include "bpf/kinds/vm_thread.h"
@@ -41,13 +42,20 @@ static __always_inline struct reaction on_switch_out(struct jvm *jvm, struct tas
 		reaction.stage = safepoint_runner_leaves(jvm, tgid, wait, now);
 	else if (jvm->episodes)
 		handshake_thread_leaves(tgid, tid, wait, now);
+	if (is_vm_thread(jvm, tid))
+		jvm->operating = reaction.stage == PROBED_SYNCHRONIZED;
 	stopped_thread_leaves(jvm, tid, wait, now);
 	reaction.releases = reaction.stage == PROBED_NONE && vm_thread_goes_idle(jvm, tid, wait);
 	return reaction;
 }
 
-static __always_inline struct reaction on_switch_in(struct jvm *jvm, struct task_struct *task)
+static __always_inline struct reaction on_switch_in(struct jvm *jvm, struct task_struct *task,
+						    u64 now)
 {
+	if (jvm->in_safepoint && jvm->operating)
+		look_for_spinners(jvm, task, now);
+	if (jvm->in_safepoint)
+		note_on_cpu(jvm, task);
 	return (struct reaction){.releases = end_hold(jvm, task->pid)};
 }
 

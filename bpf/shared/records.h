@@ -161,7 +161,7 @@ struct record_switch_out {
 	struct wait wait;
 	struct counters counters;
 	__u64 ran; /* since it last got a CPU, by the scheduler's own account; 0: not known */
-	__u64 stage;
+	__u32 stage, yielded;
 };
 
 struct record_switch_in {
@@ -187,7 +187,7 @@ struct record_status {
 	struct wait wait;
 	struct place place;
 	struct counters counters;
-	__u64 on_cpu;
+	__u64 on_cpu, idle_since;
 };
 
 enum file_use {

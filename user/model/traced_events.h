@@ -90,6 +90,7 @@ struct event_switch_out {
 	struct run_counters counters;
 	int64_t ran_ns; /* since it last got a CPU, by the scheduler's own account; may be
 			   NS_UNKNOWN */
+	bool yielded;	/* it is runnable, and gave up its CPU itself */
 };
 
 struct event_switch_in {
@@ -118,6 +119,9 @@ struct event_status {
 	struct event_switch_in place; /* the CPU that it is on, or waits for */
 	bool on_cpu;
 	struct sleep_reason sleep;
+	/* It is spinning on sched_yield, while another thread has waited for a CPU since then. Or
+	 * 0. */
+	int64_t idle_since_ns;
 };
 
 /* Who had a CPU from its previous such event, or from `begin_ns` if that is later, until now. */

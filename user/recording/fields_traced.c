@@ -179,6 +179,7 @@ static const struct field switch_out_fields[] = {
 	FIELD_STRUCT(struct event_switch_out, sleep, sleep_table),
 	FIELD_STRUCT(struct event_switch_out, counters, counters_table),
 	FIELD_AMOUNT(struct event_switch_out, ran_ns),
+	FIELD_BOOL(struct event_switch_out, yielded),
 };
 FIELD_TABLE(switch_out, struct event_switch_out);
 
@@ -209,6 +210,7 @@ static const struct field status_fields[] = {
 	FIELD_STRUCT(struct event_status, place, switch_in_table),
 	FIELD_BOOL(struct event_status, on_cpu),
 	FIELD_STRUCT(struct event_status, sleep, sleep_table),
+	FIELD_INSTANT(struct event_status, idle_since_ns),
 };
 FIELD_TABLE(status, struct event_status);
 

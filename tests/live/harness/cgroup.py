@@ -47,7 +47,7 @@ class Cgroup(contextlib.AbstractContextManager):
         wait_until(self._remove, f"{self.path} to be empty")
 
     def _remove(self):
-        for pid in (self.path / "cgroup.procs").read_text().split():
+        for pid in (self.path / ("cgroup.threads" if self.v2 else "tasks")).read_text().split():
             with contextlib.suppress(ProcessLookupError):
                 os.kill(int(pid), signal.SIGKILL)
         try:
@@ -64,6 +64,17 @@ class Cgroup(contextlib.AbstractContextManager):
     def prefix(self):
         """A command that execs the rest inside this cgroup."""
         return ["sh", "-c", 'echo $$ >"$0" && exec "$@"', str(self.path / "cgroup.procs")]
+
+    def add_thread(self, tid):
+        """One thread alone, of a process that is in the parent."""
+        if self.v2:
+            self.write("cgroup.type", "threaded")
+        self.write("cgroup.threads" if self.v2 else "tasks", tid)
+
+    def throttled_ns(self):
+        """By its own quota, summed over the CPUs. A throttle counts once it has ended."""
+        stat = dict(map(str.split, (self.path / "cpu.stat").read_text().splitlines()))
+        return int(stat["throttled_usec"]) * 1000 if self.v2 else int(stat["throttled_time"])
 
     def set_weight(self, times_default):
         if self.v2:

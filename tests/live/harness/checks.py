@@ -117,6 +117,16 @@ def check_paths(safepoints):
             assert all(0 <= step["ns"] < 10**12 for step in steps), show(safepoint)
 
 
+def time_by_cause(episodes, tids=None):
+    """On their paths, from the request on: of these threads, or of all."""
+    spent = collections.Counter()
+    for episode in episodes:
+        for step in episode.get("request_path", []) + episode["path"]:
+            if tids is None or step.get("tid") in tids:
+                spent[step["cause"]] += step["ns"]
+    return spent
+
+
 def as_logged(safepoint):
     return {field: safepoint[field] for field in ["operation", *FIELDS.values()]
             if field in safepoint}

@@ -159,6 +159,7 @@ static void merge_pieces(struct rewrite *rewrite, struct piece *first)
 	if (span.state == SPAN_RUNNING) {
 		span.run.counters = counters;
 		span.run.counted_from = begin;
+		span.run.idle_from = span.run.idle_from ? begin : 0;
 	}
 	push_span(rewrite, span);
 }

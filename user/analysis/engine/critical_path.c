@@ -1,11 +1,17 @@
 #include "analysis/engine/critical_path.h"
 
-/* A thread that parks this soon after it was last seen awaited was running Java code until then. */
+/* A thread that parks or yields this soon after it was last seen awaited was running Java code
+ * until then. */
 #define ONE_CHECK_NS (1200 * NS_PER_US)
 
 static int64_t clamp(int64_t value, int64_t low, int64_t high)
 {
 	return MAX(low, MIN(value, high));
+}
+
+static bool left_by_choice(const struct span *next)
+{
+	return next->state == SPAN_ASLEEP || (next->state == SPAN_RUNNABLE && next->wait.yielded);
 }
 
 /*
@@ -24,7 +30,7 @@ static int64_t arrival_by_checks(const struct track *track, const struct party *
 	if (ran >= noticed)
 		return span->state == SPAN_RUNNABLE ? party->last_awaited : span->begin;
 	span = track_span_at(track, ran);
-	if (span->end < noticed && span->end - ran < ONE_CHECK_NS && span[1].state == SPAN_ASLEEP)
+	if (span->end < noticed && span->end - ran < ONE_CHECK_NS && left_by_choice(&span[1]))
 		return span->end;
 	return ran;
 }
@@ -56,6 +62,9 @@ static const struct party *find_straggler(const struct evidence *evidence,
 			MAX(arrival(evidence, rendezvous, party, synced), episode_begin(episode));
 		/* Its flag was read in the instant before the VM thread would have set it. */
 		if (party->arrived > synced && party->arrived != ONGOING && !party->last_awaited)
+			party->awaited = false;
+		if (rendezvous->was_never_awaited &&
+		    rendezvous->was_never_awaited(evidence, episode, party))
 			party->awaited = false;
 		if (party->awaited && (!straggler || party->arrived > straggler->arrived))
 			straggler = party;

@@ -19,6 +19,9 @@ struct rendezvous {
 	/* When a thread that has polled was done with; 0 where its poll does not settle that. */
 	int64_t (*arrival_by_poll)(const struct evidence *evidence, const struct party *party,
 				   int64_t synced);
+	/* Whether a thread that polled only seemed to be awaited. May be NULL. */
+	bool (*was_never_awaited)(const struct evidence *evidence,
+				  const struct open_episode *episode, const struct party *party);
 	/* Where there is no such stamp: the runner's wait cannot have ended before this. May be
 	 * NULL. */
 	int64_t (*earliest_sync)(const struct track *runner, const struct open_episode *episode);

@@ -32,20 +32,22 @@ struct party *episode_party(struct open_episode *episode, int32_t tid)
 
 void episode_checked(struct open_episode *episode, int64_t time, const struct event_check *check)
 {
+	if (!episode->backed_off && !episode->before_trace)
+		episode->first_check = time;
 	episode_reached(episode, time, STAGE_ARMED, true);
 	for (size_t i = 0; i < check->count; i++) {
 		int32_t tid = check->tids[i];
 		struct party *party = episode_party(episode, tid < 0 ? -MAX(tid, -INT32_MAX) : tid);
 
 		party->awaited = true;
-		if (tid < 0)
-			party->noticed = time;
-		else
+		party->noticed = tid < 0 ? time : 0;
+		if (tid >= 0)
 			party->last_awaited = time;
 	}
+	/* A check tells only of changes: the others are as they were, or were never in one. */
 	vec_each(party, &episode->parties)
-		if (party->last_awaited && !party->noticed)
-			party->last_awaited = time;
+		if (!party->noticed)
+			*(party->last_awaited ? &party->last_awaited : &party->noticed) = time;
 }
 
 void episode_blocked(struct open_episode *episode, int64_t time, const struct event_block *block)

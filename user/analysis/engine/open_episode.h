@@ -31,6 +31,7 @@ struct open_episode {
 
 	/* 0 where not known. */
 	int64_t requested, probed, armed, synced, released;
+	int64_t first_check; /* if that came as the runner first backed off */
 	struct event_end stamps;
 	bool backed_off;       /* the runner has looked at every thread once */
 	bool left_cpu_unarmed; /* before that */

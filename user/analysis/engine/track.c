@@ -29,9 +29,14 @@ void span_mark_unknown(struct span *span)
 
 bool spans_alike(const struct span *a, const struct span *b)
 {
-	return a->state == b->state &&
-	       (a->state != SPAN_ASLEEP || (a->sleep.reason.kind == b->sleep.reason.kind &&
-					    a->sleep.reason.subject == b->sleep.reason.subject));
+	if (a->state != b->state)
+		return false;
+	if (a->state == SPAN_RUNNING)
+		return !a->run.idle_from == !b->run.idle_from;
+	if (a->state == SPAN_RUNNABLE)
+		return a->wait.yielded == b->wait.yielded && a->wait.timed_out == b->wait.timed_out;
+	return a->sleep.reason.kind == b->sleep.reason.kind &&
+	       a->sleep.reason.subject == b->sleep.reason.subject;
 }
 
 struct span *track_change_state(struct track *track, int64_t time, enum span_state state)

@@ -31,9 +31,12 @@ struct span {
 			/* Their values at `counted_from`; once it has ended, their growth. */
 			struct run_counters counters;
 			int64_t counted_from; /* ONGOING: no reading */
+			int64_t idle_from;    /* it spun on sched_yield from then on; 0: not seen */
 		} run;
 		struct {
 			int32_t queued_on; /* the CPU that it waited on; -1: not known */
+			bool yielded;	   /* it gave up its CPU itself */
+			bool timed_out;	   /* it follows a nap that no thread ended */
 			bool settled;	   /* its evidence is in the track, not in the host */
 			struct event_switch_in place; /* cpu -1: not known yet */
 		} wait;
@@ -99,6 +102,13 @@ int64_t track_next_run(const struct track *track, int64_t time);
 static inline bool span_is_sleep(const struct span *span, enum sleep_kind kind)
 {
 	return span->state == SPAN_ASLEEP && span->sleep.reason.kind == kind;
+}
+
+/* A sleep that waits for nothing that has a name: for time to pass, or for work. */
+static inline bool span_is_nap(const struct span *span)
+{
+	return span_is_sleep(span, SLEEP_TIMER) ||
+	       (span_is_sleep(span, SLEEP_FUTEX) && !span->sleep.reason.subject);
 }
 
 static inline bool sleep_is_stop(enum sleep_kind kind)

@@ -142,10 +142,14 @@ static void switched_out(struct tracks *tracks, int64_t time, const struct event
 	finish_run(vec_last(&track->spans), out->cpu, &out->counters);
 	vec_last(&track->spans)->pinned |= out->stage != track->stage;
 	track->stage = out->stage;
-	if (out->sleep.kind == SLEEP_NONE)
-		track_change_state(track, time, SPAN_RUNNABLE)->wait.queued_on = out->cpu;
-	else
-		set_reason(tracks, track_change_state(track, time, SPAN_ASLEEP), &out->sleep);
+	if (out->sleep.kind != SLEEP_NONE)
+		return set_reason(tracks, track_change_state(track, time, SPAN_ASLEEP),
+				  &out->sleep);
+
+	struct span *wait = track_change_state(track, time, SPAN_RUNNABLE);
+
+	wait->wait.queued_on = out->cpu;
+	wait->wait.yielded = out->yielded;
 }
 
 /* A thread that was moved while it waited did most of that behind others than its new CPU's. */
@@ -154,6 +158,7 @@ static void place_wait(struct track *track, int64_t time, const struct event_swi
 	struct span *wait = vec_last(&track->spans);
 	int64_t moved = time - in->queued_ns;
 
+	wait->wait.place = *in;
 	if (!in->queued_ns || moved < wait->begin + BRIEF_RUN_NS) {
 		if (wait->wait.queued_on < 0 || in->queued_ns)
 			wait->wait.queued_on = in->cpu;
@@ -167,6 +172,7 @@ static void place_wait(struct track *track, int64_t time, const struct event_swi
 			in->cpu / 64 * 64 +
 			__builtin_ctzll(in->allowed & ~(UINT64_C(1) << (in->cpu & 63)));
 	wait = track_change_state(track, moved, SPAN_RUNNABLE);
+	wait->wait = wait[-1].wait;
 	wait->wait.place = *in;
 	wait->wait.queued_on = in->cpu;
 }
@@ -185,7 +191,6 @@ static void switched_in(struct tracks *tracks, int64_t time, const struct event_
 	/* With no wake-up in between, it was woken before it had left. */
 	if (last->state != SPAN_RUNNABLE)
 		span_set_state(last, SPAN_RUNNABLE);
-	last->wait.place = *in;
 	place_wait(track, time, in);
 	start_run(track, time, in);
 	/* As after a preemption on the way to sleep: the next `ran_ns` will include this wait. */
@@ -242,7 +247,21 @@ static void woken(struct tracks *tracks, int64_t time, const struct event_wake *
 			*vec_push(&tracks->handoffs) =
 				(struct handoff){time, wake->waker_tid, lock};
 	}
-	track_change_state(track, time, SPAN_RUNNABLE);
+
+	bool timed_out = span_is_nap(last) && !wake->waker_tid;
+
+	track_change_state(track, time, SPAN_RUNNABLE)->wait.timed_out = timed_out;
+}
+
+/* Another CPU's clock may be a tick behind, so `queued_ns` counts only where it plainly moved. */
+static void look_at_wait(struct track *track, int64_t time, const struct event_switch_in *place)
+{
+	struct span *wait = vec_last(&track->spans);
+
+	if (wait->wait.queued_on >= 0 && wait->wait.queued_on != place->cpu)
+		return place_wait(track, time, place);
+	wait->wait.place = *place;
+	wait->wait.queued_on = place->cpu;
 }
 
 /* A look races with the thread's own events, so it adds to them and never overrules them. */
@@ -260,12 +279,10 @@ static void looked_at(struct tracks *tracks, int64_t time, const struct event_st
 		return;
 	if (state == SPAN_RUNNING) {
 		finish_run(last, status->place.cpu, &status->place.counters);
-
+		last->run.idle_from = status->idle_since_ns;
 		start_run(track, time, &status->place);
 	} else if (state == SPAN_RUNNABLE) {
-		last->wait.place = status->place;
-		if (last->wait.queued_on < 0)
-			last->wait.queued_on = status->place.cpu;
+		look_at_wait(track, time, &status->place);
 	} else if (last->inferred || sleep_is_stop(status->sleep.kind)) {
 		set_reason(tracks, last, &status->sleep);
 	}

@@ -45,22 +45,45 @@ static void set_times(struct episode *result, const struct open_episode *episode
 		result->leave_ns = stamps->end_ns - left;
 }
 
-/* A thread is safe a few instructions after `block`, and can be preempted just there. */
+/*
+ * A thread is safe only some way into `block`, and the return from the probe is a likely place to
+ * lose its CPU. Once safe it only goes to sleep until the release. So if it had a further run
+ * before the VM thread counted it, it needed that run. Of several, the first that the checks allow
+ * is taken.
+ */
 static int64_t arrival_by_poll(const struct evidence *evidence, const struct party *party,
 			       int64_t synced)
 {
-	/* It was safe already, in native code, and stopped on its way back. */
-	if (party->blocked > synced || (party->noticed && party->blocked > party->noticed))
-		return 0;
-	if (evidence->jvm->stops_by_lock || party->last_awaited <= party->blocked)
-		return party->blocked;
-
+	int64_t noticed = MIN(party->noticed ?: synced, synced), arrived = party->blocked;
 	const struct span *span =
-		track_span_at(tracks_find(evidence->tracks, party->tid), party->last_awaited);
+		track_span_at(tracks_find(evidence->tracks, party->tid), party->blocked);
 
-	if (!span || span->state != SPAN_RUNNABLE)
-		return party->blocked;
-	return span->end <= synced ? span->end : party->last_awaited;
+	/* It was safe already, in native code, and stopped on its way back. */
+	if (party->blocked > noticed)
+		return 0;
+	if (evidence->jvm->stops_by_lock || !span || !party->awaited)
+		return arrived;
+	while (span->end < noticed &&
+	       (arrived == party->blocked || span->end < party->last_awaited ||
+		span->state != SPAN_RUNNING)) {
+		span++;
+		if (span->state == SPAN_RUNNING && span[-1].state != SPAN_RUNNING)
+			arrived = span->begin;
+	}
+	if (noticed == ONGOING && span->state == SPAN_RUNNABLE && party->last_awaited > span->begin)
+		return ONGOING;
+	return arrived;
+}
+
+/*
+ * From JDK 17 a check lists exactly the threads that the VM thread goes to sleep for. One that is
+ * not in the first had stopped before the VM thread got round to it.
+ */
+static bool was_never_awaited(const struct evidence *evidence, const struct open_episode *episode,
+			      const struct party *party)
+{
+	return !evidence->jvm->stops_by_lock && !party->last_awaited && party->noticed &&
+	       party->noticed == episode->first_check;
 }
 
 const struct kind_rules safepoint_rules = {
@@ -68,5 +91,5 @@ const struct kind_rules safepoint_rules = {
 	.is_polled_by = is_polled_by,
 	.stage_at = stage_at,
 	.set_times = set_times,
-	.path = {.arrival_by_poll = arrival_by_poll},
+	.path = {.arrival_by_poll = arrival_by_poll, .was_never_awaited = was_never_awaited},
 };

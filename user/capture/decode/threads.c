@@ -59,7 +59,7 @@ void decode_switch_out(struct record_decoder *decoder, const struct record_switc
 		return;
 	EMIT(decoder, head->time, EVENT_SWITCH_OUT, switch_out, tid, head->cpu, record->stage,
 	     sleeps_explain(decoder, tid, &record->wait), to_counters(&record->counters),
-	     (int64_t)record->ran > 0 ? (int64_t)record->ran : NS_UNKNOWN);
+	     (int64_t)record->ran > 0 ? (int64_t)record->ran : NS_UNKNOWN, record->yielded);
 	if (is_dead)
 		thread_names_exited(decoder, tid, (int64_t)head->time);
 }
@@ -96,7 +96,7 @@ void decode_status(struct record_decoder *decoder, const struct record_status *r
 	thread_names_see(decoder, head, &record->who, 0);
 	EMIT(decoder, head->time, EVENT_STATUS, status,
 	     to_place(head, &record->place, &record->counters), record->on_cpu,
-	     sleeps_explain(decoder, (pid_t)head->tid, &record->wait));
+	     sleeps_explain(decoder, (pid_t)head->tid, &record->wait), (int64_t)record->idle_since);
 }
 
 void decode_throttle(struct record_decoder *decoder, const struct record_throttle *record)

@@ -28,6 +28,7 @@ struct raw_hook {
 static const struct raw_hook scheduler_hooks[] = {
 	{"on_switch", NULL},
 	{"on_waking", NULL},
+	{"on_migrate", NULL},
 	{"on_signal", "signal_generate"},
 	{"on_timer", "hrtimer_expire_entry"},
 };
