@@ -67,13 +67,13 @@ groups:
           description: whystw's log on {{ $labels.instance }} has its cost and its cure.
 
       - alert: WhystwCannotTrace
-        expr: whystw_jvm_traced == 0
+        expr: whystw_jvm_untraceable == 1
         for: 15m
         labels:
           severity: info
         annotations:
-          summary: "{{ $labels.main }} (pid {{ $labels.pid }}) is not traced."
-          description: "`whystw list` on {{ $labels.instance }} says why."
+          summary: "{{ $labels.main }} (pid {{ $labels.pid }}) is not traced: {{ $labels.reason }}."
+          description: "whystw's log on {{ $labels.instance }} says what to change."
 
       - alert: WhystwLosingData
         expr: >-

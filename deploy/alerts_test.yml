@@ -31,8 +31,8 @@ tests:
       - {series: 'whystw_safepoint_duration_seconds_sum{instance="calm"}', values: 0+3x20}
       - {series: 'whystw_handshake_recent_max_delay_seconds{instance="a"}', values: 0.1 0.1 0.7}
       - {series: 'whystw_finding_age_seconds{instance="a"}', values: _ _ 10+60x18}
-      - {series: 'whystw_jvm_traced{instance="a"}', values: 0+0x20}
-      - {series: 'whystw_jvm_traced{instance="calm"}', values: 1+0x20}
+      - {series: 'whystw_jvm_untraceable{instance="a",reason="probes"}', values: 1+0x20}
+      - {series: 'whystw_jvm_untraceable{instance="calm",reason="descriptors"}', values: 1+0x5 stale}
       - {series: 'whystw_lost_events_total{instance="a"}', values: 0 0 9}
       - {series: 'whystw_dropped_lines_total{instance="a"}', values: 0 0 4}
     promql_expr_test:

@@ -36,7 +36,7 @@ spec:
           ports:
             - {name: metrics, containerPort: 9747}
           readinessProbe:
-            httpGet: {path: /, port: metrics}
+            httpGet: {path: /ready, port: metrics}
           # No CPU limit: a throttled tracer loses events just when the node is in trouble.
           resources:
             requests: {cpu: 20m, memory: 64Mi}

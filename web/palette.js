@@ -43,6 +43,10 @@ const LOOKS = {
         marker: "M-5-1.6h3.4V-5h3.2v3.4H5v3.2H1.6V5h-3.2V1.6H-5z",
         meaning: "blocked on a file, pipe or socket",
     },
+    "probe": {
+        colour: "#8f4fb5", ink: "#fff", marker: "M-2-5h4v10h-4z", hatch: "M2 0v8M6 0v8",
+        meaning: "held up by tracing itself, inside a probe",
+    },
     "lock": {
         colour: "#cdbd1c", ink: "#000", marker: "M5 0L-4 5V-5z", hatch: "M0 4h8M4 0v8",
         meaning: "asleep on a JVM or kernel lock",

@@ -2,15 +2,23 @@
 import contextlib
 import os
 import pathlib
+import platform
 import shutil
+import subprocess
 
 import pytest
 
-from harness import Jvm, MS, Tracer, of_type
+from harness import Jvm, MS, Tracer
 from harness.checks import check_equals_log
+from harness.server import Server
 from test_containers import after, bound, server_directory
+from test_health import check_unready, readiness
 
 SMALL = ["-Xmx16m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+
+
+def has_probe_locks():
+    return tuple(map(int, platform.release().split(".")[:2])) < (6, 12)
 
 
 def probes_of(tracer):
@@ -87,12 +95,27 @@ def test_jvms_that_come_and_go_hold_up_no_other(figure):
 @pytest.mark.matrix
 def test_the_delay_of_attaching_is_never_called_the_jvms(figure):
     """A second tracer comes and goes, as the first does for a JVM's children."""
+    tries = 12 if has_probe_locks() else 2
     with Jvm("Spinners", flags=SMALL, pause=1, seconds=900) as jvm, \
             Tracer("trace", "--json", "-p", jvm.pid) as tracer:
-        for _ in range(3):
+        for _ in range(tries):
             with Tracer("stat", "-p", jvm.pid) as second:
                 second.stop()
-        safepoints = of_type(tracer.stop().records(), "safepoint")
+            if waits(tracer.safepoints(), "probe") or waits(tracer.safepoints(), "lock"):
+                break
+        safepoints = tracer.stop().safepoints()
     figure(f"waits in ms: probe {sorted(round(ns / MS) for ns in waits(safepoints, 'probe'))}, "
            f"lock {sorted(round(ns / MS) for ns in waits(safepoints, 'lock'))}")
     assert not waits(safepoints, "lock")
+    assert waits(safepoints, "probe") or not has_probe_locks()
+
+
+@pytest.mark.matrix
+def test_ready_only_where_the_capabilities_of_the_deployments_are_enough():
+    shipped = "-all,+bpf,+perfmon,+sys_ptrace,+dac_read_search,+checkpoint_restore,+sys_resource"
+    prefix = ["setpriv", "--bounding-set", shipped]
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    if has_probe_locks():
+        return check_unready(prefix, "CAP_SYS_ADMIN")
+    with Server("--all", prefix=prefix) as server:
+        assert readiness(server)[0] == 200

@@ -1,7 +1,7 @@
 """usage: forbid.py CALL HOW COMMAND...
 
-Runs the command under a seccomp filter. CALL is a system call, or `loading` for only those bpf()
-commands that SELinux checks. HOW is an errno's name, or `kill`.
+Runs the command under a seccomp filter. CALL is a system call, or some commands of bpf():
+`loading`, which are those that SELinux checks, or `linking`. HOW is an errno's name, or `kill`.
 """
 import ctypes
 import errno
@@ -15,7 +15,7 @@ NUMBERS = {"x86_64": {"bpf": 321, "perf_event_open": 298, "pidfd_open": 434},
 LOAD, IF_EQUAL, RETURN = 0x20, 0x15, 0x06
 NUMBER, FIRST_ARGUMENT = 0, 16
 ALLOW, KILL, FAIL = 0x7fff0000, 0x80000000, 0x50000
-BPF_MAP_CREATE, BPF_PROG_LOAD = 0, 5
+BPF_COMMANDS = {"loading": (0, 5), "linking": (28, 28)}  # MAP_CREATE, PROG_LOAD; LINK_CREATE
 PR_SET_SECCOMP, SECCOMP_MODE_FILTER = 22, 2
 
 
@@ -25,9 +25,10 @@ def forbidding(call, how):
 
 
 def main(call, how, *command):
-    if call == "loading":
+    if call in BPF_COMMANDS:
+        one, other = BPF_COMMANDS[call]
         tests = [(IF_EQUAL, 0, 4, NUMBERS["bpf"]), (LOAD, 0, 0, FIRST_ARGUMENT),
-                 (IF_EQUAL, 1, 0, BPF_MAP_CREATE), (IF_EQUAL, 0, 1, BPF_PROG_LOAD)]
+                 (IF_EQUAL, 1, 0, one), (IF_EQUAL, 0, 1, other)]
     else:
         tests = [(IF_EQUAL, 0, 1, NUMBERS[call])]
     refusal = KILL if how == "kill" else FAIL | getattr(errno, how)

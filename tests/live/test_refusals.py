@@ -46,6 +46,12 @@ def test_a_security_module(jvm):
     check_all_commands_say(jvm, forbidding("loading", "EACCES"), "SELinux")
 
 
+def test_probes_that_are_forbidden_where_programs_load(jvm):
+    """With no multi-uprobe links, as before Linux 6.10, probes take perf_event_open()."""
+    prefix = [*forbidding("linking", "EINVAL"), *forbidding("perf_event_open", "kill"), *NOT_ADMIN]
+    check_all_commands_say(jvm, prefix, "seccomp .* perf_event_open")
+
+
 def test_check_tries_a_probe_and_tells_limits_from_failures():
     checked = whystw("check", prefix=["setpriv", "--bounding-set", "-sys_ptrace"])
     assert checked.returncode == 0 and "whystw can trace here" in checked.stdout

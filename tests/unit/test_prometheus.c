@@ -91,14 +91,14 @@ TEST(open_safepoint_ages_until_it_ends)
 
 TEST(series_go_once_they_have_been_scraped)
 {
-	prometheus_jvm_gone(view, &sample_jvm);
+	prometheus_jvm_gone(view, sample_jvm.id);
 	assert_non_null(strstr(scrape_at(PROMETHEUS_LONGEST_STAY_NS - 2), JVM));
 	assert_null(strstr(scrape_at(PROMETHEUS_LONGEST_STAY_NS - 1), JVM));
 }
 
 TEST(series_stay_for_a_second_scraper)
 {
-	prometheus_jvm_gone(view, &sample_jvm);
+	prometheus_jvm_gone(view, sample_jvm.id);
 	scrape_at(1);
 	assert_non_null(strstr(scrape_at(PROMETHEUS_SHORTEST_STAY_NS - 1), JVM));
 	assert_null(strstr(scrape_at(PROMETHEUS_SHORTEST_STAY_NS), JVM));
@@ -111,7 +111,7 @@ TEST(series_of_files_stay_and_make_up_no_pid)
 	prometheus_free(view);
 	view = prometheus_new(true);
 	prometheus_jvm(view, &logged);
-	prometheus_jvm_gone(view, &logged);
+	prometheus_jvm_gone(view, logged.id);
 	assert_contains(scrape_at(2 * PROMETHEUS_LONGEST_STAY_NS), "whystw_jvm_info{pid=\"\"} 1\n");
 }
 
@@ -120,7 +120,7 @@ TEST(a_reused_pid_makes_no_second_series)
 	struct jvm_info again = sample_jvm;
 
 	again.id = 2;
-	prometheus_jvm_gone(view, &sample_jvm);
+	prometheus_jvm_gone(view, sample_jvm.id);
 	prometheus_jvm(view, &again);
 	assert_int_equal(count_occurrences(scrape_at(1000 * NS_PER_S), "whystw_jvm_info{"), 1);
 }
@@ -135,7 +135,7 @@ TEST(label_sets_are_bounded)
 		safepoint->operation = arena_printf(&arena, "Op%d", i);
 		prometheus_episode(view, safepoint);
 		prometheus_jvm(view, &jvm);
-		prometheus_jvm_gone(view, &jvm);
+		prometheus_jvm_gone(view, jvm.id);
 	}
 	scrape_at(0);
 	assert_int_equal(count_occurrences(page.data, "whystw_jvm_info{"),

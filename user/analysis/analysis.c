@@ -89,7 +89,8 @@ static void start(struct analysis *analysis, const struct event *event)
 	analysis->traced.explainer.cpus = event->start.cpus;
 	analysis->start_ns = analysis->traced.explainer.start_ns = event->time_ns;
 	sink_call(analysis->view, start,
-		  &(struct trace_start){event->start.wall_ns, event->start.live});
+		  &(struct trace_start){event->start.wall_ns, event->start.live,
+					event->start.obstacle});
 }
 
 static void add_jvm(struct analysis *analysis, const struct event *event)
@@ -238,6 +239,10 @@ static void on_event(struct event_sink *input, const struct event *event)
 		return tick(analysis, event);
 	case EVENT_LOSS:
 		return count_loss(analysis, event);
+	case EVENT_UNTRACED:
+		return sink_call(analysis->view, untraced, &event->info);
+	case EVENT_UNTRACED_GONE:
+		return sink_call(analysis->view, untraced_gone, event->jvm);
 	case EVENT_NOTE:
 		return summarizer_note(&analysis->summarizer, event->note.text);
 	case EVENT_CPU_USE:

@@ -65,6 +65,11 @@ static const char *name_lock(struct record_decoder *decoder, uint64_t futex)
 	return jvm_lock_name(target_of(decoder)->jvm, futex);
 }
 
+static bool is_breakpoint(struct record_decoder *decoder, uint64_t pc)
+{
+	return jvm_is_at_breakpoint(target_of(decoder)->jvm, pc);
+}
+
 static size_t unwind(struct record_decoder *decoder, const struct record_sample *sample,
 		     struct frame *frames, size_t capacity)
 {
@@ -198,6 +203,7 @@ static const char *name_frozen_cgroup(struct record_decoder *decoder, pid_t tid)
 static const struct lookups live_lookups = {
 	.operation = name_operation,
 	.lock = name_lock,
+	.is_breakpoint = is_breakpoint,
 	.stack = unwind,
 	.java_thread = find_java_thread,
 	.java_name = name_java_thread,

@@ -232,6 +232,21 @@ size_t jvm_exit_offsets(struct jvm *jvm, const char *mangled, uint64_t *offsets,
 				    offsets, capacity);
 }
 
+/* On x86-64 a breakpoint is one byte, and `pc` is past it until the kernel sets it back. */
+bool jvm_is_at_breakpoint(struct jvm *jvm, uint64_t pc)
+{
+	if (!jvm->library || !elf_file_code_offset(&jvm->library->elf, pc - jvm->bias))
+		return false;
+
+	bool is_x86 = jvm->library->elf.machine == EM_X86_64;
+	uint64_t start = is_x86 ? pc - 1 : pc;
+	size_t size = is_x86 ? 2 : 4;
+	uint32_t in_file = 0, in_memory = 0;
+
+	return elf_file_read(&jvm->library->elf, start - jvm->bias, &in_file, size) == size &&
+	       memory_read(jvm->memory, start, &in_memory, size) && in_file != in_memory;
+}
+
 int jvm_field_offset(struct jvm *jvm, const char *type, const char *field)
 {
 	char *name = xasprintf("%s::%s", type, field);

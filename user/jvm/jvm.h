@@ -55,6 +55,8 @@ uint64_t jvm_probe_offset(struct jvm *jvm, const char *mangled);
  * every call passes exactly one. Returns how many, or 0 if they are not all certain or do not fit.
  */
 size_t jvm_exit_offsets(struct jvm *jvm, const char *mangled, uint64_t *offsets, size_t capacity);
+/* Whether a thread that trapped with this `pc` has hit a probe in libjvm.so, whoever's it is. */
+bool jvm_is_at_breakpoint(struct jvm *jvm, uint64_t pc);
 /* A field's offset from vmStructs, or -ENOENT; on an `early` jvm, try again after jvm_refresh(). */
 int jvm_field_offset(struct jvm *jvm, const char *type, const char *field);
 

@@ -11,6 +11,7 @@ const struct problem_info problems[PROBLEM_COUNT] = {
 	[PROBLEM_PAGE_FAULTS] = {"page-faults", "Page faults"},
 	[PROBLEM_BLOCKED_IO] = {"blocked-io", "Blocked I/O"},
 	[PROBLEM_STOLEN] = {"stolen", "Stolen CPU time"},
+	[PROBLEM_TRACER] = {"tracer", "Held up by tracing itself"},
 	[PROBLEM_CONTENTION] = {"contention", "A contended lock"},
 	[PROBLEM_HEAP_FULL] = {"heap-full", "The heap is full"},
 	[PROBLEM_ALLOCATION_RATE] = {"allocation-rate", "It allocates too fast for its collector"},

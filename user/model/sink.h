@@ -10,6 +10,7 @@
 struct trace_start {
 	int64_t wall_ns; /* since the epoch; NS_UNKNOWN from a log without dates */
 	bool live;
+	const char *obstacle; /* why nothing can be traced; NULL if it can */
 };
 
 /* A finding's share of the time that episodes of one operation have lost. */
@@ -38,6 +39,9 @@ struct sink {
 	void (*start)(struct sink *sink, const struct trace_start *start);
 	void (*jvm)(struct sink *sink, const struct jvm_info *jvm);
 	void (*jvm_gone)(struct sink *sink, const struct jvm_summary *jvm);
+	/* One that cannot be traced. Its info lasts only for the call, and ends as just an id. */
+	void (*untraced)(struct sink *sink, const struct jvm_info *jvm);
+	void (*untraced_gone)(struct sink *sink, uint32_t id);
 	/*
 	 * Of any kind. One that stays open is reported with `open_ns` at attach or after a
 	 * second, again at twice the age, and once more, without it, when it has ended.

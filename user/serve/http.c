@@ -102,6 +102,18 @@ static void on_metrics(struct evhttp_request *request, void *argument)
 	reply(request, HTTP_OK, "text/plain; version=0.0.4; charset=utf-8");
 }
 
+static void on_ready(struct evhttp_request *request, void *argument)
+{
+	const struct http_server *server = argument;
+	struct text why_not = {0};
+	bool is_ready = prometheus_is_ready(server->metrics, &why_not);
+
+	evbuffer_add_printf(evhttp_request_get_output_buffer(request), "%s\n",
+			    is_ready ? "ready" : text_str(&why_not));
+	reply(request, is_ready ? HTTP_OK : HTTP_SERVUNAVAIL, "text/plain; charset=utf-8");
+	text_free(&why_not);
+}
+
 static void on_other_path(struct evhttp_request *request, void *argument UNUSED)
 {
 	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
@@ -229,6 +241,7 @@ static int set_up(struct http_server *server)
 	server->admit = event_new(server->base, -1, 0, admit_clients, server);
 	if (!server->http || !server->stop || !server->sweep || !server->admit ||
 	    event_add(server->stop, NULL) != 0 ||
+	    evhttp_set_cb(server->http, "/ready", on_ready, server) != 0 ||
 	    evhttp_set_cb(server->http, "/metrics", on_metrics, server) != 0)
 		return diag_fail(ENOMEM, "cannot start the HTTP server: out of memory");
 	evhttp_set_gencb(server->http, on_other_path, NULL);

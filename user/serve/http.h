@@ -1,4 +1,4 @@
-/* Serves /metrics from a thread of its own, so that no client can hold up tracing. */
+/* Serves /metrics and /ready from a thread of its own, so that no client can hold up tracing. */
 #pragma once
 
 #include "serve/address.h"

@@ -23,6 +23,7 @@ static void on_start(struct sink *sink, const struct trace_start *start)
 	struct serve_view *view = view_of(sink);
 	struct printer *printer = &view->lines.printer;
 
+	prometheus_start(view->metrics, start->obstacle);
 	view->outbox = outbox_open(fileno(view->out));
 	printer->out = fopencookie(view, "w", (cookie_io_functions_t){.write = send_lines});
 	if (!view->outbox || !printer->out)
@@ -41,9 +42,19 @@ static void on_jvm(struct sink *sink, const struct jvm_info *jvm)
 
 static void on_jvm_gone(struct sink *sink, const struct jvm_summary *jvm)
 {
-	prometheus_jvm_gone(view_of(sink)->metrics, jvm->info);
+	prometheus_jvm_gone(view_of(sink)->metrics, jvm->info->id);
 	if (jvm->diagnosis.state != HEALTH_GOOD)
 		sink_call(&view_of(sink)->lines.printer.sink, jvm_gone, jvm);
+}
+
+static void on_untraced(struct sink *sink, const struct jvm_info *jvm)
+{
+	prometheus_jvm(view_of(sink)->metrics, jvm);
+}
+
+static void on_untraced_gone(struct sink *sink, uint32_t id)
+{
+	prometheus_jvm_gone(view_of(sink)->metrics, id);
 }
 
 static void on_episode(struct sink *sink, const struct episode *episode)
@@ -100,6 +111,8 @@ void serve_view_init(struct serve_view *view, struct prometheus *metrics, bool j
 			 .start = on_start,
 			 .jvm = on_jvm,
 			 .jvm_gone = on_jvm_gone,
+			 .untraced = on_untraced,
+			 .untraced_gone = on_untraced_gone,
 			 .episode = on_episode,
 			 .finding = on_finding,
 			 .tick = on_tick,

@@ -15,6 +15,8 @@ struct lookups {
 	/* NULL: not known. So for each one that gives a text. */
 	const char *(*operation)(struct record_decoder *, struct operation operation);
 	const char *(*lock)(struct record_decoder *, uint64_t futex);
+	/* Whether a thread that trapped here is inside a probe. */
+	bool (*is_breakpoint)(struct record_decoder *, uint64_t pc);
 	size_t (*stack)(struct record_decoder *, const struct record_sample *sample,
 			struct frame *frames, size_t capacity);
 

@@ -205,7 +205,10 @@ static struct sleep_reason explain_with_file(struct record_decoder *decoder, pid
 	struct record_file *file = table_remove(&decoder->pending_files, tid);
 	struct sleep_reason reason = {.kind = classify(wait, file)};
 
-	if (file && reason.kind == SLEEP_KERNEL_LOCK && does_io(wait->syscall)) {
+	if (reason.kind == SLEEP_KERNEL_LOCK && wait->syscall < 0 &&
+	    decoder->lookups->is_breakpoint(decoder, wait->argument)) {
+		reason.kind = SLEEP_PROBE;
+	} else if (file && reason.kind == SLEEP_KERNEL_LOCK && does_io(wait->syscall)) {
 		reason.role = strstr(file->name, "java_heap") ? ROLE_HEAP_FILE : ROLE_NONE;
 		reason.subject = name_file(decoder, file, wait->argument)->path;
 	} else if (file && (reason.kind == SLEEP_FILE_FAULT ||

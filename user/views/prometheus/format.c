@@ -197,6 +197,14 @@ static void write_traced(const struct writer *to)
 	end_count(to, to->jvm->traced);
 }
 
+static void write_untraceable(const struct writer *to)
+{
+	if (!to->jvm->reason_label || to->jvm->exited)
+		return;
+	begin_sample(to, "", to->jvm->reason_label, NULL);
+	end_count(to, 1);
+}
+
 static void write_finding_count(const struct writer *to)
 {
 	vec_each(finding, &to->jvm->findings) {
@@ -238,6 +246,7 @@ struct family {
 static const struct family jvm_families[] = {
 	{"whystw_jvm_info", "gauge", write_info, "The JVM's version and cgroup."},
 	{"whystw_jvm_traced", "gauge", write_traced, "1 if the JVM can be traced, 0 if not."},
+	{"whystw_jvm_untraceable", "gauge", write_untraceable, "Why a JVM cannot be traced."},
 	{"whystw_findings_total", "counter", write_finding_count, "Findings by kind."},
 	{"whystw_finding_age_seconds", "gauge", write_finding_age,
 	 "Time since the last finding of a kind."},
@@ -309,6 +318,8 @@ void metrics_format(const struct metrics *metrics, struct text *out)
 {
 	write_heading(out, "whystw_build_info", "gauge", "The version of whystw.");
 	text_add(out, "whystw_build_info{version=\"" WHYSTW_VERSION "\"} 1\n");
+	write_heading(out, "whystw_ready", "gauge", "1 once it has started and can trace, else 0.");
+	text_addf(out, "whystw_ready %d\n", metrics->is_ready);
 	write_own_counter(out, "whystw_lost_events_total",
 			  "Events that the kernel dropped because the tracer fell behind.",
 			  metrics->lost_events);

@@ -10,6 +10,7 @@ struct prometheus {
 	struct metrics metrics;
 	struct table running; /* by the JVM's id */
 	bool from_files;
+	char *obstacle;
 };
 
 static void free_series(struct jvm_series *series)
@@ -24,6 +25,7 @@ static void free_series(struct jvm_series *series)
 	vec_free(&series->findings);
 	free(series->labels);
 	free(series->info_labels);
+	free(series->reason_label);
 	free(series);
 }
 
@@ -71,6 +73,26 @@ static void mark_exited(struct prometheus *view, uint32_t id)
 		series->by_kind[kind].is_open = false;
 }
 
+void prometheus_start(struct prometheus *view, const char *obstacle)
+{
+	pthread_mutex_lock(&view->lock);
+	view->obstacle = xstrdup(obstacle);
+	view->metrics.is_ready = !obstacle;
+	pthread_mutex_unlock(&view->lock);
+}
+
+bool prometheus_is_ready(struct prometheus *view, struct text *why_not)
+{
+	pthread_mutex_lock(&view->lock);
+
+	bool is_ready = view->metrics.is_ready;
+
+	if (!is_ready)
+		text_add_printable(why_not, view->obstacle ?: "starting");
+	pthread_mutex_unlock(&view->lock);
+	return is_ready;
+}
+
 void prometheus_jvm(struct prometheus *view, const struct jvm_info *jvm)
 {
 	struct jvm_series *series;
@@ -85,6 +107,8 @@ void prometheus_jvm(struct prometheus *view, const struct jvm_info *jvm)
 	metrics_add_label(&info, "cgroup", jvm->cgroup);
 	free(series->info_labels);
 	series->info_labels = info.data;
+	free(series->reason_label);
+	series->reason_label = make_label("reason", jvm->obstacle);
 	series->id = jvm->id;
 	series->traced = jvm->traceable;
 	series->exited = false;
@@ -92,10 +116,10 @@ void prometheus_jvm(struct prometheus *view, const struct jvm_info *jvm)
 	pthread_mutex_unlock(&view->lock);
 }
 
-void prometheus_jvm_gone(struct prometheus *view, const struct jvm_info *jvm)
+void prometheus_jvm_gone(struct prometheus *view, uint32_t id)
 {
 	pthread_mutex_lock(&view->lock);
-	mark_exited(view, jvm->id);
+	mark_exited(view, id);
 	pthread_mutex_unlock(&view->lock);
 }
 
@@ -304,5 +328,6 @@ void prometheus_free(struct prometheus *view)
 	vec_free(&view->metrics.jvms);
 	table_free(&view->running, NULL);
 	pthread_mutex_destroy(&view->lock);
+	free(view->obstacle);
 	free(view);
 }

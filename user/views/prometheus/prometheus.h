@@ -16,8 +16,13 @@
 
 /* The series of files stay for good, as nothing will take their place. */
 struct prometheus *prometheus_new(bool from_files);
+/* `obstacle` is why nothing can be traced, or NULL. */
+void prometheus_start(struct prometheus *view, const char *obstacle);
+/* Until it has started with no obstacle, appends the reason and returns false. */
+bool prometheus_is_ready(struct prometheus *view, struct text *why_not);
+/* Traceable or not. */
 void prometheus_jvm(struct prometheus *view, const struct jvm_info *jvm);
-void prometheus_jvm_gone(struct prometheus *view, const struct jvm_info *jvm);
+void prometheus_jvm_gone(struct prometheus *view, uint32_t id);
 void prometheus_episode(struct prometheus *view, const struct episode *episode);
 void prometheus_finding(struct prometheus *view, const struct finding *finding);
 void prometheus_tick(struct prometheus *view, int64_t now_ns, const struct summary *so_far,

@@ -50,6 +50,7 @@ struct finding_series {
 
 struct jvm_series {
 	char *labels, *info_labels;
+	char *reason_label; /* why it is not traced */
 	uint32_t id;
 	bool traced, exited, scraped_since_exit;
 	int64_t exit_ns;
@@ -59,6 +60,7 @@ struct jvm_series {
 
 struct metrics {
 	VEC(struct jvm_series *) jvms;
+	bool is_ready;
 	int64_t now_ns, lost_events, damaged_lines, dropped_lines;
 };
 
