@@ -331,12 +331,21 @@ def test_a_thread_that_closes_shared_arenas_in_a_loop(jdk, figure):
     figure(f"{finding['requested']} of 3000 traced to their requester")
 
 
+@WITH_MATRIX
 def test_zgcs_own_operations_are_nobodys_request():
     with Jvm("Spinners", "21", [COLLECTORS["Z"], "-Xmx64m"], workers=0, parked=200, request="gc",
              pause=0) as jvm, stat(jvm, "safepoint-storm") as found:
         time.sleep(1.5)
     (finding,) = found
     assert "Find what asks" not in finding["advice"] and "System.gc()" in finding["advice"]
+
+
+@pytest.mark.parametrize("live", cases([170], [0]))
+def test_zgc_is_advised_only_for_a_heap_with_room(live):
+    flags = [COLLECTORS["G1"], "-Xms200m", "-Xmx200m", "-XX:MetaspaceSize=1g"]
+    with dying_loaders("21", flags, loaders=5000, live=live) as jvm:
+        (finding,) = run_to_end(jvm, "class-unloading")
+    assert ("UseZGC" in finding["advice"]) == (not live)
 
 
 def test_an_occasional_dump_is_quiet():

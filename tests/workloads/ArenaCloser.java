@@ -17,10 +17,11 @@ public final class ArenaCloser {
         Workload.startParked(workload.number("parked", 20));
         Workload.start("index-closer", () -> {
             System.in.read();
+            long begin = System.nanoTime();
             for (int left = workload.number("arenas", 20_000); left > 0; left--) {
                 ((AutoCloseable) open.invoke(null)).close();
             }
-            System.out.println("done");
+            System.out.println("done " + (System.nanoTime() - begin));
         });
         workload.run();
     }

@@ -1,13 +1,32 @@
 import java.lang.instrument.Instrumentation;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 
-/** Keeps a good many library methods hot. It is also an agent, which retransforms many. */
+/**
+ * Keeps a good many library methods hot. It is also an agent, which retransforms many.
+ * copies=0 adds that many compiled methods, as a large service has.
+ * With record=true it starts a JFR recording once a line comes on stdin, and prints "done NANOS":
+ * the longest that a thread which wakes every millisecond was held up meanwhile.
+ */
 public final class WarmService {
     private static final Pattern SEPARATOR = Pattern.compile("[;,]\\s*");
+
+    private static final List<Runnable> COPIES = new ArrayList<>();
+
+    public static final class Copy implements Runnable {
+        private int calls;
+
+        @Override
+        public void run() {
+            calls++;
+        }
+    }
 
     public static void agentmain(String options, Instrumentation instrumentation) throws Exception {
         Class<?>[] loaded = instrumentation.getAllLoadedClasses();
@@ -25,6 +44,32 @@ public final class WarmService {
         Workload.sink = prices.values().stream().map(BigDecimal::toString).distinct().count();
     }
 
+    static void compileCopies(int count) throws Exception {
+        byte[] bytes = DyingLoaders.classFile("WarmService$Copy.class");
+        while (COPIES.size() < count) {
+            Class<?> type = new DyingLoaders.Loader().define(bytes);
+            Runnable copy = (Runnable) type.getConstructor().newInstance();
+            for (int i = 0; i < 300; i++) {
+                copy.run();
+            }
+            COPIES.add(copy);
+        }
+    }
+
+    static void record() throws Exception {
+        AtomicLong longest = new AtomicLong();
+        System.in.read();
+        Workload.repeat("ticker", () -> {
+            long begin = System.nanoTime();
+            Thread.sleep(1);
+            longest.accumulateAndGet(System.nanoTime() - begin, Math::max);
+        });
+        Class<?> recording = Class.forName("jdk.jfr.Recording");
+        recording.getMethod("start").invoke(recording.getConstructor().newInstance());
+        Thread.sleep(50);
+        System.out.println("done " + longest.get());
+    }
+
     public static void main(String[] args) throws Exception {
         for (int i = 0; i < 100; i++) {
             serve();
@@ -33,6 +78,11 @@ public final class WarmService {
             serve();
             Thread.sleep(10);
         });
-        new Workload(args).run();
+        Workload workload = new Workload(args);
+        compileCopies(workload.number("copies", 0));
+        if (workload.flag("record")) {
+            Workload.start("recorder", WarmService::record);
+        }
+        workload.run();
     }
 }
