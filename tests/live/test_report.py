@@ -151,6 +151,8 @@ def test_trace_events_have_a_track_for_each_thread(loop, tmp_path):
 def test_folded_stacks_add_up_to_the_delay(loop, tmp_path):
     lines = report(loop.recording, tmp_path / "x.folded").read_text().splitlines()
     stacks = {tuple(stack.split(";")): int(ns) for stack, ns in (s.rsplit(" ", 1) for s in lines)}
+    work = [stacks.pop(stack) for stack in list(stacks) if stack[0] == "work"]
+    assert sum(work) == loop.summary["work_ns"]
     assert sum(stacks.values()) == loop.summary["delay_ns"]
     assert {stack[0] for stack in stacks} <= loop.summary["causes"].keys()
     assert ("running", SHOWN.replace(";", ":"), "Ledger.checksum") in \

@@ -44,7 +44,24 @@ TEST(folded_stacks_add_up_to_the_delay)
 	assert_string_equal(out.text, "backoff 300\n"
 				      "running 20\n"
 				      "running;worker;Ledger.handle;Ledger.checksum 10000000\n"
-				      "runqueue;a:b\\x0a 1;batch-job 9\n");
+				      "runqueue;a:b\\x0a 1;batch-job 9\n"
+				      "work;ThreadDump 300000\n");
+	folded_view_free(view);
+}
+
+TEST(folded_stacks_divide_the_work_among_the_phases)
+{
+	static const struct gc_phase_time phases[] = {{GC_COPY, 600}, {GC_IDLE, 200}};
+	struct collection gc = {.kind = COLLECTION_YOUNG, .phases = phases, .phase_count = 2};
+	struct sink *view = folded_view_new(&out.file);
+	struct episode *young = loop_at(0);
+
+	young->gc = &gc;
+	young->work_ns = 401;
+	view->episode(view, young);
+	capture_end(&out, view, &(struct summary){0});
+	assert_contains(out.text, "\nwork;young GC;copy 301\nwork;young GC;idle 100\n");
+	assert_int_equal(count_occurrences(out.text, "\nwork"), 2);
 	folded_view_free(view);
 }
 
@@ -60,7 +77,8 @@ TEST(a_folded_stack_never_ends_in_a_number)
 		view->episode(view, safepoint);
 	}
 	capture_end(&out, view, &(struct summary){0});
-	assert_string_equal(out.text, "io;Worker 2 of 3rd 9\nio;Worker_1.5 9\nio;tid_101 9\n");
+	assert_string_equal(out.text, "io;Worker 2 of 3rd 9\nio;Worker_1.5 9\nio;tid_101 9\n"
+				      "work;ThreadDump 300000\n");
 	folded_view_free(view);
 }
 
@@ -228,6 +246,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(folded_stacks_add_up_to_the_delay),
+		CASE(folded_stacks_divide_the_work_among_the_phases),
 		CASE(a_folded_stack_never_ends_in_a_number),
 		CASE(hlog_puts_intervals_in_order),
 		CASE(trace_events_never_overlap_or_precede_the_start),

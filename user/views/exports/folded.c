@@ -11,6 +11,7 @@
 
 /* Past this, new stacks count under their cause alone. */
 #define MAX_STACK_BYTES (64 << 20)
+#define WORK_ROOT "work"
 
 struct stack {
 	const char *frames;
@@ -50,22 +51,23 @@ static void tie_last_number(struct text *line)
 }
 
 /* A pause's stack starts with its cause, and that of any other kind with the kind's name. */
-static void begin_stack(struct folded_view *view, const struct episode *episode, enum cause cause)
+static size_t begin_stack(struct folded_view *view, const struct episode *episode, enum cause cause)
 {
 	text_clear(&view->line);
 	if (!kinds[episode->kind].stops_the_world)
 		text_addf(&view->line, "%s;", kinds[episode->kind].name);
 	text_add(&view->line, causes[cause].name);
+	return view->line.length;
 }
 
-static void count_stack(struct folded_view *view, const struct episode *episode, enum cause cause,
-			int64_t ns)
+/* Counts the line that has been built. Its first `root` bytes stand for it if there is no room. */
+static void count_stack(struct folded_view *view, size_t root, int64_t ns)
 {
 	struct stack *stack = table_get(&view->stacks, table_key(view->line.data, 0));
 
 	if (!stack && view->stack_bytes > MAX_STACK_BYTES) {
 		view->merged = true;
-		begin_stack(view, episode, cause);
+		view->line.data[view->line.length = root] = '\0';
 		stack = table_get(&view->stacks, table_key(view->line.data, 0));
 	}
 	if (!stack) {
@@ -105,15 +107,51 @@ static void count_cause(struct folded_view *view, const struct episode *episode,
 
 		if (verdict->work || verdict->step.cause != cause || share <= 0)
 			continue;
-		begin_stack(view, episode, cause);
+
+		size_t root = begin_stack(view, episode, cause);
+
 		add_verdict(view, episode, verdict);
-		count_stack(view, episode, cause, share);
+		count_stack(view, root, share);
 		rest -= share;
 	}
-	if (rest > 0) {
-		begin_stack(view, episode, cause);
-		count_stack(view, episode, cause, rest);
+	if (rest > 0)
+		count_stack(view, begin_stack(view, episode, cause), rest);
+}
+
+static void count_work_in(struct folded_view *view, const struct episode *episode,
+			  const char *phase, int64_t ns)
+{
+	if (ns <= 0)
+		return;
+	text_clear(&view->line);
+	text_add(&view->line, WORK_ROOT);
+	if (episode->gc)
+		text_addf(&view->line, ";%s GC", collection_kind_names[episode->gc->kind]);
+	else if (episode->operation)
+		add_frame(&view->line, episode->operation);
+	if (phase)
+		add_frame(&view->line, phase);
+	tie_last_number(&view->line);
+	count_stack(view, strlen(WORK_ROOT), ns);
+}
+
+/* The phases' times include their waits for a CPU, so they only divide the work. */
+static void count_work(struct folded_view *view, const struct episode *episode)
+{
+	const struct collection *gc = episode->gc ?: &no_collection;
+	int64_t rest = episode->work_ns;
+	double all = 0;
+
+	for (size_t i = 0; i < gc->phase_count; i++)
+		all += (double)gc->phases[i].ns;
+	for (size_t i = gc->phase_count; all > 0 && i-- > 0;) {
+		double share = (double)episode->work_ns * (double)gc->phases[i].ns / all;
+		int64_t ns = i ? MIN((int64_t)share, rest) : rest;
+
+		count_work_in(view, episode, gc_phase_names[gc->phases[i].phase], ns);
+		rest -= ns;
 	}
+	count_work_in(view, episode, NULL, rest);
 }
 
 static void on_episode(struct sink *sink, const struct episode *episode)
@@ -127,6 +165,8 @@ static void on_episode(struct sink *sink, const struct episode *episode)
 		return count_cause(view, episode, CAUSE_UNEXPLAINED, episode->total_ns);
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
 		count_cause(view, episode, cause, episode->cause_ns[cause]);
+	if (kinds[episode->kind].stops_the_world)
+		count_work(view, episode);
 }
 
 static int compare_stacks(const void *a, const void *b)
