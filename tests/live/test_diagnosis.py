@@ -152,10 +152,10 @@ def test_top_and_by_never_change_the_diagnosis():
             tracer.stop()
         choices = [(), ("--top", 1), ("--top", 50), ("--by", "reach"), ("--by", "delay")]
         diagnoses = [diagnosis_of(recording, *choice) for choice in choices]
-        openings = {whystw("stat", *choice, recording).stdout.split("\n\n")[0] for choice in choices}
+        texts = [whystw("stat", *choice, recording).stdout for choice in choices]
         (traced,) = of_type(whystw("trace", "--json", recording).stdout, "diagnosis")
     assert traced["problems"] and all(each == traced for each in diagnoses)
-    assert len(openings) == 1
+    assert len({text.split("\n\n")[0] for text in texts}) == 1
 
 
 def test_several_jvms_get_a_row_each_with_the_worst_first():

@@ -40,6 +40,11 @@ void scene_event(struct scene *scene, int64_t us, struct event event)
 
 void scene_start(struct scene *scene, const struct jvm_info *info)
 {
+	scene_start_with_view(scene, info, &scene->sink);
+}
+
+void scene_start_with_view(struct scene *scene, const struct jvm_info *info, struct sink *view)
+{
 	static const struct jvm_flag flags[] = {{"UseCountedLoopSafepoints", 0},
 						{"LoopStripMiningIter", 0}};
 	static const char *const names[] = {"VM Thread", "requester", "worker", "other",
@@ -55,7 +60,7 @@ void scene_start(struct scene *scene, const struct jvm_info *info)
 			 .episode = on_safepoint,
 			 .end = on_end},
 		.gone.throttled_ns = NS_UNKNOWN};
-	scene->analysis = analysis_new(&scene->sink);
+	scene->analysis = analysis_new(view);
 	scene_event(scene, -1000, (struct event){EVENT_START, .start = {.live = true}});
 	scene_event(scene, -1000, (struct event){EVENT_JVM, .info = info ? *info : usual});
 	for (int i = 0; i < (int)ARRAY_SIZE(names); i++)

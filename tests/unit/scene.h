@@ -1,5 +1,4 @@
-/* Builds the events of a traced JVM by hand, and runs them through the analysis. Times are in us.
- */
+/* Builds a traced JVM's events by hand, and runs them through the analysis. Times are in us. */
 #pragma once
 
 #include "analysis/analysis.h"
@@ -30,6 +29,8 @@ struct scene {
 
 /* A JDK 25 with the serial collector's flags, unless `info` says otherwise. */
 void scene_start(struct scene *scene, const struct jvm_info *info);
+/* The same, but the results go to the view, and the scene keeps none. */
+void scene_start_with_view(struct scene *scene, const struct jvm_info *info, struct sink *view);
 void scene_event(struct scene *scene, int64_t us, struct event event);
 /* Ends the trace, and returns the first safepoint that came out. */
 const struct episode *scene_finish(struct scene *scene, int64_t us);

@@ -5,12 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/diag.h"
-
 static void *or_exit(void *memory)
 {
 	if (!memory) {
-		diag_error("out of memory");
+		fputs("whystw: out of memory\n", stderr); /* diag_error() would need some */
 		exit(1);
 	}
 	return memory;

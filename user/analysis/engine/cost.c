@@ -27,7 +27,8 @@ void cost_estimate(struct episode *episode)
 {
 	bool is_pause = kinds[episode->kind].stops_the_world;
 
-	episode->longest_ns = is_pause || !is_for_the_vm(episode) ? MAX(episode->total_ns, 0) : 0;
+	episode->longest_ns =
+		is_pause || !is_for_the_vm(episode) ? MAX(episode_length(episode), 0) : 0;
 	episode->lost_ns = is_pause ? episode->longest_ns : 0;
 }
 

@@ -6,6 +6,7 @@
 #include "analysis/engine/traced_jvm.h"
 
 #include "analysis/engine/condense.h"
+#include "analysis/engine/cost.h"
 #include "analysis/kinds/kinds.h"
 #include "model/operation.h"
 
@@ -87,6 +88,8 @@ static struct episode *explain_open(struct traced_jvm *jvm, struct open_episode 
 	result->stuck = episode->before_trace || result->open_ns >= STUCK_NS;
 	result->abnormal |= result->open_ns >= ABNORMAL_TOTAL_NS;
 	episode->reported_open = true;
+	if (episode->has_gap)
+		cost_estimate(result);
 	return result;
 }
 
