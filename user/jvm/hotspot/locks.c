@@ -18,7 +18,8 @@ static bool is_lock_name(const char *name)
 		if (name[i] < ' ' || name[i] > '~')
 			return false;
 	return length > 5 &&
-	       (!strcmp(name + length - 5, "_lock") || !strcmp(name + length - 5, " lock"));
+	       (!strcmp(name + length - 5, "_lock") || !strcmp(name + length - 5, " lock") ||
+		!strcmp(name, "_wait_monitor")); /* JDK 17's name for Shenandoah's pacer's */
 }
 
 static const char *intern(struct jvm *jvm, const char *name)

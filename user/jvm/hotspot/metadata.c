@@ -1,5 +1,7 @@
 #include "jvm/hotspot/metadata.h"
 
+#include <stdio.h>
+
 #include "jvm/hotspot/stream.h"
 
 #define NAME_SIZE 1024
@@ -60,15 +62,23 @@ bool method_read(const struct jvm *jvm, uint64_t address, struct method *method)
 			   memory_word(jvm->memory, current + vm->pool_holder) == method->holder);
 }
 
+bool class_dotted_name(const struct jvm *jvm, uint64_t class, char *name, size_t size)
+{
+	char internal[NAME_SIZE];
+
+	snprintf(name, size, "%s", read_class_name(jvm, class, internal) ? internal : "");
+	for (char *slash = name; (slash = strchr(slash, '/'));)
+		*slash = '.';
+	return name[0];
+}
+
 const char *method_name(struct jvm *jvm, const struct method *method)
 {
 	char class[NAME_SIZE], name[NAME_SIZE];
 
-	if (!read_class_name(jvm, method->holder, class) ||
+	if (!class_dotted_name(jvm, method->holder, class, sizeof(class)) ||
 	    !read_pool_symbol(jvm, method->pool, method->name_index, name))
 		return NULL;
-	for (char *slash = class; (slash = strchr(slash, '/'));)
-		*slash = '.';
 	return arena_printf(&jvm->frame_names, "%s.%s", class, name);
 }
 

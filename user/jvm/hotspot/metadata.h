@@ -18,6 +18,8 @@ const char *method_name(struct jvm *jvm, const struct method *method);
 int32_t method_line(const struct jvm *jvm, const struct method *method, uint64_t bci);
 bool method_is_not_c2_compilable(const struct jvm *jvm, uint64_t address);
 
+/* "pkg.Class", cut to fit; empty where it returns false. */
+bool class_dotted_name(const struct jvm *jvm, uint64_t class, char *name, size_t size);
 bool class_is_named(const struct jvm *jvm, uint64_t class, const char *name);
 /* Where an object has a field that this very class declares, or 0. */
 uint32_t class_field_offset(const struct jvm *jvm, uint64_t class, const char *name);

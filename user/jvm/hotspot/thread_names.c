@@ -1,5 +1,6 @@
 /* The name in a thread's java.lang.Thread. The kernel only knows 15 bytes of it. */
-#include "jvm/hotspot/heap.h"
+#include "jvm/hotspot/thread_names.h"
+
 #include "jvm/hotspot/metadata.h"
 
 #define MAX_CHARACTERS 256
@@ -48,16 +49,19 @@ static bool read_string(struct heap *heap, uint64_t object, struct java_string *
 	return true;
 }
 
-static bool read_name(struct heap *heap, uint64_t thread, struct java_string *name)
+uint64_t thread_object(struct heap *heap, uint64_t thread)
 {
 	const struct jvm *jvm = heap->jvm;
 	uint64_t root = thread + jvm->vm.thread_object;
 
 	if (vm_has(jvm->vm.handle_object))
 		root = memory_word(jvm->memory, root + jvm->vm.handle_object);
-	return read_string(heap,
-			   heap_field(heap, heap_root(heap, root), jvm->java_fields.thread_name),
-			   name) &&
+	return heap_root(heap, root);
+}
+
+static bool read_name(struct heap *heap, uint64_t object, struct java_string *name)
+{
+	return read_string(heap, heap_field(heap, object, heap->jvm->java_fields.thread_name), name) &&
 	       name->length;
 }
 
@@ -114,6 +118,17 @@ static bool is_at_safepoint(const struct jvm *jvm)
 	return memory_int(jvm->memory, jvm->layout.state) == STATE_SYNCHRONIZED;
 }
 
+bool thread_object_name(struct jvm *jvm, uint64_t object, char *name, size_t size)
+{
+	struct heap heap = heap_of(jvm);
+	struct java_string string;
+
+	if (!find_fields(jvm) || !read_name(&heap, object, &string))
+		return false;
+	to_utf8(&string, name, size);
+	return true;
+}
+
 bool jvm_thread_name(struct jvm *jvm, uint64_t thread, const char *comm, char *name, size_t size)
 {
 	if (!jvm->is_up || !jvm->arch || !size || !find_fields(jvm))
@@ -123,7 +138,8 @@ bool jvm_thread_name(struct jvm *jvm, uint64_t thread, const char *comm, char *n
 	struct java_string first, second;
 	bool was_at_safepoint = is_at_safepoint(jvm);
 
-	if (!read_name(&heap, thread, &first) || !read_name(&heap, thread, &second) ||
+	if (!read_name(&heap, thread_object(&heap, thread), &first) ||
+	    !read_name(&heap, thread_object(&heap, thread), &second) ||
 	    memcmp(&first, &second, sizeof(first)) != 0)
 		return false;
 	to_utf8(&first, name, size);
