@@ -131,6 +131,19 @@ static void add_threads(struct summarizer *summarizer, const struct episode *epi
 	}
 }
 
+static void add_waits(struct summarizer *summarizer, const struct episode *episode)
+{
+	for (size_t i = 0; i < episode->stall->wait_count; i++) {
+		const struct victim *wait = &episode->stall->waits[i];
+		struct thread_summary *thread =
+			wait->tid ? find_thread(summarizer, episode->jvm, wait->tid, wait->name)
+				  : NULL;
+
+		if (thread)
+			add_known(&thread->metrics[METRIC_STALL], wait->ns);
+	}
+}
+
 static void add_repeat(struct summarizer *summarizer, const struct episode *episode)
 {
 	const struct verdict *verdict = &episode->verdicts[0];
@@ -193,6 +206,10 @@ static bool is_later_report(const struct episode *later, const struct episode *e
 {
 	if (later->jvm != earlier->jvm || later->kind != earlier->kind)
 		return false;
+	/* A stall that ends can turn out to have begun with an earlier wait. */
+	if (later->stall)
+		return later->stall->key == earlier->stall->key &&
+		       later->begin_ns <= earlier->begin_ns;
 	return kinds[later->kind].stops_the_world ? later->begin_ns >= earlier->begin_ns
 						  : later->begin_ns == earlier->begin_ns;
 }
@@ -271,6 +288,8 @@ void summarizer_episode(struct summarizer *summarizer, struct jvm_summary *jvm,
 		add_known(&jvm->pauses, episode->total_ns);
 	if (is_pause && summarizer->wishes.threads)
 		add_threads(summarizer, episode);
+	if (episode->stall && summarizer->wishes.threads)
+		add_waits(summarizer, episode);
 	if (episode->abnormal && episode->verdict_count)
 		add_repeat(summarizer, episode);
 }

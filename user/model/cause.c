@@ -22,6 +22,10 @@ const struct cause_info causes[CAUSE_COUNT] = {
 			   "slept", " after every thread had stopped", "; ", PROBLEM_UNEXPLAINED},
 	[CAUSE_STOLEN] = {"stolen", "its CPU was taken by the hypervisor or by interrupts", "lost",
 			  " of its CPU to the hypervisor or to interrupts", "; ", PROBLEM_STOLEN},
+	[CAUSE_ASLEEP] = {"asleep", "asleep or reading a socket, while others waited for it",
+			  "was asleep for", "", " on ", PROBLEM_CONTENTION},
+	[CAUSE_COLLECTOR] = {"collector", "waiting for the collector to free memory", "waited",
+			     " for the collector", ": ", PROBLEM_ALLOCATION_RATE},
 	[CAUSE_RUNNING] = {"running", "on a CPU", "ran", "", ", ", PROBLEM_UNEXPLAINED},
 	[CAUSE_UNEXPLAINED] = {"unexplained", "not known", "took",
 			       " for a reason that was not seen", ": ", PROBLEM_UNEXPLAINED},
@@ -30,7 +34,7 @@ const struct cause_info causes[CAUSE_COUNT] = {
 const char *const phase_names[PHASE_COUNT] = {"request", "reach", "cleanup",
 					      "at",	 "leave", "resume"};
 
-const char *const metric_names[METRIC_COUNT] = {"arrive", "resume", "stopped", "runqueue"};
+const char *const metric_names[METRIC_COUNT] = {"arrive", "resume", "stopped", "runqueue", "stall"};
 
 const char *const phase_meanings[PHASE_COUNT] = {
 	[PHASE_REQUEST] = "before it begins",	   [PHASE_REACH] = "until all threads stop",

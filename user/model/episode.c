@@ -22,6 +22,15 @@ void episode_init(struct episode *episode, const struct jvm_info *jvm, enum epis
 	episode->kind = kind;
 }
 
+void episode_init_stall(struct episode *episode, const struct jvm_info *jvm,
+			const struct stall *stall)
+{
+	episode_init(episode, jvm, KIND_STALL);
+	episode->stall = stall;
+	episode->operation = stall_kinds[stall->kind].name;
+	episode->abnormal = true;
+}
+
 void episode_thread_init(struct episode_thread *thread, int32_t tid, const char *name)
 {
 	*thread = (struct episode_thread){.tid = tid,
@@ -99,6 +108,8 @@ struct episode *episode_copy(struct arena *arena, const struct episode *episode)
 
 		copy->gc = arena_copy(arena, &gc, 1, sizeof(gc));
 	}
+	if (episode->stall)
+		copy->stall = stall_copy(arena, episode->stall);
 	if (episode->killer) {
 		struct sleep_reason killer = *episode->killer;
 

@@ -9,6 +9,7 @@
 #include "model/jvm_info.h"
 #include "model/log_events.h"
 #include "model/operation_events.h"
+#include "model/stall_events.h"
 #include "model/traced_events.h"
 
 /* Recordings go by the names in recording/, so these may be reordered. */
@@ -23,6 +24,7 @@ enum event_type {
 	EVENT_UNTRACED_GONE,
 	TRACED_EVENT_TYPES,
 	OPERATION_EVENT_TYPES,
+	STALL_EVENT_TYPES,
 	LOG_EVENT_TYPES,
 	FINDING_EVENT_TYPES,
 	EVENT_TYPE_COUNT
@@ -31,6 +33,11 @@ enum event_type {
 static inline bool is_traced_event(enum event_type type)
 {
 	return type >= EVENT_THREAD && type <= EVENT_REQUESTED;
+}
+
+static inline bool is_stall_event(enum event_type type)
+{
+	return type >= EVENT_STALLS_WATCHED && type <= EVENT_LOAD;
 }
 
 struct event_start {
@@ -78,6 +85,7 @@ struct event {
 		struct event_note note;
 		TRACED_EVENT_MEMBERS;
 		OPERATION_EVENT_MEMBERS;
+		STALL_EVENT_MEMBERS;
 		LOG_EVENT_MEMBERS;
 		FINDING_EVENT_MEMBERS;
 	};

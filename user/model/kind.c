@@ -7,6 +7,7 @@ const struct kind_info kinds[KIND_COUNT] = {
 		{
 			.name = "safepoint",
 			.plural = "safepoints",
+			.sorted_by = "operation",
 			.stops_the_world = true,
 			.phases = EVERY_PHASE,
 			.storm = PROBLEM_SAFEPOINT_STORM,
@@ -17,8 +18,10 @@ const struct kind_info kinds[KIND_COUNT] = {
 		{
 			.name = "handshake",
 			.plural = "handshakes",
+			.sorted_by = "operation",
 			.phases = 1U << PHASE_REACH | 1U << PHASE_AT,
 			.storm = PROBLEM_HANDSHAKE_STORM,
 			.poll = "safepoint poll",
 		},
+	[KIND_STALL] = {.name = "stall", .plural = "stalls", .sorted_by = "kind"},
 };

@@ -7,11 +7,13 @@
 enum episode_kind {
 	KIND_SAFEPOINT,
 	KIND_HANDSHAKE,
+	KIND_STALL,
 	KIND_COUNT
 };
 
 struct kind_info {
 	const char *name, *plural; /* as in the JSON, metrics and exports */
+	const char *sorted_by;	   /* what its `operation` is called in tables and metrics */
 	/* Then a JVM has one at a time. Those of any other kind may overlap. */
 	bool stops_the_world;
 	unsigned phases;	 /* a bit for each enum phase that it has */

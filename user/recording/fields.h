@@ -59,11 +59,11 @@ struct event_format {
 };
 
 /* Each ends with an entry that has no name. */
-extern const struct event_format traced_formats[], operation_formats[], log_formats[],
-	finding_formats[];
+extern const struct event_format traced_formats[], operation_formats[], stall_formats[],
+	log_formats[], finding_formats[];
 
 /* Structs that the events of several files have. */
-extern const struct field_table frame_table, collection_table;
+extern const struct field_table frame_table, sleep_table, collection_table;
 
 /* NULL if no table lists the type. */
 const struct event_format *event_format_of(enum event_type type);

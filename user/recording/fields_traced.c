@@ -40,7 +40,7 @@ static const struct field sleep_fields[] = {
 	FIELD_SIGNED(struct sleep_reason, pid),
 	FIELD_UNSIGNED(struct sleep_reason, signal),
 };
-FIELD_TABLE(sleep, struct sleep_reason);
+SHARED_FIELD_TABLE(sleep, struct sleep_reason);
 
 static const struct field counters_fields[] = {
 	FIELD_UNSIGNED(struct run_counters, faults),

@@ -61,7 +61,8 @@ uint64_t thread_object(struct heap *heap, uint64_t thread)
 
 static bool read_name(struct heap *heap, uint64_t object, struct java_string *name)
 {
-	return read_string(heap, heap_field(heap, object, heap->jvm->java_fields.thread_name), name) &&
+	return read_string(heap, heap_field(heap, object, heap->jvm->java_fields.thread_name),
+			   name) &&
 	       name->length;
 }
 

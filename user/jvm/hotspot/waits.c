@@ -167,9 +167,9 @@ struct jvm_wait jvm_wait_of(const struct jvm_waits *waits, uint64_t thread)
 			return (struct jvm_wait){JVM_WAITS_FOR_LOCK, blocker, class};
 	} else if ((status & (STATUS_BLOCKED | STATUS_RUNNABLE)) &&
 		   (monitor = memory_word(memory, thread + layout->waiting_monitor))) {
-		return (struct jvm_wait){
-			status & STATUS_BLOCKED ? JVM_WAITS_FOR_MONITOR : JVM_WAITS_FOR_CLASS,
-			monitor, 0};
+		return (struct jvm_wait){status & STATUS_BLOCKED ? JVM_WAITS_FOR_MONITOR
+								 : JVM_WAITS_FOR_CLASS,
+					 monitor, 0};
 	}
 	return (struct jvm_wait){JVM_WAITS_FOR_WORK, 0, 0};
 }

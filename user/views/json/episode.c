@@ -6,9 +6,11 @@
 #include "views/words/advice.h"
 #include "views/words/evidence.h"
 
-static void add_step_fields(struct text *out, const struct step *step)
+static void add_step_fields(struct text *out, const struct episode *episode,
+			    const struct step *step)
 {
-	json_string(out, "phase", phase_names[step->phase]);
+	if (kinds[episode->kind].phases)
+		json_string(out, "phase", phase_names[step->phase]);
 	json_id(out, "tid", step->tid);
 	json_string(out, "thread", step->thread);
 	json_string(out, "cause", causes[step->cause].name);
@@ -17,12 +19,13 @@ static void add_step_fields(struct text *out, const struct step *step)
 		json_bool(out, "estimated", true);
 }
 
-static void add_path(struct text *out, const char *key, const struct path *path)
+static void add_path(struct text *out, const char *key, const struct episode *episode,
+		     const struct path *path)
 {
 	json_open(out, key, '[');
 	for (size_t i = 0; i < path->count; i++) {
 		json_open(out, NULL, '{');
-		add_step_fields(out, &path->steps[i]);
+		add_step_fields(out, episode, &path->steps[i]);
 		json_close(out, '}');
 	}
 	json_close(out, ']');
@@ -132,7 +135,7 @@ static void add_verdict(struct text *out, const char *key, const struct episode 
 			const struct verdict *verdict)
 {
 	json_open(out, key, '{');
-	add_step_fields(out, &verdict->step);
+	add_step_fields(out, episode, &verdict->step);
 	if (verdict->step.tid)
 		json_int(out, "thread_ns", verdict->thread_ns);
 	if (verdict->work)
@@ -184,7 +187,7 @@ static void add_requester(struct text *out, const struct requester *requester)
 static void add_party(struct text *out, const struct episode_thread *thread)
 {
 	static const char *const keys[METRIC_COUNT] = {"arrive_ns", "resume_ns", "stopped_ns",
-						       "runqueue_ns"};
+						       "runqueue_ns", "stall_ns"};
 
 	json_open(out, NULL, '{');
 	json_id(out, "tid", thread->tid);
@@ -212,6 +215,60 @@ static void add_party(struct text *out, const struct episode_thread *thread)
 	json_close(out, '}');
 }
 
+static void add_victim(struct text *out, const struct victim *victim)
+{
+	json_open(out, NULL, '{');
+	json_id(out, "tid", victim->tid);
+	json_string(out, "name", victim->name);
+	json_string(out, "virtual_thread", victim->virtual_thread);
+	json_int(out, "begin_ns", victim->begin_ns);
+	json_int(out, "ns", victim->ns);
+	json_string(out, "method", victim->method);
+	if (victim->depth)
+		add_names(out, "stack", victim->stack, victim->depth);
+	json_close(out, '}');
+}
+
+static void add_holder(struct text *out, const struct holder *holder, bool is_deadlocked)
+{
+	json_open(out, NULL, '{');
+	json_id(out, "tid", holder->tid);
+	json_string(out, "name", holder->name);
+	json_string(out, "virtual_thread", holder->virtual_thread);
+	json_string(out, "kind", stall_kinds[holder->kind].name);
+	json_string(out, "subject", holder->subject);
+	json_string(out, "method", holder->method);
+	if (is_deadlocked)
+		json_bool(out, "deadlocked", true);
+	json_close(out, '}');
+}
+
+static void add_stall(struct text *out, const struct episode *episode)
+{
+	const struct stall *stall = episode->stall;
+
+	json_string(out, "subject", stall->subject);
+	json_ns(out, "lost_ns", episode->lost_ns);
+	json_ns(out, "longest_ns", episode->longest_ns);
+	if (stall->is_whole_process)
+		json_bool(out, "whole_process", true);
+	if (stall->is_deadlock)
+		json_bool(out, "deadlock", true);
+	json_int(out, "thread_count", stall->thread_count);
+	json_int(out, "thread_ns", stall->thread_ns);
+	json_open(out, "threads", '[');
+	for (size_t i = 0; i < stall->victim_count; i++)
+		add_victim(out, &stall->victims[i]);
+	json_close(out, ']');
+	if (!stall->holder_count)
+		return;
+	json_open(out, "holders", '[');
+	for (size_t i = 0; i < stall->holder_count; i++)
+		add_holder(out, &stall->holders[i],
+			   stall->is_deadlock && i >= stall->deadlock_from);
+	json_close(out, ']');
+}
+
 static void add_explanation(struct text *out, const struct episode *episode)
 {
 	if (episode->verdict_count) {
@@ -222,12 +279,14 @@ static void add_explanation(struct text *out, const struct episode *episode)
 		json_close(out, ']');
 	}
 	if (episode->request_ns != NS_UNKNOWN)
-		add_path(out, "request_path", &episode->request_path);
+		add_path(out, "request_path", episode, &episode->request_path);
 	if (episode->path.count)
-		add_path(out, "path", &episode->path);
+		add_path(out, "path", episode, &episode->path);
 	if (episode->path.count && !episode->jvm->from_log &&
 	    kind_has_phase(episode->kind, PHASE_RESUME))
-		add_path(out, "resume_path", &episode->resume_path);
+		add_path(out, "resume_path", episode, &episode->resume_path);
+	if (episode->stall)
+		return add_stall(out, episode);
 	/* Without a path, events were lost. A log that lists no thread does not say there was none.
 	 */
 	if (!episode->thread_count && (episode->jvm->from_log || !episode->path.count))
@@ -242,7 +301,7 @@ void json_episode(struct text *out, const struct episode *episode)
 {
 	json_open_line(out, kinds[episode->kind].name);
 	json_id(out, "pid", episode->jvm->pid);
-	json_string(out, "operation", episode->operation);
+	json_string(out, kinds[episode->kind].sorted_by, episode->operation);
 	if (episode->has_begin)
 		json_int(out, "begin_ns", episode->begin_ns);
 	json_ns(out, "reach_ns", episode->reach_ns);

@@ -73,7 +73,7 @@ static void add_phases(struct printer *view, enum episode_kind kind, const struc
 {
 	struct text *out = &view->pending;
 
-	add_kinds_heading(view, kind, "phase",
+	add_kinds_heading(view, kind, kinds[kind].phases ? "phase" : "time",
 			  "       p50       p90       p99       max       sum");
 	for (enum phase phase = PHASE_REACH; phase < PHASE_RESUME; phase++)
 		add_phase(out, sum, phase);
@@ -117,7 +117,7 @@ static void add_operations(struct printer *view, enum episode_kind kind,
 
 	if (count == 1 && !sum->operations.items[0]->name)
 		return;
-	add_kinds_heading(view, kind, "operation",
+	add_kinds_heading(view, kind, kinds[kind].sorted_by,
 			  sum->delay.count ? "     count       max       sum     delay"
 					   : "     count       max       sum");
 	for (size_t i = 0; i < MIN(count, SHOWN_OPERATIONS); i++) {

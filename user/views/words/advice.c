@@ -6,6 +6,7 @@
 #include "model/operation.h"
 #include "views/words/evidence.h"
 #include "views/words/names.h"
+#include "views/words/stalls.h"
 #include "views/words/verdict.h"
 
 #define FIRST_JDK_WITH_ASYNC_LOG 17
@@ -334,6 +335,8 @@ void words_advice(struct text *out, const struct episode *episode, const struct 
 	enum cause cause = about.verdict->step.cause;
 
 	if (!verdict->has_evidence || !(episode->abnormal || episode->jvm->from_log))
+		return;
+	if (episode->stall && words_stall_advice(out, episode, verdict))
 		return;
 	if (episode->jvm->from_log)
 		for_log(&about);

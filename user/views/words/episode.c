@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "views/words/names.h"
+#include "views/words/stalls.h"
 
 /* A phase with less than a twentieth of the time is left out. */
 #define NOTABLE_SHARE 20
@@ -74,7 +75,9 @@ void words_phases(struct text *out, const struct episode *episode)
 
 	if (episode->gc)
 		words_collection(out, episode->gc);
-	if (!episode->gc_only)
+	if (episode->stall)
+		words_stall(out, episode);
+	else if (!episode->gc_only)
 		add_times(out, episode, start);
 	if (episode->requester.process || episode->requester.depth) {
 		text_add(out, out->length > start ? ", asked for by " : "asked for by ");
@@ -88,6 +91,8 @@ void words_operation(struct text *out, const struct episode *episode)
 {
 	const struct kind_info *kind = &kinds[episode->kind];
 
+	if (episode->stall)
+		return text_addf(out, "%s %s", episode->operation, kind->name);
 	if (!kind->stops_the_world && episode->operation)
 		text_addf(out, "%s ", kind->name);
 	text_add_printable(out, episode->operation ?: kind->name);

@@ -8,6 +8,7 @@
 #include "views/words/episode.h"
 #include "views/words/evidence.h"
 #include "views/words/findings.h"
+#include "views/words/stalls.h"
 #include "views/words/verdict.h"
 
 /* Its worst verdict may name one of the many processes that it stands for. */
@@ -135,6 +136,25 @@ static void tell_of_operation(struct text *out, const struct diagnosis *diagnosi
 	text_add(out, ".");
 }
 
+static void tell_of_stalls(struct text *out, const struct diagnosis *diagnosis UNUSED,
+			   const struct problem *problem)
+{
+	const struct episode *worst = problem->worst;
+
+	text_addf(out, ": %" PRId64 " stall%s of %s%s. %s", problem->count, PLURAL(problem->count),
+		  problem->count > 1 ? "up to " : "", DURATION(problem->longest_ns),
+		  problem->count > 1 ? "At worst, " : "In it, ");
+	words_stall(out, worst);
+	text_add(out, ".");
+	if (!problem->verdict || worst->stall->kind == STALL_ALLOCATION ||
+	    worst->stall->kind == STALL_PINNED)
+		return;
+	text_add(out, " ");
+	words_verdict(out, worst, problem->verdict);
+	words_innermost_frames(out, problem->verdict);
+	text_add(out, ".");
+}
+
 static void advise_by_evidence(struct text *out, const struct diagnosis *diagnosis,
 			       const struct problem *problem)
 {
@@ -175,7 +195,10 @@ void words_problem(struct text *out, const struct diagnosis *diagnosis,
 		   const struct problem *problem)
 {
 	problem_writer *tell = problem->finding ? tell_of_operation : rows[problem->kind].tell;
+	const struct stall *stall = problem->worst ? problem->worst->stall : NULL;
 
+	if (stall && stall->kind != STALL_HOST && problem->kind == stall_kinds[stall->kind].problem)
+		tell = tell_of_stalls;
 	text_add(out, problems[problem->kind].title);
 	(tell ?: tell_plainly)(out, diagnosis, problem);
 }

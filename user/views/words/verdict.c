@@ -2,6 +2,7 @@
 
 #include "views/words/evidence.h"
 #include "views/words/names.h"
+#include "views/words/stalls.h"
 
 #define NOTABLE_SHARE 20
 
@@ -69,13 +70,46 @@ const struct verdict *root_verdict(const struct episode *episode, const struct v
 	return verdict;
 }
 
-void words_delay(struct text *out, const struct verdict *verdict)
+static void add_time(struct text *out, const struct verdict *verdict)
 {
 	const struct step *step = &verdict->step;
 
-	words_thread(out, step->thread, step->tid);
 	text_addf(out, " %s %s%s%s", causes[step->cause].verb, step->estimated ? "about " : "",
 		  DURATION(verdict->thread_ns), causes[step->cause].object);
+}
+
+void words_delay(struct text *out, const struct verdict *verdict)
+{
+	words_thread(out, verdict->step.thread, verdict->step.tid);
+	add_time(out, verdict);
+}
+
+/* The stall's own sentence has named the lock and who waited for it. */
+static void add_stalls(struct text *out, const struct episode *episode, struct verdict verdict)
+{
+	const struct stall *stall = episode->stall;
+
+	if (stall->is_deadlock)
+		return words_deadlock(out, stall);
+	if (verdict.step.cause == CAUSE_LOCK && held_a_lock(&verdict))
+		return text_addf(out, "For %s no one thread was seen to hold it for long",
+				 DURATION(verdict.step.ns));
+	verdict.held_lock.subject = NULL;
+	if (stall->is_whole_process) {
+		text_add(out, "It");
+	} else {
+		words_holders(out, stall, &verdict);
+		words_thread(out, verdict.step.thread, verdict.step.tid);
+		words_mounted(out, stall, verdict.step.tid);
+	}
+	add_time(out, &verdict);
+	if (!add_detail(out, causes[verdict.step.cause].joint, episode, &verdict) &&
+	    verdict.step.cause == CAUSE_RUNQUEUE)
+		text_add(out, " for a CPU");
+	if (verdict.step.ns - verdict.thread_ns > verdict.step.ns / NOTABLE_SHARE &&
+	    stall->holder_count)
+		text_addf(out, " (other holders: %s more)",
+			  DURATION(verdict.step.ns - verdict.thread_ns));
 }
 
 void words_verdict(struct text *out, const struct episode *episode, const struct verdict *verdict)
@@ -84,6 +118,8 @@ void words_verdict(struct text *out, const struct episode *episode, const struct
 	const struct cause_info *cause = &causes[step->cause];
 	int64_t others_ns = step->ns - verdict->thread_ns;
 
+	if (episode->stall)
+		return add_stalls(out, episode, *verdict);
 	if (episode->jvm->from_log)
 		return add_logged(out, episode, verdict);
 	if (verdict->work)

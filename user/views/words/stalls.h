@@ -1,0 +1,17 @@
+/* The sentences about a stall: who waited for what, who held that, and what to change. */
+#pragma once
+
+#include "base/text.h"
+#include "model/episode.h"
+
+/* "37 threads waited for the monitor of OrderCache, in OrderCache.get:41" */
+void words_stall(struct text *out, const struct episode *episode);
+/* What leads up to the thread of a verdict: "Its holder ", or the chain of holders before it. */
+void words_holders(struct text *out, const struct stall *stall, const struct verdict *verdict);
+/* ", carrying virtual thread \"order-7\",", where that thread carries one. */
+void words_mounted(struct text *out, const struct stall *stall, int32_t tid);
+/* All of the verdict on a deadlock. */
+void words_deadlock(struct text *out, const struct stall *stall);
+/* Returns false for a verdict that is the host's doing, which has advice of its own. */
+bool words_stall_advice(struct text *out, const struct episode *episode,
+			const struct verdict *verdict);
