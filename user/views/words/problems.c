@@ -37,7 +37,7 @@ static void add_subject(struct text *out, const struct problem *problem)
 	size_t start = out->length;
 
 	text_add(out, ": ");
-	if (verdict && !problem->worst->jvm->from_log && !held_a_lock(verdict) &&
+	if (verdict && problem->worst && !problem->worst->jvm->from_log && !held_a_lock(verdict) &&
 	    verdict->step.cause != CAUSE_RUNNING && verdict->step.cause != CAUSE_RUNQUEUE)
 		words_detail(out, problem->worst, verdict);
 	else
