@@ -112,4 +112,8 @@ static __always_inline void read_whole_wait(struct wait *wait, struct jvm *jvm,
 		return;
 	wait->flags |= explain_sleep(as_number(task, typed), jvm->config.id, wait->syscall,
 				     wait->argument);
+	/* A trap has no argument. Where it happened tells a probe from a fault. */
+	if (wait->syscall < 0)
+		wait->argument =
+			READ_KERNEL(u64, &REGS_PC((struct pt_regs *)saved_regs(task, false)));
 }

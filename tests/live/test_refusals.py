@@ -55,7 +55,7 @@ def test_probes_that_are_forbidden_where_programs_load(jvm):
 def test_check_tries_a_probe_and_tells_limits_from_failures():
     checked = whystw("check", prefix=["setpriv", "--bounding-set", "-sys_ptrace"])
     assert checked.returncode == 0 and "whystw can trace here" in checked.stdout
-    assert re.search("^ok +probes", checked.stdout, re.MULTILINE)
+    assert len(re.findall("^ok +(probes|programs) ", checked.stdout, re.MULTILINE)) == 2
     assert re.search("^limited +other-users .*CAP_SYS_PTRACE", checked.stdout, re.MULTILINE)
 
 

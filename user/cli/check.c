@@ -1,3 +1,4 @@
+#include "capture/kernel/programs.h"
 #include "capture/privileges.h"
 #include "cli/output.h"
 #include "views/json/json_writer.h"
@@ -27,6 +28,20 @@ static void add_record(struct text *out, const struct result *result)
 	text_add(out, "\n");
 }
 
+/* The other commands find this out by doing it. */
+static const char *lack_of_programs(void)
+{
+	struct program_needs every = {.finds_new_jvms = true, .has_spinning_vm_threads = true};
+	struct programs programs = {0};
+	int error = programs_load(&programs, &every);
+
+	programs_unload(&programs);
+	return error ? "whystw's own programs do not load: stderr says why" : NULL;
+}
+
+static const struct requirement own_programs = {
+	"programs", TIER_PROBING, "whystw's own programs load and attach", lack_of_programs};
+
 /* A trial after a failure would only fail for the same reason, and name another. */
 static struct result try_requirement(const struct requirement *requirement, bool *can_trace)
 {
@@ -43,26 +58,30 @@ static struct result try_requirement(const struct requirement *requirement, bool
 	return (struct result){requirement, is_extra ? "limited" : "failed", lack};
 }
 
+static void report(const struct requirement *requirement, bool json, FILE *out, bool *can_trace)
+{
+	struct result result = try_requirement(requirement, can_trace);
+	struct text line = {0};
+
+	(json ? add_record : add_line)(&line, &result);
+	fputs(text_str(&line), out);
+	text_free(&line);
+}
+
 int command_check(const struct options *options)
 {
 	struct output output;
-	struct text line = {0};
 	bool can_trace = true;
 
 	if (output_open(&output, options))
 		return EXIT_FAILED;
-	for (size_t i = 0; i < requirement_count; i++) {
-		struct result result = try_requirement(&requirements[i], &can_trace);
-
-		text_clear(&line);
-		(options->json ? add_record : add_line)(&line, &result);
-		fputs(text_str(&line), output.file);
-	}
+	for (size_t i = 0; i < requirement_count; i++)
+		report(&requirements[i], options->json, output.file, &can_trace);
+	report(&own_programs, options->json, output.file, &can_trace);
 	if (!options->json)
 		fputs(can_trace
 			      ? "\nwhystw can trace here. `whystw list` shows what each JVM allows.\n"
 			      : "\nwhystw cannot trace here. It can still read logs and recordings.\n",
 		      output.file);
-	text_free(&line);
 	return output_close(&output, true) || !can_trace ? EXIT_FAILED : EXIT_DONE;
 }

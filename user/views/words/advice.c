@@ -257,6 +257,13 @@ static void for_lock(const struct consultation *about)
 		"The holder was not seen. If this repeats, `whystw report` shows what the other threads did.");
 }
 
+static void for_probe(const struct consultation *about)
+{
+	text_add(
+		about->out,
+		"Tracing did this, and not the JVM. Before Linux 6.12, trace JVMs that share a libjvm.so with one `whystw --all`, which attaches only once.");
+}
+
 static void for_backoff(const struct consultation *about)
 {
 	text_add(
@@ -268,8 +275,9 @@ static void (*const advisers[CAUSE_COUNT])(const struct consultation *about) = {
 	[CAUSE_STOPPED] = for_stop,	 [CAUSE_THROTTLED] = for_quota,
 	[CAUSE_RUNQUEUE] = for_runqueue, [CAUSE_RECLAIM] = for_reclaim,
 	[CAUSE_PAGE_FAULT] = for_fault,	 [CAUSE_IO] = for_io,
-	[CAUSE_LOCK] = for_lock,	 [CAUSE_BACKOFF] = for_backoff,
-	[CAUSE_STOLEN] = for_theft,	 [CAUSE_RUNNING] = for_running,
+	[CAUSE_PROBE] = for_probe,	 [CAUSE_LOCK] = for_lock,
+	[CAUSE_BACKOFF] = for_backoff,	 [CAUSE_STOLEN] = for_theft,
+	[CAUSE_RUNNING] = for_running,
 };
 
 #define POOL_THEM \
