@@ -1,3 +1,5 @@
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.lang.instrument.Instrumentation;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -45,9 +47,12 @@ public final class WarmService {
     }
 
     static void compileCopies(int count) throws Exception {
-        byte[] bytes = DyingLoaders.classFile("WarmService$Copy.class");
+        String name = Copy.class.getName();
+        String original = new String(DyingLoaders.classFile(name + ".class"), ISO_8859_1);
+        DyingLoaders.Loader loader = new DyingLoaders.Loader();
         while (COPIES.size() < count) {
-            Class<?> type = new DyingLoaders.Loader().define(bytes);
+            String sameLength = String.format("C%0" + (name.length() - 1) + "d", COPIES.size());
+            Class<?> type = loader.define(original.replace(name, sameLength).getBytes(ISO_8859_1));
             Runnable copy = (Runnable) type.getConstructor().newInstance();
             for (int i = 0; i < 300; i++) {
                 copy.run();
