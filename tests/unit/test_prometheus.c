@@ -37,6 +37,29 @@ static struct episode *delayed(int64_t ns)
 	return sample_safepoint(&arena, NS_PER_S, ns, CAUSE_RUNQUEUE, "worker", 1);
 }
 
+TEST(counts_collections_and_keeps_the_live_heap)
+{
+	struct collection gc = {
+		.kind = COLLECTION_YOUNG, .heap_after_bytes = 7, .heap_max_bytes = 90};
+	struct episode *pause = delayed(NS_PER_MS);
+
+	assert_null(strstr(scrape_at(0), "whystw_heap_live_bytes{"));
+	pause->gc = &gc;
+	prometheus_episode(view, pause);
+	gc = (struct collection){.kind = COLLECTION_REMARK, .heap_after_bytes = 50};
+	prometheus_episode(view, pause);
+	assert_contains(scrape_at(0), "whystw_collections_total" JVM ",kind=\"young\"} 1\n");
+	assert_contains(page.data, "whystw_collections_total" JVM ",kind=\"full\"} 0\n");
+	assert_contains(page.data,
+			"collection_seconds_total" JVM ",kind=\"remark\"} 0.001100000\n");
+	assert_contains(page.data, "whystw_heap_live_bytes" JVM "} 7\n");
+	assert_contains(page.data, "whystw_heap_max_bytes" JVM "} 90\n");
+	gc = (struct collection){
+		.kind = COLLECTION_CYCLE, .heap_after_bytes = 88, .live_bytes = 30};
+	prometheus_cycle(view, &sample_jvm, &gc);
+	assert_contains(scrape_at(0), "whystw_heap_live_bytes" JVM "} 30\n");
+}
+
 TEST(counts_complete_safepoints_exactly)
 {
 	struct episode *cut = delayed(NS_PER_S);
@@ -189,6 +212,7 @@ TEST(addresses_are_numeric_and_have_a_port)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		CASE(counts_collections_and_keeps_the_live_heap),
 		CASE(counts_complete_safepoints_exactly),
 		CASE(recent_maximum_lasts_longer_than_a_scrape_interval),
 		CASE(open_safepoint_ages_until_it_ends),

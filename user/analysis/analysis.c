@@ -214,6 +214,8 @@ static void route_to_jvm(struct analysis *analysis, const struct event *event)
 			add_jvm(analysis, event);
 	} else if (event->type == EVENT_COLLECTED && event->collected.gc.kind == COLLECTION_CYCLE) {
 		ledger_cycle(&jvm->ledger, &event->collected.gc);
+		sink_call(analysis->view, cycle, &jvm->info, event->time_ns - analysis->start_ns,
+			  &event->collected.gc);
 	} else if (is_log_event(event->type) && !is_finding_event(event->type)) {
 		log_stage_event(analysis->log_stage, &jvm->info, event, analysis->start_ns);
 	} else if (is_traced_event(event->type)) {

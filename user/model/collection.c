@@ -39,3 +39,12 @@ struct collection collection_copy(struct arena *arena, const struct collection *
 	copy.phases = arena_copy(arena, copy.phases, copy.phase_count, sizeof(*copy.phases));
 	return copy;
 }
+
+int64_t collection_live_bytes(const struct collection *collection)
+{
+	/* These leave the young generation as it is, garbage and all. */
+	if (collection->kind == COLLECTION_REMARK || collection->kind == COLLECTION_CLEANUP ||
+	    collection->kind == COLLECTION_PHASE)
+		return NS_UNKNOWN;
+	return collection->live_bytes ?: collection->heap_after_bytes;
+}

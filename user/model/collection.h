@@ -63,3 +63,5 @@ struct collection {
 extern const struct collection no_collection;
 
 struct collection collection_copy(struct arena *arena, const struct collection *collection);
+/* The nearest to the live data that it tells of, or NS_UNKNOWN. */
+int64_t collection_live_bytes(const struct collection *collection);

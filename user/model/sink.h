@@ -47,6 +47,9 @@ struct sink {
 	 * second, again at twice the age, and once more, without it, when it has ended.
 	 */
 	void (*episode)(struct sink *sink, const struct episode *episode);
+	/* A concurrent collector's cycle has ended. It is no episode, but tells of the heap. */
+	void (*cycle)(struct sink *sink, const struct jvm_info *jvm, int64_t now_ns,
+		      const struct collection *cycle);
 	void (*finding)(struct sink *sink, const struct finding *finding);
 	/* Only within the analysis, for the diagnosis. */
 	void (*claim)(struct sink *sink, const struct claim *claim);

@@ -64,6 +64,12 @@ static void on_episode(struct sink *sink, const struct episode *episode)
 		sink_call(&view_of(sink)->lines.printer.sink, episode, episode);
 }
 
+static void on_cycle(struct sink *sink, const struct jvm_info *jvm, int64_t now_ns UNUSED,
+		     const struct collection *cycle)
+{
+	prometheus_cycle(view_of(sink)->metrics, jvm, cycle);
+}
+
 static void on_finding(struct sink *sink, const struct finding *finding)
 {
 	prometheus_finding(view_of(sink)->metrics, finding);
@@ -114,6 +120,7 @@ void serve_view_init(struct serve_view *view, struct prometheus *metrics, bool j
 			 .untraced = on_untraced,
 			 .untraced_gone = on_untraced_gone,
 			 .episode = on_episode,
+			 .cycle = on_cycle,
 			 .finding = on_finding,
 			 .tick = on_tick,
 			 .end = on_end},

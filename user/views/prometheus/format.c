@@ -221,6 +221,58 @@ static void write_finding_age(const struct writer *to)
 	}
 }
 
+static void begin_collections(const struct writer *to, enum collection_kind kind)
+{
+	char label[32];
+
+	snprintf(label, sizeof(label), "kind=\"%s\"", collection_kind_names[kind]);
+	begin_sample(to, "", label, NULL);
+}
+
+/* From the first collection on, full ones are there as 0, so that increase() sees the first. */
+static bool has_series(const struct collection_series *sum, enum collection_kind kind)
+{
+	return sum->counts[kind] || (kind == COLLECTION_FULL && sum->live_bytes);
+}
+
+static void write_collection_count(const struct writer *to)
+{
+	for (enum collection_kind kind = COLLECTION_YOUNG; kind < COLLECTION_KIND_COUNT; kind++) {
+		if (!has_series(&to->jvm->collections, kind))
+			continue;
+		begin_collections(to, kind);
+		end_count(to, to->jvm->collections.counts[kind]);
+	}
+}
+
+static void write_collection_time(const struct writer *to)
+{
+	for (enum collection_kind kind = COLLECTION_YOUNG; kind < COLLECTION_KIND_COUNT; kind++) {
+		if (!has_series(&to->jvm->collections, kind) || kind == COLLECTION_CYCLE)
+			continue;
+		begin_collections(to, kind);
+		end_seconds(to, to->jvm->collections.ns[kind]);
+	}
+}
+
+static void write_size(const struct writer *to, int64_t bytes)
+{
+	if (!bytes)
+		return;
+	begin_sample(to, "", NULL, NULL);
+	end_count(to, bytes);
+}
+
+static void write_live_heap(const struct writer *to)
+{
+	write_size(to, to->jvm->collections.live_bytes);
+}
+
+static void write_max_heap(const struct writer *to)
+{
+	write_size(to, to->jvm->collections.max_bytes);
+}
+
 static void write_held(const struct writer *to)
 {
 	begin_sample(to, "", NULL, NULL);
@@ -247,6 +299,11 @@ static const struct family jvm_families[] = {
 	{"whystw_jvm_info", "gauge", write_info, "The JVM's version and cgroup."},
 	{"whystw_jvm_traced", "gauge", write_traced, "1 if the JVM can be traced, 0 if not."},
 	{"whystw_jvm_untraceable", "gauge", write_untraceable, "Why a JVM cannot be traced."},
+	{"whystw_collections_total", "counter", write_collection_count, "Collections by kind."},
+	{"whystw_collection_seconds_total", "counter", write_collection_time,
+	 "The pauses of collections, by kind."},
+	{"whystw_heap_live_bytes", "gauge", write_live_heap, "What the last collection left."},
+	{"whystw_heap_max_bytes", "gauge", write_max_heap, "The most that the heap may hold."},
 	{"whystw_findings_total", "counter", write_finding_count, "Findings by kind."},
 	{"whystw_finding_age_seconds", "gauge", write_finding_age,
 	 "Time since the last finding of a kind."},

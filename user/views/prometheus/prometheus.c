@@ -212,6 +212,28 @@ static void count_episode(struct kind_series *sum, const struct episode *episode
 		sum->incomplete++;
 }
 
+static void count_collection(struct collection_series *sum, const struct collection *gc, int64_t ns)
+{
+	sum->counts[gc->kind]++;
+	sum->ns[gc->kind] = add_saturating(sum->ns[gc->kind], MAX(ns, 0));
+	if (collection_live_bytes(gc) > 0)
+		sum->live_bytes = collection_live_bytes(gc);
+	if (gc->heap_max_bytes > 0)
+		sum->max_bytes = gc->heap_max_bytes;
+}
+
+void prometheus_cycle(struct prometheus *view, const struct jvm_info *jvm,
+		      const struct collection *cycle)
+{
+	pthread_mutex_lock(&view->lock);
+
+	struct jvm_series *series = table_get(&view->running, jvm->id);
+
+	if (series)
+		count_collection(&series->collections, cycle, 0);
+	pthread_mutex_unlock(&view->lock);
+}
+
 void prometheus_episode(struct prometheus *view, const struct episode *episode)
 {
 	pthread_mutex_lock(&view->lock);
@@ -221,6 +243,8 @@ void prometheus_episode(struct prometheus *view, const struct episode *episode)
 	if (series) {
 		series->by_kind[episode->kind].was_seen = true;
 		count_episode(&series->by_kind[episode->kind], episode, view->metrics.now_ns);
+		if (episode->gc && !episode_is_open(episode))
+			count_collection(&series->collections, episode->gc, episode->total_ns);
 	}
 	pthread_mutex_unlock(&view->lock);
 }

@@ -48,6 +48,11 @@ struct finding_series {
 	int64_t count, last_ns;
 };
 
+struct collection_series {
+	int64_t counts[COLLECTION_KIND_COUNT], ns[COLLECTION_KIND_COUNT];
+	int64_t live_bytes, max_bytes; /* by the latest that told; 0: none has */
+};
+
 struct jvm_series {
 	char *labels, *info_labels;
 	char *reason_label; /* why it is not traced */
@@ -55,6 +60,7 @@ struct jvm_series {
 	bool traced, exited, scraped_since_exit;
 	int64_t exit_ns;
 	struct kind_series by_kind[KIND_COUNT];
+	struct collection_series collections;
 	VEC(struct finding_series) findings;
 };
 
