@@ -214,7 +214,7 @@ static bool is_later_report(const struct episode *later, const struct episode *e
 						  : later->begin_ns == earlier->begin_ns;
 }
 
-static void track_open(struct summarizer *summarizer, const struct episode *episode)
+void summarizer_track_open(struct summarizer *summarizer, const struct episode *episode)
 {
 	episode_list *open = &summarizer->summary.open;
 
@@ -267,7 +267,7 @@ void summarizer_episode(struct summarizer *summarizer, struct jvm_summary *jvm,
 	struct kind_summary *sum = &summarizer->summary.kinds[episode->kind];
 	bool is_pause = kinds[episode->kind].stops_the_world;
 
-	track_open(summarizer, episode);
+	summarizer_track_open(summarizer, episode);
 	if (episode_is_open(episode))
 		return;
 	if (episode->complete)
@@ -276,6 +276,8 @@ void summarizer_episode(struct summarizer *summarizer, struct jvm_summary *jvm,
 		sum->incomplete++;
 	if (episode->complete && episode->gc)
 		add_collection(&summarizer->summary, episode);
+	if (episode->complete && is_pause)
+		add_known(&jvm->pauses, episode->total_ns);
 	if (summarizer->wishes.endless)
 		return;
 	/* One that the trace caught only in part may be just what it was started for. */
@@ -284,8 +286,6 @@ void summarizer_episode(struct summarizer *summarizer, struct jvm_summary *jvm,
 	if (!episode->complete)
 		return;
 	add_operation(summarizer, episode);
-	if (is_pause)
-		add_known(&jvm->pauses, episode->total_ns);
 	if (is_pause && summarizer->wishes.threads)
 		add_threads(summarizer, episode);
 	if (episode->stall && summarizer->wishes.threads)

@@ -20,6 +20,8 @@ void summarizer_init(struct summarizer *summarizer, const struct wishes *wishes)
 void summarizer_jvm(struct summarizer *summarizer, struct jvm_summary *jvm);
 void summarizer_episode(struct summarizer *summarizer, struct jvm_summary *jvm,
 			const struct episode *episode);
+/* Only that, for one that is not counted. */
+void summarizer_track_open(struct summarizer *summarizer, const struct episode *episode);
 void summarizer_finding(struct summarizer *summarizer, const struct finding *finding);
 void summarizer_note(struct summarizer *summarizer, const char *text);
 /* Drops what refers to a JVM that is about to be freed. Only for an endless view. */

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "model/figures_events.h"
 #include "model/finding_events.h"
 #include "model/jvm_info.h"
 #include "model/log_events.h"
@@ -22,6 +23,7 @@ enum event_type {
 	EVENT_NOTE,
 	EVENT_UNTRACED, /* `info`: a JVM that was selected, but cannot be traced */
 	EVENT_UNTRACED_GONE,
+	EVENT_FIGURES,
 	TRACED_EVENT_TYPES,
 	OPERATION_EVENT_TYPES,
 	STALL_EVENT_TYPES,
@@ -45,10 +47,17 @@ struct event_start {
 	bool live;	      /* from probes, even when replayed */
 	int32_t cpus;	      /* that the host has online; 0: not known */
 	const char *obstacle; /* why a trial probe failed; NULL if none did */
+
+	/* Of a flight recorder: which run of it, and the segment's number from 1. Else 0. */
+	uint64_t series;
+	uint32_t segment;
+	/* Of an excerpt: only this much counts, though events come from around it too. Else 0. */
+	int64_t span_ns;
 };
 
 struct event_jvm_gone {
 	bool exited;
+	bool may_return;  /* only its recording ends: EVENT_JVM comes again, or this without it */
 	bool unconfirmed; /* no probe fired, and the JVM's own count does not vouch for that */
 	uint64_t serial;  /* the ID of its last safepoint, which may have been lost */
 
@@ -83,6 +92,7 @@ struct event {
 		struct event_jvm_gone gone;
 		struct event_loss loss;
 		struct event_note note;
+		struct event_figures figures;
 		TRACED_EVENT_MEMBERS;
 		OPERATION_EVENT_MEMBERS;
 		STALL_EVENT_MEMBERS;

@@ -19,7 +19,8 @@ struct jvm_info {
 	int32_t pid;	 /* 0: not known */
 	int32_t feature; /* 17 for JDK 17.0.15; 0: not known */
 	const char *version, *main;
-	const char *container, *pod, *cgroup;
+	const char *container, *pod, *cgroup; /* the first two are IDs */
+	const char *namespace, *pod_name, *container_name;
 	int64_t memory_limit_bytes; /* the lowest of its cgroup and those above; 0: none is known */
 
 	bool traceable;
@@ -46,6 +47,12 @@ struct jvm_info {
 	/* The zero of its log's uptime, on the trace clock; 0: not known. */
 	int64_t uptime_origin_ns;
 };
+
+/*
+ * Whether somebody could mean this JVM by that name: its main class or jar, with or without the
+ * package or folder; its container; or its pod, as NAME, NAMESPACE/NAME or up to a dash in NAME.
+ */
+bool jvm_info_answers_to(const struct jvm_info *info, const char *name);
 
 /* False when the JVM has no such flag, or its flags are not known. */
 bool jvm_info_flag(const struct jvm_info *info, const char *name, int64_t *value);

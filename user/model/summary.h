@@ -34,7 +34,7 @@ struct repeat {
 struct jvm_summary {
 	const struct jvm_info *info;
 	bool exited;
-	struct histogram pauses;    /* their totals; empty for an endless sink */
+	struct histogram pauses;    /* their totals */
 	struct diagnosis diagnosis; /* once it has gone */
 };
 

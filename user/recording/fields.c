@@ -2,8 +2,9 @@
 
 const struct event_format *event_format_of(enum event_type type)
 {
-	static const struct event_format *const lists[] = {
-		traced_formats, operation_formats, stall_formats, log_formats, finding_formats};
+	static const struct event_format *const lists[] = {traced_formats,  operation_formats,
+							   stall_formats,   log_formats,
+							   figures_formats, finding_formats};
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		for (const struct event_format *format = lists[i]; format->name; format++)

@@ -60,7 +60,7 @@ struct event_format {
 
 /* Each ends with an entry that has no name. */
 extern const struct event_format traced_formats[], operation_formats[], stall_formats[],
-	log_formats[], finding_formats[];
+	log_formats[], figures_formats[], finding_formats[];
 
 /* Structs that the events of several files have. */
 extern const struct field_table frame_table, sleep_table, collection_table;

@@ -56,6 +56,9 @@ static const struct field start_fields[] = {
 	FIELD_BOOL(struct event_start, live),
 	FIELD_TEXT_OR_NULL(struct event_start, obstacle),
 	FIELD_RANGE(struct event_start, cpus, 0, INT16_MAX),
+	FIELD_UNSIGNED(struct event_start, series),
+	FIELD_UNSIGNED(struct event_start, segment),
+	FIELD_RANGE(struct event_start, span_ns, 0, AMOUNT_MAX),
 };
 FIELD_TABLE(start, struct event_start);
 
@@ -68,6 +71,9 @@ static const struct field jvm_fields[] = {
 	FIELD_TEXT_OR_NULL(struct jvm_info, container),
 	FIELD_TEXT_OR_NULL(struct jvm_info, pod),
 	FIELD_TEXT_OR_NULL(struct jvm_info, cgroup),
+	FIELD_TEXT_OR_NULL(struct jvm_info, namespace),
+	FIELD_TEXT_OR_NULL(struct jvm_info, pod_name),
+	FIELD_TEXT_OR_NULL(struct jvm_info, container_name),
 	FIELD_RANGE(struct jvm_info, memory_limit_bytes, 0, AMOUNT_MAX),
 	FIELD_BOOL(struct jvm_info, traceable),
 	FIELD_TEXT_OR_NULL(struct jvm_info, obstacle),
@@ -86,6 +92,7 @@ FIELD_TABLE(jvm, struct jvm_info);
 
 static const struct field jvm_gone_fields[] = {
 	FIELD_BOOL(struct event_jvm_gone, exited),
+	FIELD_BOOL(struct event_jvm_gone, may_return),
 	FIELD_BOOL(struct event_jvm_gone, unconfirmed),
 	FIELD_UNSIGNED(struct event_jvm_gone, serial),
 	FIELD_INSTANT(struct event_jvm_gone, killed_ns),
