@@ -1,13 +1,17 @@
 """A traced JVM's own log is found, followed and joined, live and beside a recording."""
 import os
 import re
+import shutil
+import signal
 import subprocess
 
 import pytest
 
-from harness import Jvm, Tracer, WHYSTW, java, of_type, scratch, trace_json, whystw
+from harness import Jvm, Tracer, WHYSTW, java, of_type, scratch, trace_json, wait_until, whystw
 from harness.jvm import classes
+from harness.matrix import cases
 from harness.safepoint_log import read_safepoint_log
+from namespaces import only_child
 
 
 def logging_jvm(jdk, flags, count=300, workers=0):
@@ -162,3 +166,63 @@ def test_a_pipe_is_never_read():
             assert reader.read().count(b'Safepoint "FindDeadlocks"') == 20
     assert refused.returncode == 1 and "not a regular file" in refused.stderr
     assert not any("log_matched" in each for each in records)
+
+
+def notes(records):
+    return " ".join(of_type(records, "summary")[0].get("notes", []))
+
+
+def test_a_tracer_in_a_time_namespace_joins_a_log_that_has_only_dates():
+    # Before Linux 6.0 only a child enters a new time namespace.
+    prefix = ["unshare", "--time", "--monotonic", "86400", "--kill-child"]
+    with logging_jvm("17", ["-Xlog:safepoint:file=gc.log:time"]) as jvm, \
+            trace_json(jvm, prefix=prefix) as tracer:
+        jvm.release()
+        jvm.wait_until_done()
+        os.kill(only_child(tracer), signal.SIGINT)
+        tracer.wait()
+        records = tracer.records()
+    assert joined_share(records) >= 0.99
+    assert not mismatches(records)
+
+
+def move_and_create(log):
+    log.rename(f"{log}.1")
+    log.touch()
+
+
+def copy_and_truncate(log):
+    shutil.copy(log, f"{log}.1")
+    os.truncate(log, 0)
+
+
+@pytest.mark.parametrize("jdk, rotate, before_the_trace", cases(
+    [("17", move_and_create, False), ("17", move_and_create, True),
+     ("11", copy_and_truncate, False)],
+    [("17", copy_and_truncate, False), ("11", move_and_create, False),
+     ("8", copy_and_truncate, False)]))
+def test_a_log_that_logrotate_turns_over_is_still_joined(jdk, rotate, before_the_trace, figure):
+    flags = ["-Xlog:safepoint:file=gc.log:uptime:filecount=0"] if jdk != "8" else \
+        ["-XX:+PrintGCApplicationStoppedTime", "-Xloggc:gc.log"]
+    with logging_jvm(jdk, flags, count=1500 if rotate is copy_and_truncate else 500) as jvm:
+        log = jvm.directory / "gc.log"
+        if before_the_trace:
+            rotate(log)
+        with trace_json(jvm) as tracer:
+            jvm.release()
+            if not before_the_trace:
+                wait_until(lambda: log.read_text().count("Total") >= 100, "100 safepoints")
+                rotate(log)
+            jvm.wait_until_done()
+            records = tracer.stop().records()
+    figure(f"{joined_share(records):.1%} joined")
+    last = of_type(records, "safepoint")[-300:]
+    assert joined_share(last) >= (0.99 if jdk == "17" else 0.8)
+    assert ("copytruncate" in notes(records)) == (rotate is copy_and_truncate)
+    assert int(jdk) < 17 or not mismatches(records)
+
+
+def test_a_log_that_cannot_be_found_is_noted():
+    with logging_jvm("17", ["-Xlog:safepoint:file=gc.log"], count=20) as jvm:
+        (jvm.directory / "gc.log").rename(jvm.directory / "elsewhere")
+        assert "gc.log has been moved" in notes(trace(jvm))

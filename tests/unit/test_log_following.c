@@ -1,5 +1,4 @@
-/* Finding a JVM's log from its options, following its rotation, and reading it beside a recording.
- */
+/* Finding a JVM's log, following its rotation, and reading it beside a recording. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,8 +7,8 @@
 #include "log_results.h"
 #include "logs/beside.h"
 #include "logs/input/input.h"
-#include "logs/input/outputs.h"
-#include "logs/input/tail.h"
+#include "logs/live/outputs.h"
+#include "logs/live/tail.h"
 #include "unit.h"
 
 /* Each output as NAME=LEVEL, with a stream's number as its name. */
@@ -211,7 +210,8 @@ static void replay_beside(const struct text *lines)
 
 	replay.sink.event = check_replayed;
 	replay.dated = 0;
-	in->event(in, &(struct event){EVENT_START, 0, start_ns, .start = {.wall_ns = wall_ns, .live = true}});
+	in->event(in, &(struct event){EVENT_START, 0, start_ns,
+				      .start = {.wall_ns = wall_ns, .live = true}});
 	in->event(in, &(struct event){EVENT_JVM, 1, start_ns, .info.uptime_origin_ns = ORIGIN_NS});
 	for (int n = TRACED_FROM; n < TRACED_FROM + 100; n++) {
 		int64_t end_ns = ORIGIN_NS + n * NS_PER_S, begin_ns = end_ns - 1000 - n;

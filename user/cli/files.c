@@ -3,30 +3,17 @@
 #include <errno.h>
 #include <glob.h>
 
-#include "analysis/analysis.h"
+#include "analysis/log_owner.h"
 #include "base/diag.h"
 #include "logs/beside.h"
 #include "logs/read.h"
 #include "recording/recording.h"
 
 struct pairing {
+	struct log_pairing trials;
 	struct source *recording;
 	const char *pattern;
 	source_list logs;
-};
-
-/* The traced JVMs of a recording. */
-struct census {
-	struct event_sink sink;
-	VEC(uint32_t) jvms;
-};
-
-/* Counts how many safepoints of one JVM the log is joined to. */
-struct trial {
-	struct event_sink filter, *analysis;
-	struct sink view;
-	uint32_t jvm;
-	size_t joined;
 };
 
 static int list_sources(const char *const *paths, size_t count, source_list *sources)
@@ -45,8 +32,13 @@ static void free_sources(source_list *sources)
 	vec_free(sources);
 }
 
-static int replay_beside(struct pairing *pairing, uint32_t jvm, struct event_sink *out)
+static int replay(struct log_pairing *trials, uint32_t jvm, struct event_sink *out)
 {
+	struct pairing *pairing = container_of(trials, struct pairing, trials);
+
+	if (!jvm)
+		return recording_read(pairing->recording, out);
+
 	struct log_beside *beside = log_beside_open(&pairing->logs, pairing->pattern, jvm, out);
 
 	if (!beside)
@@ -58,83 +50,26 @@ static int replay_beside(struct pairing *pairing, uint32_t jvm, struct event_sin
 	return error ?: log_error;
 }
 
-static void count_jvm(struct event_sink *sink, const struct event *event)
+static int replay_beside_owner(struct pairing *pairing, struct event_sink *out)
 {
-	struct census *census = container_of(sink, struct census, sink);
+	struct log_owner owner;
+	int error = log_owner_find(&pairing->trials, &owner);
 
-	if (event->type == EVENT_JVM && !event->info.from_log)
-		*vec_push(&census->jvms) = event->jvm;
-}
-
-static void skip_other_jvms(struct event_sink *sink, const struct event *event)
-{
-	struct trial *trial = container_of(sink, struct trial, filter);
-
-	if (event->type != EVENT_JVM || event->jvm == trial->jvm)
-		trial->analysis->event(trial->analysis, event);
-}
-
-static void count_joined(struct sink *view, const struct episode *safepoint)
-{
-	container_of(view, struct trial, view)->joined += safepoint->log_matched;
-}
-
-static int try_jvm(struct pairing *pairing, uint32_t jvm, size_t *joined)
-{
-	struct trial trial = {.filter.event = skip_other_jvms,
-			      .view = {.wishes.endless = true, .episode = count_joined},
-			      .jvm = jvm};
-	struct analysis *analysis = analysis_new(&trial.view);
-
-	trial.analysis = analysis_input(analysis);
-
-	int error = replay_beside(pairing, jvm, &trial.filter);
-
-	analysis_free(analysis);
-	*joined = trial.joined;
-	return error;
-}
-
-/* A log seldom has a PID, and then its own namespace's. So the join itself decides. */
-static int choose_owner(struct pairing *pairing, const struct census *census, uint32_t *owner)
-{
-	size_t most = 0, joined;
-
-	vec_each(jvm, &census->jvms) {
-		int error = try_jvm(pairing, *jvm, &joined);
-
-		if (error)
-			return error;
-		if (joined >= most)
-			*owner = joined > most ? *jvm : 0;
-		most = MAX(most, joined);
-	}
-	return *owner ? 0
-		      : diag_fail(EINVAL, "%s fits %s of the recording's %zu JVMs",
-				  pairing->pattern, most ? "more than one" : "none",
-				  census->jvms.count);
-}
-
-static int find_owner(struct pairing *pairing, uint32_t *owner)
-{
-	struct census census = {.sink.event = count_jvm};
-	int error = recording_read(pairing->recording, &census.sink);
-
-	if (!error && census.jvms.count > 1)
-		error = choose_owner(pairing, &census, owner);
-	else if (!error && census.jvms.count)
-		*owner = census.jvms.items[0];
-	else if (!error)
-		error = diag_fail(EINVAL, "the recording has no traced JVM to join %s to",
-				  pairing->pattern);
-	vec_free(&census.jvms);
-	return error;
+	if (error)
+		return error;
+	if (!owner.candidates)
+		return diag_fail(EINVAL, "the recording has no traced JVM to join %s to",
+				 pairing->pattern);
+	if (!owner.jvm)
+		return diag_fail(EINVAL, "%s fits %s of the recording's %zu JVMs", pairing->pattern,
+				 owner.joined ? "more than one" : "none", owner.candidates);
+	return replay(&pairing->trials, owner.jvm, out);
 }
 
 static int replay_with_log(struct source *recording, const char *pattern, struct event_sink *out)
 {
-	struct pairing pairing = {.recording = recording, .pattern = pattern};
-	uint32_t owner = 0;
+	struct pairing pairing = {
+		.trials.replay = replay, .recording = recording, .pattern = pattern};
 	glob_t paths;
 
 	if (glob(pattern, GLOB_NOCHECK | GLOB_NOESCAPE, NULL, &paths))
@@ -145,8 +80,7 @@ static int replay_with_log(struct source *recording, const char *pattern, struct
 
 	vec_each(log, &pairing.logs)
 		error = error ?: source_keep(log);
-	error = error ?: find_owner(&pairing, &owner);
-	error = error ?: replay_beside(&pairing, owner, out);
+	error = error ?: replay_beside_owner(&pairing, out);
 	free_sources(&pairing.logs);
 	globfree(&paths);
 	return error;

@@ -5,6 +5,9 @@
  */
 #include "logs/beside.h"
 
+#include <errno.h>
+
+#include "base/diag.h"
 #include "logs/input/files.h"
 #include "logs/records/traced_log.h"
 
@@ -24,7 +27,7 @@ struct log_beside {
 	const char *name;
 	struct log_files *files; /* NULL once they have been read */
 	int error;
-	bool has_safepoints;
+	bool has_pauses, has_unstamped; /* that can be joined, and collections that cannot */
 
 	struct traced_log log;
 	struct record_sink records;
@@ -46,14 +49,25 @@ static void keep_record(struct record_sink *sink, struct log_record *record)
 	struct log_beside *beside = container_of(sink, struct log_beside, records);
 	struct event_logged line = record->event.logged;
 
-	if (!is_joinable(record))
+	if (!is_joinable(record)) {
+		beside->has_unstamped |= record->event.type == EVENT_LOGGED && line.gc_only;
 		return;
+	}
+	line.gc = collection_copy(&beside->arena, &line.gc);
 	line.operation = arena_strdup(&beside->arena, line.operation);
 	line.last_thread = NULL;
 	line.threads =
 		arena_copy(&beside->arena, line.threads, line.thread_count, sizeof(*line.threads));
 	*vec_push(&beside->waiting) = (struct waiting_line){record->stamp, line};
-	beside->has_safepoints = true;
+	beside->has_pauses = true;
+}
+
+static int refuse(const struct log_beside *beside)
+{
+	if (!beside->has_unstamped)
+		return log_files_fail(beside->files);
+	return diag_fail(ENODATA, "the collections in %s have no time stamps, and cannot be joined",
+			 beside->name);
 }
 
 /* The next line, or NULL at the end. */
@@ -70,8 +84,7 @@ static struct waiting_line *peek(struct log_beside *beside)
 			continue;
 		}
 		traced_log_flush(&beside->log);
-		beside->error =
-			status || beside->has_safepoints ? status : log_files_fail(beside->files);
+		beside->error = status || beside->has_pauses ? status : refuse(beside);
 		log_files_close(beside->files);
 		beside->files = NULL;
 	}
@@ -83,7 +96,12 @@ static int rewind_log(struct log_beside *beside)
 	log_files_close(beside->files);
 	beside->files = NULL;
 	traced_log_free(&beside->log);
-	beside->log = (struct traced_log){.assembler = assembler_new(&beside->records)};
+	beside->log = (struct traced_log){.assembler = assembler_new(&beside->records),
+					  .out = beside->out,
+					  .jvm = beside->jvm,
+					  .path = beside->name,
+					  .content = beside->log.content,
+					  .announced = beside->log.announced};
 	beside->next = beside->waiting.count = 0;
 	beside->error = log_files_open(beside->sources, &beside->files);
 	return beside->error;
@@ -100,7 +118,6 @@ static bool place(struct log_beside *beside, struct waiting_line *line, int64_t 
 static void emit_due_lines(struct log_beside *beside, int64_t now_ns)
 {
 	for (struct waiting_line *line; (line = peek(beside)); beside->next++) {
-		struct event event = {.type = EVENT_LOGGED, .jvm = beside->jvm, .time_ns = now_ns};
 		int64_t due_ns = beside->previous_end_ns;
 
 		if (place(beside, line, NS_UNKNOWN))
@@ -117,11 +134,10 @@ static void emit_due_lines(struct log_beside *beside, int64_t now_ns)
 			beside->log.damaged = beside->log.dropped = 0;
 			continue;
 		}
-		event.logged = line->logged;
-		beside->out->event(beside->out, &event);
+		traced_log_emit(&beside->log, &line->logged, now_ns);
 	}
 	if (beside->lined_up)
-		traced_log_report(&beside->log, beside->jvm, now_ns, beside->out);
+		traced_log_report(&beside->log, now_ns);
 }
 
 static bool has_figures_of(const struct event_logged *line, const struct event_end *end)
@@ -154,15 +170,15 @@ static void line_up(struct log_beside *beside, const struct event_end *end)
 
 static void adopt_jvm(struct log_beside *beside, const struct event *from)
 {
-	struct event event = {.type = EVENT_LOG_FOLLOWED,
-			      .jvm = from->jvm,
-			      .time_ns = from->time_ns,
-			      .log_followed.path = beside->name};
+	const struct waiting_line *first = peek(beside);
 
 	beside->jvm_is_there = true;
 	beside->clocks.monotonic_ns = from->info.clock_offset_ns;
 	beside->clocks.origin_ns = from->info.uptime_origin_ns;
-	beside->out->event(beside->out, &event);
+	traced_log_announce(&beside->log,
+			    first && first->logged.gc_only ? CONTENT_COLLECTIONS
+							   : CONTENT_SAFEPOINTS,
+			    from->time_ns);
 }
 
 static void pass_event(struct event_sink *sink, const struct event *event)

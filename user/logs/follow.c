@@ -1,372 +1,187 @@
 #include "logs/follow.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/diag.h"
-#include "jvm/process/process.h"
-#include "logs/input/batches.h"
-#include "logs/input/outputs.h"
-#include "logs/input/tail.h"
-#include "logs/records/traced_log.h"
+#include "logs/live/feed.h"
 
-/* A poll reads so many blocks or files at most: some milliseconds of work. */
-#define POLL_STEP_LIMIT 64
-/* A JVM that is traced from its start may have written its first lines already. */
-#define BACKLOG_BYTES 16384
-/* After a rotation, the next may come soon enough for the JVM to go round all its files. */
-#define HURRY_NS NS_PER_S
 #define ASYNC_GRACE_US 5000
-#define DESCRIPTOR_LIMIT 4096
 
 struct log_follower {
+	const struct log_host *host;
 	struct jvm *jvm;
 	uint32_t jvm_id;
 	struct arena arena;
-
-	/* The log's name. */
-	char *path;
-	bool path_is_ours; /* else it is as the JVM sees it */
-	struct log_output output;
-
-	struct log_tail tail;
-	int fd, next_fd; /* negative while there is none */
-	struct log_batches *batches;
-
-	struct traced_log log;
-	struct jvm_clocks clocks;
-	struct record_sink records;
-	struct event_sink *out; /* during a poll */
-	bool announced, noted_gap;
-	int64_t read_ns; /* when the last block had been read */
-	int64_t hurry_until_ns;
+	log_outputs outputs;
+	/* That of its safepoints, and that of its collections if they go elsewhere. */
+	struct log_feed feeds[2];
+	size_t count;
+	const char *note; /* for the first poll */
 };
 
-static int open_log(struct log_tail *tail, const char *suffix)
+static struct log_feed *new_feed(struct log_follower *follower)
 {
-	struct log_follower *follower = container_of(tail, struct log_follower, tail);
-	char *path = xasprintf("%s%s", follower->path, suffix);
-	int fd = follower->path_is_ours ? open_regular_file(AT_FDCWD, path)
-					: jvm_open_file(follower->jvm, path);
+	struct log_feed *feed = &follower->feeds[follower->count];
 
-	free(path);
-	return fd;
+	log_feed_init(feed, follower->host, follower->jvm, follower->jvm_id);
+	return feed;
 }
 
-static bool read_descriptor(struct jvm *jvm, const char *number, char *target, size_t size)
+/* Keeps the feed if its file is there or is yet to be made, and else frees it. */
+static bool keep_feed(struct log_follower *follower, struct log_feed *feed, int fd,
+		      enum log_content content)
 {
-	char *link = xasprintf("/proc/%d/fd/%s", jvm_describe(jvm)->pid, number);
-	ssize_t length = readlink(link, target, size - 1);
-
-	free(link);
-	target[MAX(length, 0)] = '\0';
-	return length > 0;
-}
-
-/* Only the JVM's open files tell what it made of %t, or which of its numbered files is in use. */
-static char *find_open_file(struct jvm *jvm, const struct log_output *output)
-{
-	char *path = xasprintf("/proc/%d/fd", jvm_describe(jvm)->pid), target[PATH_MAX];
-	int directory_length = (int)(basename(output->name) - output->name);
-	DIR *descriptors = opendir(path);
-	const struct dirent *entry;
-
-	free(path);
-	path = NULL;
-	for (int i = 0;
-	     descriptors && !path && i < DESCRIPTOR_LIMIT && (entry = readdir(descriptors)); i++) {
-		if (!read_descriptor(jvm, entry->d_name, target, sizeof(target)) ||
-		    !log_output_names(output, target))
-			continue;
-		path = memchr(output->name, '%', directory_length)
-			       ? xstrdup(target)
-			       : xasprintf("%.*s%s", directory_length, output->name,
-					   basename(target));
-	}
-	if (descriptors)
-		closedir(descriptors);
-	return path;
-}
-
-static bool name_varies(const struct log_output *output)
-{
-	return output->name && (output->numbered || strchr(output->name, '%'));
-}
-
-static void set_path(struct log_follower *follower, char *path)
-{
-	if (!path)
-		return;
-	free(follower->path);
-	follower->path = path;
-}
-
-static int open_output(struct log_follower *follower, const struct log_output *output)
-{
-	follower->output = *output;
-	follower->path_is_ours = output->fd;
-	set_path(follower, output->fd ? xasprintf("/proc/%d/fd/%d",
-						  jvm_describe(follower->jvm)->pid, output->fd)
-				      : xstrdup(output->name));
-	if (name_varies(output))
-		set_path(follower, find_open_file(follower->jvm, output));
-	return open_log(&follower->tail, "");
-}
-
-static bool is_starting(struct jvm *jvm)
-{
-	return !jvm_vm_thread(jvm);
-}
-
-/* The most detailed output that is a regular file, or is yet to be made. */
-static bool find_log(struct log_follower *follower)
-{
-	log_outputs outputs = {0};
-	bool found = false;
-
-	log_outputs_parse(jvm_options(follower->jvm), &follower->arena, &outputs);
-	for (enum log_level level = LEVEL_TRACE; level > LEVEL_OFF; level--) {
-		vec_each(output, &outputs) {
-			if (found || output->level != level)
-				continue;
-			follower->fd = open_output(follower, output);
-			found = follower->fd >= 0 ||
-				(follower->fd == -ENOENT && is_starting(follower->jvm));
-			diag_debug("the JVM logs safepoints to %s, which is %s", follower->path,
-				   found ? "followed" : "not a regular file that can be read");
-		}
-	}
-	vec_free(&outputs);
-	return found;
-}
-
-static bool open_given_log(struct log_follower *follower, const char *path)
-{
-	struct stat status;
-	bool exists = !stat(path, &status);
-
-	follower->path_is_ours = exists || errno != ENOENT;
-	set_path(follower, xstrdup(path));
-	if (exists && !S_ISREG(status.st_mode)) {
-		diag_error("cannot follow %s: it is not a regular file, and reading a pipe, socket "
-			   "or terminal would steal the JVM's output",
-			   path);
+	if (fd < 0 && (fd != -ENOENT || !follower->host->is_starting(follower->jvm))) {
+		log_feed_free(feed);
 		return false;
 	}
-	follower->fd = open_log(&follower->tail, "");
-	if (follower->fd >= 0 || (follower->fd == -ENOENT && is_starting(follower->jvm)))
-		return true;
-	diag_error("cannot follow %s: %s", path, strerror(-follower->fd));
-	return false;
-}
-
-static void emit(struct log_follower *follower, struct event *event)
-{
-	event->jvm = follower->jvm_id;
-	event->time_ns = follower->read_ns;
-	follower->out->event(follower->out, event);
-}
-
-static void emit_record(struct record_sink *sink, struct log_record *record)
-{
-	struct log_follower *follower = container_of(sink, struct log_follower, records);
-	struct event_logged *line = &record->event.logged;
-
-	if (!is_joinable(record))
-		return;
-	jvm_clocks_learn(&follower->clocks, &record->stamp, follower->read_ns);
-	jvm_clocks_place(&follower->clocks, &record->stamp, line);
-	/* A stamp from the future is on some other clock. */
-	if (line->earliest_ns > follower->read_ns)
-		line->earliest_ns = NS_UNKNOWN;
-	if (line->latest_ns == NS_UNKNOWN || line->latest_ns > follower->read_ns)
-		line->latest_ns = follower->read_ns;
-	emit(follower, &record->event);
-}
-
-/* From the descriptor's offset. */
-static void start_reading(struct log_follower *follower)
-{
-	log_batches_free(follower->batches);
-	follower->batches =
-		log_batches_new(log_input_growing(follower->fd, "the JVM's log"), false);
-}
-
-struct log_follower *log_follow(struct jvm *jvm, const char *path, uint32_t jvm_id)
-{
-	struct log_follower *follower = xcalloc(1, sizeof(*follower));
-
-	follower->jvm = jvm;
-	follower->jvm_id = jvm_id;
-	follower->tail.open = open_log;
-	follower->fd = follower->next_fd = -1;
-	if (path ? !open_given_log(follower, path) : !find_log(follower)) {
-		log_follower_close(follower);
-		return NULL;
-	}
-	follower->records.record = emit_record;
-	follower->log.assembler = assembler_new(&follower->records);
-	if (follower->fd >= 0) {
-		off_t size = lseek(follower->fd, 0, SEEK_END);
-
-		lseek(follower->fd, MAX(size - BACKLOG_BYTES, 0), SEEK_SET);
-		start_reading(follower);
-	}
-	return follower;
-}
-
-static void report_gap(struct log_follower *follower)
-{
-	emit(follower, &(struct event){.type = EVENT_LOG_GAP});
-	if (!follower->noted_gap)
-		emit(follower,
-		     &(struct event){.type = EVENT_NOTE,
-				     .note.text =
-					     "parts of the JVM's log were gone before they could "
-					     "be read: raise its filesize or filecount"});
-	follower->noted_gap = true;
-}
-
-static int find_successor(struct log_follower *follower)
-{
-	bool gap = false;
-	int fd = follower->fd < 0 ? open_log(&follower->tail, "")
-				  : log_tail_next(&follower->tail, follower->fd, &gap);
-
-	if (fd == -ENOENT && name_varies(&follower->output)) {
-		char *path = find_open_file(follower->jvm, &follower->output);
-		bool moved = path && strcmp(path, follower->path) != 0;
-
-		set_path(follower, path);
-		fd = moved ? open_log(&follower->tail, "") : fd;
-	}
-	if (gap)
-		report_gap(follower);
-	return fd;
-}
-
-static bool was_truncated(int fd)
-{
-	struct stat status;
-
-	return !fstat(fd, &status) && status.st_size < lseek(fd, 0, SEEK_CUR);
-}
-
-/* At the end of a file. False if there is no more to read for now. */
-static bool move_on(struct log_follower *follower)
-{
-	if (follower->next_fd >= 0) {
-		if (follower->fd >= 0)
-			close(follower->fd);
-		follower->fd = follower->next_fd;
-		follower->next_fd = -1;
-	} else if (follower->fd >= 0 && was_truncated(follower->fd)) {
-		lseek(follower->fd, 0, SEEK_SET);
-		emit(follower, &(struct event){.type = EVENT_LOG_GAP});
-	} else {
-		follower->next_fd = find_successor(follower);
-		return follower->next_fd >= 0;
-	}
-	start_reading(follower);
+	log_feed_start(feed, fd, content);
+	follower->count++;
 	return true;
 }
 
-static bool read_block(struct log_follower *follower)
+static enum log_content content_of(const struct log_output *output)
 {
-	struct log_batch *batch;
-	int status = follower->batches ? log_batches_next(follower->batches, &batch) : 0;
-
-	follower->read_ns = clock_ns(CLOCK_MONOTONIC);
-	if (status > 0)
-		traced_log_add(&follower->log, batch->lines.items, batch->lines.count);
-	if (status < 0) {
-		/* Until the next file: the error would only repeat. */
-		log_batches_free(follower->batches);
-		follower->batches = NULL;
-		report_gap(follower);
-	}
-	return status > 0;
+	if (output->level > LEVEL_OFF)
+		return CONTENT_SAFEPOINTS;
+	return output->has_collections ? CONTENT_COLLECTIONS : CONTENT_UNKNOWN;
 }
 
-static void read_clocks(struct log_follower *follower)
+static bool follow_output(struct log_follower *follower, const struct log_output *output)
 {
-	const struct jvm_info *info = jvm_describe(follower->jvm);
+	struct log_feed *feed = new_feed(follower);
+	int fd = log_place_open_output(&feed->place, output);
 
-	follower->read_ns = clock_ns(CLOCK_MONOTONIC);
+	diag_debug("the JVM logs to %s: %s", feed->place.path, fd < 0 ? strerror(-fd) : "followed");
+	if (keep_feed(follower, feed, fd, content_of(output)))
+		return true;
+	if (fd == -ENOENT && output->name && output->level > LEVEL_OFF)
+		follower->note = arena_printf(
+			&follower->arena,
+			"the JVM's log %s has been moved, so it is not joined: give its name with --log",
+			output->name);
+	return false;
+}
 
-	int64_t wall_ns = clock_ns(CLOCK_REALTIME) - follower->read_ns;
+/* The most detailed output that is a regular file. */
+static const struct log_output *follow_safepoints(struct log_follower *follower)
+{
+	for (enum log_level level = LEVEL_TRACE; level > LEVEL_OFF; level--) {
+		vec_each(output, &follower->outputs) {
+			if (output->level == level && follow_output(follower, output)) {
+				follower->note = NULL;
+				return output;
+			}
+		}
+	}
+	return NULL;
+}
 
-	if (clock_ns(CLOCK_MONOTONIC) - follower->read_ns < NS_PER_MS / 10)
-		follower->clocks.wall_ns = wall_ns;
-	follower->clocks.monotonic_ns = info->clock_offset_ns;
-	follower->clocks.origin_ns = info->uptime_origin_ns;
+static void follow_outputs(struct log_follower *follower)
+{
+	const struct log_output *followed = follow_safepoints(follower);
+
+	if (followed && followed->has_collections)
+		return;
+	vec_each(output, &follower->outputs) {
+		if (content_of(output) == CONTENT_COLLECTIONS && follow_output(follower, output))
+			return;
+	}
+}
+
+static void follow_given(struct log_follower *follower, const char *path)
+{
+	enum log_content content = CONTENT_UNKNOWN;
+	struct stat status;
+
+	if (!stat(path, &status) && !S_ISREG(status.st_mode))
+		return diag_error("cannot follow %s: it is not a regular file, and reading a pipe, "
+				  "socket or terminal would steal the JVM's output",
+				  path);
+
+	struct log_feed *feed = new_feed(follower);
+	int fd = log_place_open_given(&feed->place, path);
+
+	vec_each(output, &follower->outputs) {
+		if (log_place_is(&feed->place, output, path))
+			content = content_of(output);
+	}
+	if (!keep_feed(follower, feed, fd, content))
+		diag_error("cannot follow %s: %s", path, strerror(-fd));
+}
+
+struct log_follower *log_follow(const struct log_host *host, struct jvm *jvm, const char *path,
+				uint32_t jvm_id)
+{
+	struct log_follower *follower = xcalloc(1, sizeof(*follower));
+
+	follower->host = host;
+	follower->jvm = jvm;
+	follower->jvm_id = jvm_id;
+	log_outputs_parse(host->options(jvm), &follower->arena, &follower->outputs);
+	if (path)
+		follow_given(follower, path);
+	else
+		follow_outputs(follower);
+	if (follower->count || follower->note)
+		return follower;
+	log_follower_close(follower);
+	return NULL;
+}
+
+static void emit_note(struct log_follower *follower, struct event_sink *out)
+{
+	if (follower->note)
+		out->event(out, &(struct event){.type = EVENT_NOTE,
+						.jvm = follower->jvm_id,
+						.time_ns = follower->host->now_ns(),
+						.note.text = follower->note});
+	follower->note = NULL;
 }
 
 bool log_follower_poll(struct log_follower *follower, struct event_sink *out)
 {
-	size_t rotations = follower->tail.finished_count;
-	int steps = 0;
+	bool hurried = false;
 
-	follower->out = out;
-	read_clocks(follower);
-	if (!follower->announced)
-		emit(follower, &(struct event){.type = EVENT_LOG_FOLLOWED,
-					       .log_followed.path = follower->path});
-	while (steps < POLL_STEP_LIMIT && (read_block(follower) || move_on(follower)))
-		steps++;
-	traced_log_flush(&follower->log);
-	/* The backlog's faults are not this trace's. */
-	if (!follower->announced)
-		follower->log.damaged = follower->log.dropped = 0;
-	follower->announced = true;
-	traced_log_report(&follower->log, follower->jvm_id, follower->read_ns, out);
-	if (follower->tail.finished_count != rotations)
-		follower->hurry_until_ns = follower->read_ns + HURRY_NS;
-	return steps == POLL_STEP_LIMIT || follower->read_ns < follower->hurry_until_ns;
+	emit_note(follower, out);
+	for (size_t i = 0; i < follower->count; i++)
+		hurried |= log_feed_poll(&follower->feeds[i], out);
+	return hurried;
 }
 
 void log_follower_finish(struct log_follower *follower, struct event_sink *out)
 {
-	if (jvm_describe(follower->jvm)->log_is_async)
+	if (follower->count && follower->host->describe(follower->jvm)->log_is_async)
 		usleep(ASYNC_GRACE_US);
 	log_follower_poll(follower, out);
+	if (follower->count && follower->feeds->log.content == CONTENT_UNKNOWN)
+		follower->note = arena_printf(&follower->arena, "no pause was logged to %s",
+					      follower->feeds->place.path);
+	emit_note(follower, out);
 }
 
 void log_follower_close(struct log_follower *follower)
 {
 	if (!follower)
 		return;
-	if (follower->fd >= 0)
-		close(follower->fd);
-	if (follower->next_fd >= 0)
-		close(follower->next_fd);
-	log_batches_free(follower->batches);
-	traced_log_free(&follower->log);
+	for (size_t i = 0; i < follower->count; i++)
+		log_feed_free(&follower->feeds[i]);
+	vec_free(&follower->outputs);
 	arena_free(&follower->arena);
-	free(follower->path);
 	free(follower);
 }
 
-bool log_follower_owns(struct jvm *jvm, const char *path)
+bool log_follower_owns(const struct log_host *host, struct jvm *jvm, const char *path)
 {
+	const struct log_place place = {.host = host, .jvm = jvm};
 	struct arena arena = {0};
 	log_outputs outputs = {0};
-	char target[PATH_MAX];
 	bool owns = false;
 
-	log_outputs_parse(jvm_options(jvm), &arena, &outputs);
-	vec_each(output, &outputs) {
-		if (output->fd)
-			owns |= read_descriptor(jvm, output->fd == STDOUT_FILENO ? "1" : "2",
-						target, sizeof(target)) &&
-				!strcmp(basename(target), basename(path));
-		else
-			owns |= log_output_names(output, path);
-	}
+	log_outputs_parse(host->options(jvm), &arena, &outputs);
+	vec_each(output, &outputs)
+		owns |= log_place_is(&place, output, path);
 	vec_free(&outputs);
 	arena_free(&arena);
 	return owns;

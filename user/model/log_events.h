@@ -45,9 +45,10 @@ struct event_logged {
 	bool gc_only; /* known from the collection's line alone */
 };
 
-/* From here on, this JVM's safepoints are joined to its log. */
+/* From here on, this JVM's safepoints are joined to its log. It may have one of each sort. */
 struct event_log_followed {
 	const char *path;
+	bool gc_only; /* it has collections, and no safepoints */
 };
 
 /* Lines are missing, for a reason that has been noted. */

@@ -37,6 +37,7 @@ FIELD_TABLE(logged, struct event_logged);
 
 static const struct field log_followed_fields[] = {
 	FIELD_TEXT(struct event_log_followed, path),
+	FIELD_BOOL(struct event_log_followed, gc_only),
 };
 FIELD_TABLE(log_followed, struct event_log_followed);
 

@@ -31,8 +31,7 @@ static void add_threads(struct episode *episode, const struct event_logged *logg
 	episode->thread_count = logged->thread_count;
 }
 
-/* Returns how many steps there are. A total alone stands under the phase that is nearly all of it.
- */
+/* Returns how many steps there are. A total alone stands under the phase that is most of it. */
 static size_t make_steps(const struct event_logged *logged, struct step *steps)
 {
 	const int64_t phase_ns[] = {logged->reach_ns, logged->cleanup_ns, logged->at_ns,

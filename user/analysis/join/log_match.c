@@ -13,11 +13,6 @@ static int64_t tolerance_ns(const struct event_logged *line)
 	return line->since_last_ns == NS_UNKNOWN ? STAMP_ERROR_NS : 0;
 }
 
-static int64_t end_of(const struct episode *traced)
-{
-	return traced->begin_ns + traced->total_ns;
-}
-
 bool log_line_precedes(const struct event_logged *line, const struct episode *traced)
 {
 	return line->latest_ns < end_of(traced) - tolerance_ns(line);

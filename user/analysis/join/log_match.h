@@ -1,8 +1,7 @@
 /* Whether a line of a JVM's log and a traced safepoint are the same safepoint. */
 #pragma once
 
-#include "model/episode.h"
-#include "model/log_events.h"
+#include "analysis/join/held.h"
 
 enum log_match {
 	MATCH_NONE,
@@ -11,10 +10,6 @@ enum log_match {
 	MATCH_CHAINED,	/* its distance from the safepoint before is right too */
 	MATCH_PINNED,	/* not that, but its stamp fits no other */
 };
-
-/* Instants are since the trace's start, in the line too, where unknown ones are these. */
-#define BEFORE_ALL_NS INT64_MIN
-#define AFTER_ALL_NS INT64_MAX
 
 /* `traced` is complete. `previous_end_ns` is that of the last one that was traced before it. */
 enum log_match log_match(const struct event_logged *line, const struct episode *traced,

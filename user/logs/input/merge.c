@@ -81,11 +81,6 @@ static bool goes_before(struct log_merge *merge, const struct log_line *line,
 	return true;
 }
 
-static int64_t shifted(int64_t ns, int64_t by_ns)
-{
-	return ns == NS_UNKNOWN ? NS_UNKNOWN : MAX(ns + by_ns, 0);
-}
-
 static void restamp(struct log_stamp *stamp, const struct log_stamp *reference)
 {
 	struct log_stamp own = *stamp;
@@ -94,10 +89,9 @@ static void restamp(struct log_stamp *stamp, const struct log_stamp *reference)
 	if (log_stamp_clocks(stamp) != log_stamp_clocks(reference) &&
 	    log_stamp_lead(stamp, reference, &lead_ns)) {
 		*stamp = *reference;
-		stamp->uptime_ns = shifted(reference->uptime_ns, lead_ns);
-		stamp->nanos = shifted(reference->nanos, lead_ns);
-		stamp->wall_ns = own.wall_ns != NS_UNKNOWN ? own.wall_ns
-							   : shifted(reference->wall_ns, lead_ns);
+		log_stamp_shift(stamp, lead_ns);
+		if (own.wall_ns != NS_UNKNOWN)
+			stamp->wall_ns = own.wall_ns;
 	}
 	stamp->pid = reference->pid;
 	stamp->id = reference->id;

@@ -56,7 +56,8 @@ static void emit_oldest(struct collections *collections, size_t count)
 
 		logged->gc_only = true;
 		gc_pause_report(pause, &logged->gc);
-		record->begun_ns = pause->stamped_at_end ? pause->ns : 0;
+		if (!pause->stamped_at_end)
+			log_stamp_shift(&record->stamp, record->begun_ns);
 		collections->out->record(collections->out, record);
 	}
 }

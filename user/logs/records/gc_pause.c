@@ -1,5 +1,7 @@
 #include "logs/records/gc_pause.h"
 
+#include "model/collection_merge.h"
+
 void gc_cause_set(char cause[GC_CAUSE_SIZE], const char *text)
 {
 	size_t length = text ? strnlen(text, GC_CAUSE_SIZE - 1) : 0;
@@ -35,32 +37,12 @@ void gc_pause_add_phase(struct gc_pause *pause, unsigned phase, int64_t ns)
 	pause->known_phases |= 1U << index;
 }
 
-/* A safepoint goes by the most thorough collection in it. */
-static int thoroughness(enum collection_kind kind)
-{
-	return kind == COLLECTION_FULL ? 2 : kind != COLLECTION_YOUNG;
-}
-
-static int64_t add_if_known(int64_t a_ns, int64_t b_ns)
-{
-	return a_ns == NS_UNKNOWN || b_ns == NS_UNKNOWN ? NS_UNKNOWN : a_ns + b_ns;
-}
-
-/* The cause stays the first one's: it led to the others. */
 void gc_pause_append(struct gc_pause *pause, const struct gc_pause *later)
 {
-	struct collection *gc = &pause->gc;
-
-	if (thoroughness(later->gc.kind) > thoroughness(gc->kind))
-		gc->kind = later->gc.kind;
+	collection_append(&pause->gc, &later->gc);
 	if (later->ns > pause->ns)
-		gc->workers = later->gc.workers;
-	gc->evacuation_failed |= later->gc.evacuation_failed;
-	gc->heap_after_bytes = later->gc.heap_after_bytes;
-	gc->heap_max_bytes = MAX(gc->heap_max_bytes, later->gc.heap_max_bytes);
-	gc->user_ns = add_if_known(gc->user_ns, later->gc.user_ns);
-	gc->sys_ns = add_if_known(gc->sys_ns, later->gc.sys_ns);
-	pause->ns = add_if_known(pause->ns, later->ns);
+		pause->gc.workers = later->gc.workers;
+	pause->ns += later->ns;
 	for (unsigned phases = later->known_phases; phases; phases &= phases - 1)
 		gc_pause_add_phase(pause, __builtin_ctz(phases),
 				   later->phase_ns[__builtin_ctz(phases)]);

@@ -99,26 +99,49 @@ void traced_log_flush(struct traced_log *log)
 	assembler_idle(log->assembler);
 }
 
-void traced_log_report(struct traced_log *log, uint32_t jvm, int64_t now_ns, struct event_sink *out)
+static void emit(const struct traced_log *log, struct event *event, int64_t now_ns)
 {
-	struct event event = {.jvm = jvm, .time_ns = now_ns};
+	event->jvm = log->jvm;
+	event->time_ns = now_ns;
+	log->out->event(log->out, event);
+}
 
-	if (log->damaged) {
-		event.type = EVENT_LOSS;
-		event.loss = (struct event_loss){.damaged_lines = log->damaged};
-		out->event(out, &event);
-	}
-	if (log->dropped) {
-		event.type = EVENT_LOG_GAP;
-		event.log_gap.messages = log->dropped;
-		out->event(out, &event);
-	}
-	if (log->dropped && !log->noted_drops) {
-		event.type = EVENT_NOTE;
-		event.note.text = "the JVM dropped log messages, " LOG_DROPS_ADVICE;
-		out->event(out, &event);
-		log->noted_drops = true;
-	}
+void traced_log_announce(struct traced_log *log, enum log_content content, int64_t now_ns)
+{
+	if (content <= log->announced)
+		return;
+	log->content = log->announced = content;
+	emit(log,
+	     &(struct event){.type = EVENT_LOG_FOLLOWED,
+			     .log_followed = {log->path, content == CONTENT_COLLECTIONS}},
+	     now_ns);
+}
+
+void traced_log_emit(struct traced_log *log, const struct event_logged *line, int64_t now_ns)
+{
+	traced_log_announce(log, line->gc_only ? CONTENT_COLLECTIONS : CONTENT_SAFEPOINTS, now_ns);
+	emit(log, &(struct event){.type = EVENT_LOGGED, .logged = *line}, now_ns);
+}
+
+void traced_log_gap(struct traced_log *log, int64_t messages, const char *note, int64_t now_ns)
+{
+	if (log->content == CONTENT_SAFEPOINTS)
+		emit(log, &(struct event){.type = EVENT_LOG_GAP, .log_gap.messages = messages},
+		     now_ns);
+	if (note)
+		emit(log, &(struct event){.type = EVENT_NOTE, .note.text = note}, now_ns);
+}
+
+void traced_log_report(struct traced_log *log, int64_t now_ns)
+{
+	const char *note = "the JVM dropped log messages, " LOG_DROPS_ADVICE;
+
+	if (log->damaged)
+		emit(log, &(struct event){.type = EVENT_LOSS, .loss.damaged_lines = log->damaged},
+		     now_ns);
+	if (log->dropped)
+		traced_log_gap(log, log->dropped, log->noted_drops ? NULL : note, now_ns);
+	log->noted_drops |= log->dropped;
 	log->damaged = log->dropped = 0;
 }
 

@@ -24,27 +24,47 @@ void jvm_clocks_learn(struct jvm_clocks *clocks, const struct log_stamp *stamp, 
 void jvm_clocks_place(const struct jvm_clocks *clocks, const struct log_stamp *stamp,
 		      struct event_logged *line);
 
-/* The join takes whole safepoints only. */
+/* The join takes whole pauses only, and finds a collection's safepoint by its stamp alone. */
 static inline bool is_joinable(const struct log_record *record)
 {
 	const struct event *event = &record->event;
 
 	return event->type == EVENT_LOGGED && event->logged.kind == KIND_SAFEPOINT &&
-	       event->logged.complete;
+	       event->logged.complete &&
+	       (!event->logged.gc_only || log_stamp_clocks(&record->stamp));
 }
 
-/* Zero-initialise one, and set `assembler`. */
+enum log_content {
+	CONTENT_UNKNOWN,
+	CONTENT_COLLECTIONS,
+	CONTENT_SAFEPOINTS, /* and perhaps their collections */
+};
+
+/* Zero-initialise one, and set the first four. */
 struct traced_log {
 	struct assembler *assembler;
+	struct event_sink *out;
+	uint32_t jvm;
+	const char *path;
+
+	enum log_content content, announced;
 	struct line_window window;
 	int64_t damaged, dropped; /* since the last report */
 	bool noted_drops;
 };
 
 void traced_log_add(struct traced_log *log, const struct log_line *lines, size_t count);
-/* Emits every safepoint whose last line is in. */
+/* Gives the assembler's sink every pause whose last line is in. */
 void traced_log_flush(struct traced_log *log);
-/* Emits what was damaged or dropped since the last call. */
-void traced_log_report(struct traced_log *log, uint32_t jvm, int64_t now_ns,
-		       struct event_sink *out);
+
+/* These emit events. */
+
+/* Says that the log is followed, unless it is known to have as much already. */
+void traced_log_announce(struct traced_log *log, enum log_content content, int64_t now_ns);
+void traced_log_emit(struct traced_log *log, const struct event_logged *line, int64_t now_ns);
+/* So many messages are missing; 0: any number. `note` may be NULL. */
+void traced_log_gap(struct traced_log *log, int64_t messages, const char *note, int64_t now_ns);
+/* What was damaged or dropped since the last call. */
+void traced_log_report(struct traced_log *log, int64_t now_ns);
+
 void traced_log_free(struct traced_log *log);

@@ -71,6 +71,17 @@ static inline bool log_stamp_lead(const struct log_stamp *a, const struct log_st
 	return true;
 }
 
+/* No time goes below 0. */
+static inline void log_stamp_shift(struct log_stamp *stamp, int64_t by_ns)
+{
+	int64_t *const times[] = {&stamp->wall_ns, &stamp->uptime_ns, &stamp->nanos};
+
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++) {
+		if (*times[i] != NS_UNKNOWN)
+			*times[i] = MAX(*times[i] + by_ns, 0);
+	}
+}
+
 /* Which clocks it has. The times of two stamps compare only if these are equal. */
 static inline unsigned log_stamp_clocks(const struct log_stamp *stamp)
 {

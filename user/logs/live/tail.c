@@ -1,8 +1,9 @@
 /*
  * HotSpot renames a full log to NAME.N, where N counts up and wraps, and opens NAME anew. That can
- * happen several times between two looks.
+ * happen several times between two looks. Others rename it too, but then the JVM writes on to the
+ * old file, and a new one of that name stays empty.
  */
-#include "logs/input/tail.h"
+#include "logs/live/tail.h"
 
 #include <errno.h>
 #include <string.h>
@@ -147,9 +148,34 @@ int log_tail_next(struct log_tail *tail, int fd, bool *gap)
 
 	int archive = open_next_archive(&archives, gap);
 
+	if (archive < 0 && !status.st_size) {
+		close(live);
+		return -EAGAIN;
+	}
 	tail->finished[tail->finished_count++ % TAIL_MEMORY] = archives.current;
 	if (archive < 0)
 		return live;
 	close(live);
 	return archive;
+}
+
+void log_bookmark_set(struct log_bookmark *bookmark, int fd)
+{
+	off_t end = fd < 0 ? 0 : lseek(fd, 0, SEEK_CUR);
+
+	if (end > 0 && end == bookmark->offset + (off_t)bookmark->length)
+		return;
+	bookmark->length = MIN((size_t)MAX(end, 0), sizeof(bookmark->bytes));
+	bookmark->offset = end - (off_t)bookmark->length;
+	/* If it has just been emptied, the bookmark will not hold. */
+	if (bookmark->length && pread(fd, bookmark->bytes, bookmark->length, bookmark->offset) <= 0)
+		memset(bookmark->bytes, '\n', bookmark->length);
+}
+
+bool log_bookmark_holds(const struct log_bookmark *bookmark, int fd)
+{
+	char bytes[sizeof(bookmark->bytes)];
+
+	return pread(fd, bytes, bookmark->length, bookmark->offset) == (ssize_t)bookmark->length &&
+	       !memcmp(bytes, bookmark->bytes, bookmark->length);
 }

@@ -15,7 +15,8 @@ struct log_output {
 	int fd;		      /* 1 or 2 for a standard stream; 0 for a file */
 	const char *name;     /* the file, as the options have it */
 	enum log_level level; /* of the tag `safepoint` */
-	bool numbered;	      /* JDK 8 rotates it: the present file is NAME.N.current */
+	bool has_collections;
+	bool numbered; /* JDK 8 rotates it: the present file is NAME.N.current */
 };
 
 typedef VEC(struct log_output) log_outputs;

@@ -1,4 +1,4 @@
-#include "logs/input/outputs.h"
+#include "logs/live/outputs.h"
 
 #include <fnmatch.h>
 #include <strings.h>
@@ -69,6 +69,16 @@ static enum log_level level_named(const char *name)
 	return strcasecmp(name, "trace") ? LEVEL_OFF : LEVEL_TRACE;
 }
 
+/* Whether a selection takes in the messages that have only this tag. */
+static bool selects(const char *selection, const char *tag)
+{
+	size_t length = strlen(tag);
+
+	return !strcasecmp(selection, "all") ||
+	       (!strncasecmp(selection, tag, length) &&
+		(!selection[length] || !strcmp(selection + length, "*")));
+}
+
 /* -Xlog[:[TAGS[=LEVEL],...][:[OUTPUT][:...]]], where the last selection of a tag wins. */
 static void parse_xlog(char *rest, log_outputs *outputs)
 {
@@ -81,14 +91,17 @@ static void parse_xlog(char *rest, log_outputs *outputs)
 
 	struct log_output *output = output_named(outputs, next_part(&rest));
 
-	if (!*selections)
+	if (!*selections) {
 		output->level = LEVEL_INFO;
+		output->has_collections = true;
+	}
 	for (char *level; (level = strsep(&selections, ","));) {
 		const char *tags = strsep(&level, "=");
 
-		if (!strcasecmp(tags, "safepoint") || !strcasecmp(tags, "safepoint*") ||
-		    !strcasecmp(tags, "all"))
+		if (selects(tags, "safepoint"))
 			output->level = level_named(level);
+		if (selects(tags, "gc"))
+			output->has_collections = level_named(level) > LEVEL_OFF;
 	}
 }
 
@@ -120,6 +133,7 @@ void log_outputs_parse(const char *const *options, struct arena *arena, log_outp
 		struct log_output *output = output_named(outputs, gc_log ? gc_log : "stdout");
 
 		output->numbered = rotation;
+		output->has_collections = true;
 		output->level = MAX(output->level, stopped_time ? LEVEL_INFO : LEVEL_OFF);
 	}
 }

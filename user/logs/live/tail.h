@@ -17,6 +17,18 @@ struct log_tail {
 	int archive; /* the number that the last of them was given */
 };
 
+/* The last bytes that were read from a file. */
+struct log_bookmark {
+	char bytes[64];
+	size_t length;
+	off_t offset; /* of the first */
+};
+
+/* At the descriptor's offset. */
+void log_bookmark_set(struct log_bookmark *bookmark, int fd);
+/* False once the file has been emptied, even if it has grown as long again. */
+bool log_bookmark_holds(const struct log_bookmark *bookmark, int fd);
+
 /*
  * The file that was written after `fd`, or a negative errno while that is still the log.
  * Read `fd` to its end after this call, too. Sets `gap` if files in between may be gone.
