@@ -80,6 +80,7 @@ static void on_tick(struct sink *sink, int64_t now_ns, const struct summary *so_
 {
 	struct serve_view *view = view_of(sink);
 
+	sink_call(&view->lines.printer.sink, tick, MAX(now_ns, view->lines.printer.now_ns), so_far);
 	prometheus_tick(view->metrics, now_ns, so_far,
 			view->outbox ? outbox_dropped(view->outbox) : 0);
 }

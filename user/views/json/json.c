@@ -1,9 +1,9 @@
 #include "views/json/json.h"
 
 #include <stdio.h>
-#include <time.h>
 
 #include "views/json/json_writer.h"
+#include "views/json/origin.h"
 #include "views/words/diagnosis.h"
 #include "views/words/findings.h"
 #include "views/words/problems.h"
@@ -12,20 +12,11 @@
 
 void json_header(struct text *out, const struct trace_start *start)
 {
-	time_t seconds = start->wall_ns / NS_PER_S;
-	struct tm date;
-	char text[64];
-
 	json_open_line(out, "header");
 	json_int(out, "schema", SCHEMA);
-	if (start->wall_ns >= 0 && gmtime_r(&seconds, &date)) {
-		size_t length = strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S", &date);
-
-		snprintf(text + length, sizeof(text) - length, ".%06dZ",
-			 (int)(start->wall_ns % NS_PER_S / NS_PER_US));
-		json_string(out, "start", text);
+	json_time(out, "start", start->wall_ns);
+	if (start->wall_ns >= 0)
 		json_int(out, "start_ns", start->wall_ns);
-	}
 	json_close_line(out);
 }
 
@@ -37,6 +28,7 @@ void json_jvm(struct text *out, const struct jvm_info *jvm)
 	json_string(out, "main", jvm->main);
 	json_string(out, "container", jvm->container);
 	json_string(out, "pod", jvm->pod);
+	json_names(out, jvm);
 	json_string(out, "cgroup", jvm->cgroup);
 	if (!jvm->from_log)
 		json_bool(out, "traceable", jvm->traceable);

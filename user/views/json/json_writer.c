@@ -63,6 +63,12 @@ void json_int(struct text *out, const char *key, int64_t value)
 	text_add_int(out, value);
 }
 
+void json_real(struct text *out, const char *key, double value)
+{
+	begin_value(out, key);
+	text_addf(out, "%.12g", value);
+}
+
 void json_bool(struct text *out, const char *key, bool value)
 {
 	begin_value(out, key);

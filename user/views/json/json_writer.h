@@ -13,6 +13,8 @@ void json_close(struct text *out, char bracket);
 void json_open_line(struct text *out, const char *type);
 void json_close_line(struct text *out);
 void json_int(struct text *out, const char *key, int64_t value);
+/* To twelve digits. It must be finite. */
+void json_real(struct text *out, const char *key, double value);
 void json_bool(struct text *out, const char *key, bool value);
 /* For IDs and counts, where 0 is not known and is left out. */
 void json_id(struct text *out, const char *key, int64_t id);

@@ -12,10 +12,11 @@ struct printer {
 	FILE *out; /* the session opens it */
 	bool json, colour;
 	struct trace_start start;
+	int64_t now_ns; /* of the last tick or, in a log, the last episode */
 	struct text pending;
 };
 
-/* Sets the sink's start() and jvm(). */
+/* Sets the sink's start(), jvm() and tick(). */
 void printer_init(struct printer *printer, bool json);
 /* Writes what is pending to the stream. */
 void printer_write(struct printer *printer);
@@ -23,6 +24,9 @@ void printer_write(struct printer *printer);
 void printer_finish(struct printer *printer, const struct summary *summary);
 /* The local time of day, or the seconds since the start where the source has no dates. */
 void printer_add_time(struct printer *printer, int64_t since_start_ns, bool with_date);
+/* Makes the JSON record that is pending stand alone. `jvm` may be NULL. */
+void printer_add_origin(struct printer *printer, const struct jvm_info *jvm,
+			int64_t since_start_ns);
 
 bool wants_colour(FILE *out);
 

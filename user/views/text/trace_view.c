@@ -28,10 +28,15 @@ static void on_episode(struct sink *sink, const struct episode *episode)
 	/* A slow request counts too, although it lies outside the total. */
 	int64_t ns = MAX(episode_length(episode), MAX(episode->delay_ns, 0));
 
+	if (episode->jvm->from_log && episode->has_begin)
+		printer->now_ns =
+			MAX(printer->now_ns, episode->begin_ns + MAX(episode->total_ns, 0));
 	if (ns < view->min_ns && !episode->stuck)
 		return;
 	if (printer->json) {
 		json_episode(&printer->pending, episode);
+		printer_add_origin(printer, episode->jvm,
+				   episode->has_begin ? episode->begin_ns : printer->now_ns);
 	} else if (episode->stuck) {
 		text_episode_block(&printer->pending, episode, true, printer->colour);
 	} else {
@@ -49,10 +54,13 @@ static void on_finding(struct sink *sink, const struct finding *finding)
 {
 	struct printer *printer = printer_of(sink);
 
-	if (printer->json)
+	if (printer->json) {
 		json_finding(&printer->pending, finding);
-	else
+		printer_add_origin(printer, finding->jvm,
+				   finding->begin_ns >= 0 ? finding->begin_ns : printer->now_ns);
+	} else {
 		text_finding(&printer->pending, finding, printer->colour);
+	}
 	printer_write(printer);
 }
 
@@ -60,10 +68,12 @@ static void on_jvm_gone(struct sink *sink, const struct jvm_summary *jvm)
 {
 	struct printer *printer = printer_of(sink);
 
-	if (printer->json)
+	if (printer->json) {
 		json_diagnosis(&printer->pending, &jvm->diagnosis);
-	else
+		printer_add_origin(printer, jvm->info, printer->now_ns);
+	} else {
 		text_diagnosis(&printer->pending, &jvm->diagnosis, printer->colour);
+	}
 	printer_write(printer);
 }
 

@@ -1,0 +1,15 @@
+/* What lets a record stand alone, among the lines of many JVMs in a log store. */
+#pragma once
+
+#include "base/text.h"
+#include "model/jvm_info.h"
+
+/* Into an object that is open: the names of its namespace, pod and container. */
+void json_names(struct text *out, const struct jvm_info *jvm);
+/*
+ * Adds `time`, `main` and those names to the record that `out` ends with. `jvm` may be NULL, and
+ * `wall_ns` negative: not known.
+ */
+void json_add_origin(struct text *out, const struct jvm_info *jvm, int64_t wall_ns);
+/* In UTC, to the microsecond. Leaves out a negative one. */
+void json_time(struct text *out, const char *key, int64_t wall_ns);
