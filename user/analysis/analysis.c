@@ -1,10 +1,16 @@
 #include "analysis/analysis.h"
 
 #include "analysis/engine/traced_jvm.h"
+#include "analysis/excerpt.h"
+#include "analysis/figures.h"
 #include "analysis/findings/findings.h"
 #include "analysis/join/log_stage.h"
 #include "analysis/problems/diagnose.h"
+#include "analysis/problems/standings.h"
 #include "analysis/summarize.h"
+
+#define THINNED_NOTE \
+	"A flight recorder keeps threads only for slow episodes: the others are not in the threads' figures."
 
 struct known_jvm {
 	struct jvm_info info;
@@ -12,6 +18,8 @@ struct known_jvm {
 	struct traced_jvm *traced; /* NULL for one known from its log alone */
 	struct ledger ledger;
 	struct jvm_summary summary;
+	bool is_away, was_unconfirmed; /* between two recordings */
+	int64_t left_ns;
 };
 
 struct analysis {
@@ -25,7 +33,8 @@ struct analysis {
 
 	struct table jvms; /* by id, until they have gone */
 	VEC(struct known_jvm *) departed;
-	bool started;
+	bool started, is_thinned, lacks_its_start;
+	struct excerpt excerpt;
 	int64_t start_ns, wall_ns, next_interval_ns;
 };
 
@@ -39,6 +48,7 @@ static void advance_clock(struct analysis *analysis, int64_t now_ns)
 	struct summary *summary = &analysis->summarizer.summary;
 	int64_t interval_ns = analysis->view->wishes.interval_ns;
 
+	now_ns = excerpt_clamp(analysis->excerpt, now_ns);
 	summary->duration_ns = MAX(summary->duration_ns, now_ns);
 	if (!interval_ns || now_ns < analysis->next_interval_ns)
 		return;
@@ -60,8 +70,11 @@ static void on_episode(struct sink *results, const struct episode *episode)
 	/* A log has no ticks. */
 	if (episode->jvm->from_log && episode->has_begin)
 		advance_clock(analysis, episode->begin_ns + MAX(episode->total_ns, 0));
+	if (!excerpt_has_episode(analysis->excerpt, episode))
+		return summarizer_track_open(&analysis->summarizer, episode);
 	summarizer_episode(&analysis->summarizer, &known(episode->jvm)->summary, episode);
-	sink_call(analysis->view, episode, episode);
+	if (excerpt_reached_by(analysis->excerpt, episode))
+		sink_call(analysis->view, episode, episode);
 	if (episode_is_open(episode))
 		return;
 	ledger_episode(&known(episode->jvm)->ledger, episode);
@@ -82,9 +95,23 @@ static void on_claim(struct sink *results UNUSED, const struct claim *claim)
 	ledger_claim(&known(claim->jvm)->ledger, claim);
 }
 
+/* Since the start, and within what was asked for. */
+static int64_t time_of(const struct analysis *analysis, const struct event *event)
+{
+	return excerpt_clamp(analysis->excerpt, event->time_ns - analysis->start_ns);
+}
+
+static bool is_asked_for(const struct analysis *analysis, const struct event *event)
+{
+	return excerpt_has(analysis->excerpt, event->time_ns - analysis->start_ns);
+}
+
 static void start(struct analysis *analysis, const struct event *event)
 {
 	analysis->started = true;
+	analysis->is_thinned = event->start.segment;
+	analysis->lacks_its_start = event->start.segment > 1;
+	analysis->excerpt.span_ns = event->start.span_ns;
 	analysis->wall_ns = event->start.wall_ns;
 	analysis->traced.explainer.cpus = event->start.cpus;
 	analysis->start_ns = analysis->traced.explainer.start_ns = event->time_ns;
@@ -102,8 +129,7 @@ static void add_jvm(struct analysis *analysis, const struct event *event)
 	jvm->summary.info = &jvm->info;
 	if (!jvm->info.from_log)
 		jvm->traced = traced_jvm_new(&analysis->traced, &jvm->info);
-	ledger_open(&jvm->ledger, &jvm->info, event->time_ns - analysis->start_ns,
-		    analysis->wall_ns);
+	ledger_open(&jvm->ledger, &jvm->info, time_of(analysis, event), analysis->wall_ns);
 	table_put(&analysis->jvms, event->jvm, jvm);
 	summarizer_jvm(&analysis->summarizer, &jvm->summary);
 	sink_call(analysis->view, jvm, &jvm->info);
@@ -121,12 +147,50 @@ static void free_jvm(void *pointer)
 	free(jvm);
 }
 
-static void conclude(struct analysis *analysis, struct known_jvm *jvm, const struct event *event)
+static void charge_open(struct analysis *analysis, struct known_jvm *jvm)
 {
 	vec_each(open, &analysis->summarizer.summary.open)
 		if ((*open)->jvm == &jvm->info)
 			ledger_episode(&jvm->ledger, *open);
-	ledger_close(&jvm->ledger, event->time_ns - analysis->start_ns, &event->gone);
+}
+
+/* What was open is cut off. The ledger waits for the JVM to come back. */
+static void see_off(struct analysis *analysis, struct known_jvm *jvm, const struct event *event)
+{
+	if (jvm->traced) {
+		traced_jvm_event(jvm->traced, event);
+		traced_jvm_free(jvm->traced);
+		jvm->traced = traced_jvm_new(&analysis->traced, &jvm->info);
+	}
+	charge_open(analysis, jvm);
+	summarizer_forget(&analysis->summarizer, &jvm->info);
+	jvm->is_away = true;
+	jvm->was_unconfirmed |= event->gone.unconfirmed;
+	jvm->left_ns = time_of(analysis, event);
+}
+
+/* The time in which nobody watched is no part of its span. */
+static void welcome_back(struct analysis *analysis, struct known_jvm *jvm,
+			 const struct event *event)
+{
+	if (jvm->is_away && jvm->traced)
+		jvm->ledger.begin_ns = add_saturating(
+			jvm->ledger.begin_ns, MAX(time_of(analysis, event) - jvm->left_ns, 0));
+	jvm->is_away = false;
+}
+
+static void conclude(struct analysis *analysis, struct known_jvm *jvm, const struct event *event)
+{
+	struct event_jvm_gone gone = event->gone;
+
+	gone.unconfirmed |= jvm->was_unconfirmed;
+	/* The kernel's counts are those of one whole recording. */
+	if (analysis->excerpt.span_ns || analysis->lacks_its_start || jvm->left_ns) {
+		gone.throttled_ns = NS_UNKNOWN;
+		gone.quota_cgroup = NULL;
+	}
+	charge_open(analysis, jvm);
+	ledger_close(&jvm->ledger, time_of(analysis, event), &gone);
 	jvm->summary.exited = event->gone.exited;
 	jvm->summary.diagnosis = diagnose(&jvm->ledger, &jvm->arena);
 }
@@ -169,8 +233,23 @@ static void collect_unseen(struct analysis *analysis)
 {
 	struct kind_summary *pauses = &analysis->summarizer.summary.kinds[KIND_OF_PAUSES];
 
-	pauses->incomplete = add_saturating(pauses->incomplete, analysis->traced.unseen);
+	/* They show as a gap in the IDs, and so do those that were thinned out. */
+	if (!analysis->is_thinned && !analysis->excerpt.span_ns)
+		pauses->incomplete = add_saturating(pauses->incomplete, analysis->traced.unseen);
 	analysis->traced.unseen = 0;
+}
+
+static void give_standings(struct analysis *analysis, int64_t now_ns)
+{
+	struct standings_table table = {0};
+
+	table_each(slot, &analysis->jvms) {
+		struct known_jvm *jvm = slot->value;
+
+		standings_add(&table, &jvm->summary, &jvm->ledger,
+			      &analysis->summarizer.summary.open, now_ns);
+	}
+	standings_give(&table, analysis->view);
 }
 
 static void tick(struct analysis *analysis, const struct event *event)
@@ -182,14 +261,20 @@ static void tick(struct analysis *analysis, const struct event *event)
 	findings_event(analysis->findings, NULL, event, analysis->start_ns);
 	collect_unseen(analysis);
 	advance_clock(analysis, now_ns);
+	if (!is_asked_for(analysis, event))
+		return;
 	sink_call(analysis->view, tick, now_ns, &analysis->summarizer.summary);
+	if (analysis->view->wants_standings &&
+	    analysis->view->wants_standings(analysis->view, now_ns))
+		give_standings(analysis, now_ns);
 }
 
 static void count_loss(struct analysis *analysis, const struct event *event)
 {
 	struct summary *summary = &analysis->summarizer.summary;
+	int64_t counted = is_asked_for(analysis, event) ? event->loss.events : 0;
 
-	summary->lost_events = add_saturating(summary->lost_events, event->loss.events);
+	summary->lost_events = add_saturating(summary->lost_events, counted);
 	summary->damaged_lines = add_saturating(summary->damaged_lines, event->loss.damaged_lines);
 	if (!event->loss.events)
 		return;
@@ -200,9 +285,26 @@ static void count_loss(struct analysis *analysis, const struct event *event)
 		if (!jvm->traced || (event->jvm && event->jvm != jvm->info.id))
 			continue;
 		traced_jvm_event(jvm->traced, event);
-		*lost = add_saturating(*lost, event->loss.events);
+		*lost = add_saturating(*lost, counted);
 	}
 	log_stage_event(analysis->log_stage, NULL, event, analysis->start_ns);
+}
+
+static void replay_figures(struct analysis *analysis, struct known_jvm *jvm,
+			   const struct event_figures *figures)
+{
+	if (analysis->view->wishes.threads)
+		summarizer_note(&analysis->summarizer, THINNED_NOTE);
+	if (excerpt_may_have(analysis->excerpt, figures->first_ns - analysis->start_ns,
+			     figures->last_ns - analysis->start_ns))
+		figures_replay(figures, &jvm->info, analysis->start_ns, &analysis->results);
+}
+
+/* Such an event is no part of an episode, so it counts only at its own time. */
+static bool stands_alone(const struct event *event)
+{
+	return is_finding_event(event->type) ||
+	       (event->type == EVENT_COLLECTED && event->collected.gc.kind == COLLECTION_CYCLE);
 }
 
 static void route_to_jvm(struct analysis *analysis, const struct event *event)
@@ -212,6 +314,12 @@ static void route_to_jvm(struct analysis *analysis, const struct event *event)
 	if (!jvm) {
 		if (event->type == EVENT_JVM)
 			add_jvm(analysis, event);
+	} else if (event->type == EVENT_JVM) {
+		welcome_back(analysis, jvm, event);
+	} else if (stands_alone(event) && !is_asked_for(analysis, event)) {
+		return;
+	} else if (event->type == EVENT_FIGURES) {
+		replay_figures(analysis, jvm, &event->figures);
 	} else if (event->type == EVENT_COLLECTED && event->collected.gc.kind == COLLECTION_CYCLE) {
 		ledger_cycle(&jvm->ledger, &event->collected.gc);
 		sink_call(analysis->view, cycle, &jvm->info, event->time_ns - analysis->start_ns,
@@ -222,8 +330,8 @@ static void route_to_jvm(struct analysis *analysis, const struct event *event)
 		if (jvm->traced)
 			traced_jvm_event(jvm->traced, event);
 	} else if (event->type == EVENT_JVM_GONE) {
-		remove_jvm(analysis, jvm, event);
-	} else if (event->type != EVENT_JVM) {
+		(event->gone.may_return ? see_off : remove_jvm)(analysis, jvm, event);
+	} else {
 		findings_event(analysis->findings, &jvm->info, event, analysis->start_ns);
 	}
 }
