@@ -163,7 +163,7 @@ def bulk(stage, planted, job):
     # A call to a stub has no debug record: there, only the method that it was inlined into is sure.
     stack = rf"Bulk\.({job}|work)"
     return Scene(jvm, {"running"}, {jvm.tid("bulk-worker")}, slow("reach_ns", 6), "reach",
-                 stack=in_the_vm(stage, stack) if (job, stage.jdk) == ("zero", "11") else stack)
+                 stack=stack)
 
 
 @fault("index-of")
@@ -183,7 +183,7 @@ def neighbour(stage, planted):
     jvm.pin({free})
     jvm.pin({crowded}, [worker])
     os.setpriority(os.PRIO_PROCESS, worker, 15)
-    detail = stage.hog("batch-job", crowded).named if planted else "batch-job"
+    detail = stage.hog("batch-job", crowded).named if planted else ""
     return Scene(jvm, {"runqueue"}, {worker}, phase="reach", detail=detail)
 
 
@@ -196,7 +196,7 @@ def starved_vm_thread(stage, planted):
     jvm.pin({free})
     jvm.pin({crowded}, [vm_thread])
     os.setpriority(os.PRIO_PROCESS, vm_thread, 19)
-    detail = stage.hog("batch-job", crowded).named if planted else "batch-job"
+    detail = stage.hog("batch-job", crowded).named if planted else ""
     return Scene(jvm, {"runqueue"}, {vm_thread}, detail=detail, hit=lambda safepoint:
                  safepoint.get("request_ns", 0) + safepoint["total_ns"] >= 30 * MS)
 
@@ -325,11 +325,6 @@ def threads_lock(stage, planted):
     return Scene(jvm, {"running", "runqueue"}, None, hit, "reach", "Threads_lock")
 
 
-def in_the_vm(stage, expected):
-    """JDK 8 and 11 sleep while they wait for a thread inside the VM, and so give few samples."""
-    return expected if feature(stage.jdk) >= 17 else ""
-
-
 def always_collecting(stage, prefix=()):
     """A JVM that is nearly always in a safepoint, so that a stop falls inside one."""
     return stage.jvm("Spinners", [SERIAL], prefix, workers=0, live=50, request="gc", pause=0)
@@ -379,4 +374,4 @@ def munmap(stage, planted):
     jvm = stage.jvm("NativeFreer", [SERIAL, "-XX:TieredStopAtLevel=1"], pause=5,
                     megabytes=512 if planted else 1)
     return Scene(jvm, {"running"}, {jvm.tid("freer")}, slow("reach_ns", 12), "reach",
-                 method=in_the_vm(stage, r"Unsafe\.freeMemory"))
+                 method=r"Unsafe\.freeMemory")

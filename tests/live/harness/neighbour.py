@@ -20,6 +20,14 @@ def burn():
         pass
 
 
+def interrupt(busy_seconds, idle_seconds):
+    while True:
+        until = time.monotonic() + float(busy_seconds)
+        while time.monotonic() < until:
+            pass
+        time.sleep(float(idle_seconds))
+
+
 def stop_repeatedly(stop, resume):
     while True:
         time.sleep(random.uniform(0.02, 0.05))

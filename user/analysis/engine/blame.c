@@ -1,5 +1,12 @@
-/* Walks backwards in time, since a sleep's waker is known only at its end. */
+/*
+ * The walk goes backwards in time, since a sleep's waker is known only at its end. It is on one
+ * thread at a time, and covers that thread's spans with pieces. At a sleep that another thread
+ * ended, it moves to that waker, and comes back when it reaches the start of the sleep. At an idle
+ * GC worker, it changes to a busy one, and stays there until that one is idle in its turn.
+ */
 #include "analysis/engine/blame.h"
+
+#include "analysis/engine/gang.h"
 
 /* The kernel charges system time by whole ticks, so the count of faults bounds the estimate. */
 #define CHEAPEST_FAULT_NS 250
@@ -25,6 +32,7 @@ struct walk {
 	int64_t time; /* everything after it is covered */
 	VEC(struct stop) waiters;
 	struct stop on;
+	struct gang gang;
 	piece_list *pieces;
 };
 
@@ -225,6 +233,8 @@ static enum cause cause_of_sleep(enum sleep_kind kind)
 	case SLEEP_MOVED_FAULT:
 	case SLEEP_ANONYMOUS_FAULT:
 		return CAUSE_PAGE_FAULT;
+	case SLEEP_PROBE:
+		return CAUSE_PROBE;
 	case SLEEP_IO:
 		return CAUSE_IO;
 	case SLEEP_FUTEX:
@@ -244,11 +254,49 @@ static void cover_sleep(struct walk *walk, const struct span *span, int64_t begi
 	if (cause == CAUSE_LOCK && span->end == ONGOING && !span->sleep.reason.subject &&
 	    walk->phase == PHASE_AT)
 		cover(walk, begin, CAUSE_UNEXPLAINED, span);
-	else if (walk->waiters.count && (span_is_sleep(span, SLEEP_TIMER) ||
-					 (cause == CAUSE_LOCK && !span->sleep.reason.subject)))
+	else if (walk->waiters.count && span_is_nap(span))
 		cover_unknown_holder(walk, begin);
 	else
 		cover(walk, begin, cause, span);
+}
+
+/*
+ * Changes from an idle worker to one that had work at this instant. If none had, the idle one was
+ * all that the operation waited for, and `begin` moves up to where that began.
+ */
+static bool leave_idle_worker(struct walk *walk, const struct span *span, int64_t *begin)
+{
+	int64_t time = walk->time;
+
+	if ((walk->phase != PHASE_AT && walk->phase != PHASE_CLEANUP) || !walk->waiters.count ||
+	    walk->on.lock || span_idle_from(span) >= time)
+		return false;
+	*begin = MAX(*begin, span_idle_from(span));
+
+	struct track *busy =
+		gang_last_busy(&walk->gang, walk->evidence->tracks, walk->on.track, *begin, &time);
+
+	if (busy && time < walk->time)
+		*begin = time;
+	if (!busy || time < walk->time)
+		return false;
+	walk->on.track = busy;
+	walk->on.tid = busy->tid;
+	return true;
+}
+
+static void cover_span(struct walk *walk, const struct span *span, int64_t begin)
+{
+	if (span->state == SPAN_RUNNABLE)
+		cover_wait(walk, span, begin);
+	else if (span->state == SPAN_ASLEEP && sleep_is_stop(span->sleep.reason.kind))
+		cover(walk, begin, CAUSE_STOPPED, span);
+	else if (cover_reclaim(walk, span, &begin))
+		return;
+	else if (span->state == SPAN_RUNNING)
+		cover_run(walk, span, begin);
+	else
+		cover_sleep(walk, span, begin);
 }
 
 static void take_step(struct walk *walk)
@@ -261,16 +309,8 @@ static void take_step(struct walk *walk)
 		cover(walk, walk->on.until, CAUSE_UNEXPLAINED, NULL)->unobserved = true;
 	else if (!span)
 		cover(walk, begin, CAUSE_UNEXPLAINED, NULL);
-	else if (span->state == SPAN_RUNNABLE)
-		cover_wait(walk, span, begin);
-	else if (span->state == SPAN_ASLEEP && sleep_is_stop(span->sleep.reason.kind))
-		cover(walk, begin, CAUSE_STOPPED, span);
-	else if (cover_reclaim(walk, span, &begin))
-		return;
-	else if (span->state == SPAN_RUNNING)
-		cover_run(walk, span, begin);
-	else
-		cover_sleep(walk, span, begin);
+	else if (!leave_idle_worker(walk, span, &begin))
+		cover_span(walk, span, begin);
 }
 
 static void walk_back(struct walk walk, int32_t tid, int64_t begin)
@@ -287,6 +327,7 @@ static void walk_back(struct walk walk, int32_t tid, int64_t begin)
 		}
 	}
 	vec_free(&walk.waiters);
+	gang_free(&walk.gang);
 	for (size_t last = walk.pieces->count; first + 1 < last; first++) {
 		struct piece swapped = walk.pieces->items[--last];
 

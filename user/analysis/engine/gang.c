@@ -22,57 +22,29 @@ int64_t span_idle_from(const struct span *span)
 	return span_is_nap(span) ? span->begin : ONGOING;
 }
 
-struct waking {
-	struct track *woken;
-	int32_t waker;
-};
-
-typedef VEC(struct waking) waking_list;
-
-static void list_wakings(const struct gang *gang, struct track *track, waking_list *wakings)
+/* HotSpot numbers the workers of one gang, as in "GC Thread#3", unless the kernel cut that off. */
+static bool same_but_for_numbers(const char *a, const char *b)
 {
-	int32_t previous = 0;
-
-	vec_each(span, &track->spans) {
-		if (span->state != SPAN_ASLEEP || span->end < gang->begin ||
-		    span->end > gang->end || !span->sleep.waker || span->sleep.waker == previous)
-			continue;
-		previous = span->sleep.waker;
-		*vec_push(wakings) = (struct waking){track, previous};
+	for (;; a++, b++) {
+		a += strspn(a, "0123456789");
+		b += strspn(b, "0123456789");
+		if (*a != *b || !*a || *a == '#')
+			return *a == *b;
 	}
 }
 
-/* The leader wakes the workers, or on JDK 8 wakes one, which wakes the next. */
-static void list_workers(struct gang *gang)
+/* Not by who woke them: a worker may be awake still from the last task, and others are woken too.
+ */
+static void list_workers(struct gang *gang, const struct tracks *tracks, const char *name)
 {
-	struct table members = {0};
-	waking_list wakings = {0};
-	size_t known;
-
-	gang->is_listed = true;
-	vec_each(listed, &gang->tracks->with_history)
-		if ((*listed)->window == gang->tracks->window)
-			list_wakings(gang, *listed, &wakings);
-	table_put(&members, gang->leader, gang);
-	do {
-		known = gang->workers.count;
-		vec_each(waking, &wakings)
-			if (table_get(&members, waking->waker) &&
-			    !table_put(&members, waking->woken->tid, gang))
-				*vec_push(&gang->workers) = waking->woken;
-	} while (gang->workers.count > known);
-	table_free(&members, NULL);
-	vec_free(&wakings);
-}
-
-bool gang_has(struct gang *gang, const struct track *track)
-{
-	if (!gang->is_listed)
-		list_workers(gang);
-	vec_each(worker, &gang->workers)
-		if (*worker == track)
-			return true;
-	return false;
+	if (gang->name && same_but_for_numbers(gang->name, name))
+		return;
+	gang->name = name;
+	gang->workers.count = 0;
+	vec_each(listed, &tracks->with_history)
+		if ((*listed)->window == tracks->window && (*listed)->name &&
+		    same_but_for_numbers((*listed)->name, name))
+			*vec_push(&gang->workers) = *listed;
 }
 
 /* The last instant up to `time` at which it had work, or `begin` if none is later. */
@@ -83,9 +55,12 @@ static int64_t busy_until(const struct track *track, int64_t begin, int64_t time
 
 		if (!span)
 			break;
-		if (span_idle_from(span) >= time)
+		if (span_is_sleep(span, SLEEP_FUTEX))
+			time = span->begin;
+		else if (span_idle_from(span) < time)
+			time = span_idle_from(span);
+		else
 			return time;
-		time = span_idle_from(span);
 	}
 	return begin;
 }
@@ -106,13 +81,15 @@ static int64_t run_since_idle(const struct track *track, int64_t time)
 	return ran;
 }
 
-struct track *gang_last_busy(struct gang *gang, int64_t begin, int64_t *time)
+struct track *gang_last_busy(struct gang *gang, const struct tracks *tracks,
+			     const struct track *idle, int64_t begin, int64_t *time)
 {
 	struct track *busiest = NULL;
 	int64_t latest = begin, longest = 0;
 
-	if (!gang->is_listed)
-		list_workers(gang);
+	if (!idle->name)
+		return NULL;
+	list_workers(gang, tracks, idle->name);
 	vec_each(worker, &gang->workers) {
 		int64_t until = (*worker)->on_path ? begin : busy_until(*worker, begin, *time);
 

@@ -100,8 +100,12 @@ static void add_quota(struct text *out, const struct verdict *verdict)
 {
 	const struct quota *quota = &verdict->quota;
 
-	text_addf(out, "CPU quota of cgroup %s (%g of %g ms) had run out", quota->cgroup ?: "?",
-		  (double)quota->quota_ns / NS_PER_MS, (double)quota->period_ns / NS_PER_MS);
+	text_addf(out, "CPU quota of cgroup %s ", quota->cgroup ?: "?");
+	if (quota->quota_ns == NS_UNKNOWN)
+		text_add(out, "(since lifted) had run out");
+	else
+		text_addf(out, "(%g of %g ms) had run out", (double)quota->quota_ns / NS_PER_MS,
+			  (double)quota->period_ns / NS_PER_MS);
 }
 
 static void add_reclaim(struct text *out, const struct verdict *verdict)
