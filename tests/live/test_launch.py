@@ -11,6 +11,7 @@ from harness import (Jvm, Process, Tracer, WHYSTW, java_command, of_type, read_s
                      wait_until, whystw)
 from harness.checks import check_equals_log
 from harness.jvm import log_flags
+from harness.matrix import cases
 
 
 def shell(script, *arguments):
@@ -61,9 +62,9 @@ def test_a_launcher_goes_on_though_all_of_whystw_stops_as_it_starts():
         tracer.wait_for(lambda: "ready" in tracer.stdout, "the JVM", 15)
 
 
-@pytest.mark.parametrize("strace", ["strace -f -o /dev/null", "exec strace -D -o /dev/null"])
+@pytest.mark.parametrize("strace", cases(["strace -f"], ["exec strace -D"]))
 def test_strace_works_inside_a_wrapper(strace, tmp_path):
-    script = f'{strace} -e trace=none "$@"'
+    script = f'{strace} -o /dev/null -e trace=none "$@"'
     with Tracer("trace", "--json", "-o", tmp_path / "result", "--",
                 *shell(script, *busy_jvm())) as tracer:
         (pid,) = ready_pids(tracer)
@@ -138,7 +139,7 @@ def test_a_killed_tracer_leaves_the_program_running_and_nothing_else(tmp_path):
 
 
 def test_the_program_gets_the_limits_and_streams_that_whystw_got(tmp_path):
-    script = "ulimit -n; ls /proc/$$/fd; grep -E 'SigBlk|SigIgn' /proc/$$/status"
+    script = "ulimit -n; ls /proc/$$/fd; grep -E 'SigBlk|SigIgn' /proc/self/status"
     given = shell('ulimit -Sn 500 && exec "$@" <&-')
     with Process([*given, *shell(script)]) as alone:
         alone.wait()

@@ -1,14 +1,13 @@
 """Where tracing is forbidden or unsafe, every command names the real cause."""
-import pathlib
 import re
-import struct
 
 import pytest
 
 from forbid import forbidding
 from harness import Jvm, of_type, whystw
+from harness.matrix import cases
+from kernel_types import with_sleeping_ring_lock
 
-BTF = pathlib.Path("/sys/kernel/btf/vmlinux")
 NOT_ADMIN = ["setpriv", "--bounding-set", "-sys_admin"]
 
 
@@ -65,37 +64,11 @@ def test_a_user_namespace():
     assert "seccomp" not in refused.stderr
 
 
-def with_sleeping_ring_lock(btf):
-    """The kernel's types, with the ring's lock made an rt_mutex as on PREEMPT_RT."""
-    header, _, types_size, _, _ = struct.unpack_from("5I", btf, 4)
-    names = btf[header + types_size:]
-    extra = {1: 4, 3: 12, 14: 4, 17: 4}
-    extra_per_member = {4: 12, 5: 12, 6: 8, 13: 8, 15: 12, 19: 12}
-    structs, at, type_id = {}, header, 1
-
-    def name_at(offset):
-        (start,) = struct.unpack_from("I", btf, offset)
-        return names[start:names.index(0, start)]
-
-    while at < header + types_size:
-        count, kind = struct.unpack_from("HxB", btf, at + 4)
-        kind &= 31
-        if kind == 4:
-            structs[name_at(at)] = type_id, range(at + 12, at + 12 + 12 * count, 12)
-        at += 12 + extra.get(kind, 0) + extra_per_member.get(kind, 0) * count
-        type_id += 1
-    (lock,) = [each for each in structs[b"bpf_ringbuf"][1] if name_at(each) == b"spinlock"]
-    return btf[:lock + 4] + struct.pack("I", structs[b"rt_mutex"][0]) + btf[lock + 8:]
-
-
 def test_a_real_time_kernel_whose_ring_can_sleep(jvm, tmp_path):
-    (tmp_path / "btf").write_bytes(with_sleeping_ring_lock(BTF.read_bytes()))
-    swapped = ["unshare", "--mount", "sh", "-c", f'mount --bind "$0" {BTF} && exec "$@"',
-               tmp_path / "btf"]
-    check_all_commands_say(jvm, swapped, "PREEMPT_RT")
+    check_all_commands_say(jvm, with_sleeping_ring_lock(tmp_path), "PREEMPT_RT")
 
 
-@pytest.mark.parametrize("closed", [">&-", "2>&-", "<&- >&- 2>&-"])
+@pytest.mark.parametrize("closed", cases(["<&- >&- 2>&-"], [">&-", "2>&-"]))
 def test_record_needs_no_standard_stream(jvm, closed, tmp_path):
     saved = tmp_path / "saved.stw"
     result = whystw("record", "-p", jvm.pid, "-d", "200ms", "-o", saved,

@@ -134,7 +134,7 @@ pid_t process_find_thread(int process, bool (*visit)(int thread, void *context),
 
 static bool is_alive(int thread, void *context UNUSED)
 {
-	struct process_status status;
+	struct process_status status = {0};
 
 	return !process_status(thread, &status) && !status.has_exited;
 }
