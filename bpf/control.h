@@ -83,9 +83,9 @@ static __always_inline int watch(void)
 /* Only well after its end, so that nothing changes its holds meanwhile. */
 static __always_inline void forget(struct jvm *jvm, u32 tgid)
 {
-	process_filter[tgid % FILTER_SIZE].count--;
-	__sync_fetch_and_add(&all_windows.holds, -window_holds(jvm));
-	status_of(jvm->config.id)->holds = 0;
+	if (!--process_filter[tgid % FILTER_SIZE].count)
+		process_filter[tgid % FILTER_SIZE].index = 0;
+	*status_of(jvm->config.id) = (struct jvm_status){0};
 	bpf_map_delete_elem(&jvm_indexes, &tgid);
 	jvm->tgid = 0;
 }
@@ -113,6 +113,8 @@ int control(void *ctx)
 		return calibrate();
 	if (request.kind == REQUEST_WATCH)
 		return watch();
+	if (request.kind == REQUEST_TURN)
+		return !read_present_turn(&request.turn, request.cpu);
 
 	struct jvm *jvm = find_jvm(tgid);
 

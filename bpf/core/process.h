@@ -68,12 +68,10 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *new_name)
 	if (pid <= 0)
 		return 0;
 
-	struct record *record =
-		reserve_optional(sizeof(*record), RECORD_NEW_JVM, 0, pid, bpf_ktime_get_ns());
+	/* It belongs to no JVM's share of the ring. */
+	struct record record = {.time = bpf_ktime_get_ns(), .tid = pid, .type = RECORD_NEW_JVM};
 
-	if (record)
-		bpf_ringbuf_submit(record, BPF_RB_FORCE_WAKEUP);
-	else
+	if (bpf_ringbuf_output(&records, &record, sizeof(record), BPF_RB_FORCE_WAKEUP))
 		__sync_fetch_and_add(&lost_new_jvms, 1);
 	return 0;
 }

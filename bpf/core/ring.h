@@ -1,7 +1,19 @@
-/* The one ring buffer that every record goes through, and when its reader is woken. */
+/*
+ * The one ring buffer that every record goes through, and when its reader is woken.
+ *
+ * No JVM may fill it. A record is refused once its JVM has several times as much waiting there as
+ * is still free. So a storm by itself gets three quarters of the ring, and a quiet JVM beside it
+ * three quarters of the rest. Begins and ends are let in for longer: a storm loses its detail
+ * first.
+ */
 #pragma once
 
 #include "bpf/jvm.h"
+
+/* With less than this waiting, a JVM is spared the look at how full the ring is. */
+#define ALWAYS_FAIR_BYTES 16384
+#define TIMES_FREE_FOR_DETAIL 3
+#define TIMES_FREE_FOR_OUTLINE 7
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -19,39 +31,50 @@ static __always_inline void count_loss(u32 jvm_id)
 	__sync_fetch_and_add(&status_of(jvm_id)->lost, 1);
 }
 
-static __always_inline void fill_head(struct record *head, u8 type, u32 jvm_id, u32 tid, u64 now)
+static __always_inline bool is_over_share(const struct jvm_status *status, u8 type)
 {
-	head->time = now;
-	head->jvm = jvm_id;
-	head->tid = tid;
-	head->lost = status_of(jvm_id)->lost;
-	head->cpu = bpf_get_smp_processor_id();
-	head->type = type;
-	head->flags = 0;
+	s64 waiting = (s32)(status->written - status->read);
+	s64 times = type == RECORD_BEGIN || type == RECORD_END ? TIMES_FREE_FOR_OUTLINE
+							       : TIMES_FREE_FOR_DETAIL;
+
+	return waiting > ALWAYS_FAIR_BYTES &&
+	       waiting > times * (s64)(bpf_ringbuf_query(&records, BPF_RB_RING_SIZE) -
+				       ring_backlog());
 }
 
-/* For a record that the JVM's verdicts do not rest on: going without it is no loss. */
-static __always_inline void *reserve_optional(u64 size, u8 type, u32 jvm_id, u32 tid, u64 now)
+static __always_inline void *reserve_in_share(u64 size, u8 type, u32 jvm_id, u32 tid, u64 now,
+					      bool is_needed)
 {
-	struct record *head = bpf_ringbuf_reserve(&records, size, 0);
+	struct jvm_status *status = status_of(jvm_id);
+	struct record *head = NULL;
 
-	if (!head)
+	if (!is_over_share(status, type))
+		head = bpf_ringbuf_reserve(&records, size, 0);
+	if (!head) {
+		if (is_needed)
+			count_loss(jvm_id);
 		return NULL;
-	fill_head(head, type, jvm_id, tid, now);
+	}
+	status->written += size;
+	*head = (struct record){.time = now,
+				.jvm = jvm_id,
+				.tid = tid,
+				.lost = status->lost,
+				.cpu = bpf_get_smp_processor_id(),
+				.type = type};
 	return head;
 }
 
 /* NULL has been counted as that JVM's loss. */
 static __always_inline void *reserve(u64 size, u8 type, u32 jvm_id, u32 tid, u64 now)
 {
-	struct record *head = bpf_ringbuf_reserve(&records, size, 0);
+	return reserve_in_share(size, type, jvm_id, tid, now, true);
+}
 
-	if (!head) {
-		count_loss(jvm_id);
-		return NULL;
-	}
-	fill_head(head, type, jvm_id, tid, now);
-	return head;
+/* For a record that the JVM's verdicts do not rest on: going without it is no loss. */
+static __always_inline void *reserve_optional(u64 size, u8 type, u32 jvm_id, u32 tid, u64 now)
+{
+	return reserve_in_share(size, type, jvm_id, tid, now, false);
 }
 
 /* The reader comes by its own timer. Waking it now could put it in the way of a paused JVM. */

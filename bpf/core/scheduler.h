@@ -4,37 +4,9 @@
  */
 #pragma once
 
+#include "bpf/core/cpus.h"
 #include "bpf/core/hooks.h"
 #include "bpf/core/spinners.h"
-
-/*
- * Who has a CPU is recorded at most this often. Whoever runs as the time is up stands for all of
- * it, which is a fair sample, and bounds the rate on a host that does little but switch.
- */
-#define CPU_USE_GRAIN_NS (200 * NS_PER_US)
-
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, u32);
-	__type(value, u64);
-} cpu_use_recorded SEC(".maps");
-
-static __always_inline void note_cpu_use(struct task_struct *task, u64 now)
-{
-	u32 zero = 0;
-	u64 *recorded = bpf_map_lookup_elem(&cpu_use_recorded, &zero);
-	u64 since = all_windows.held_since;
-
-	if (!recorded)
-		return;
-	if (*recorded > since)
-		since = *recorded;
-	if ((s64)(now - since) < (s64)CPU_USE_GRAIN_NS)
-		return;
-	*recorded = now;
-	record_cpu_use(as_number(task, true), bpf_get_smp_processor_id(), since, now);
-}
 
 static __always_inline void switched_out(struct jvm *jvm, struct task_struct *task, bool preempted,
 					 u64 now)
@@ -88,7 +60,6 @@ static __noinline int switched_in_window(bool preempted, struct task_struct *pre
 	u64 now = bpf_ktime_get_ns();
 	struct jvm *jvm = find_jvm(prev->tgid);
 
-	note_cpu_use(prev, now);
 	if (jvm && window_holds(jvm) && !switch_out_is_implied(jvm, next, now))
 		switched_out(jvm, prev, preempted, now);
 	if (next->tgid != prev->tgid)
@@ -120,11 +91,11 @@ static __noinline int switched_traced(bool preempted, struct task_struct *prev,
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_struct *next)
 {
-	if (may_be_traced(prev->tgid) | may_be_traced(next->tgid))
-		switched_traced(preempted, prev, next);
-	if (!all_windows.holds)
-		return 0;
-	return switched_in_window(preempted, prev, next);
+	note_turn(prev);
+	if ((may_be_traced(prev->tgid) | may_be_traced(next->tgid)) &&
+	    switched_traced(preempted, prev, next))
+		switched_in_window(preempted, prev, next);
+	return 0;
 }
 
 static __noinline int woke_in_window(struct jvm *jvm, struct task_struct *task)
@@ -174,8 +145,7 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	return 0;
 }
 
-/* A waiting thread is about to leave its queue: the last chance to see which that was, and its
- * quota. */
+/* A waiting thread leaves its queue: the last chance to see which that was, and its quota. */
 SEC("tp_btf/sched_migrate_task")
 int BPF_PROG(on_migrate, struct task_struct *task)
 {

@@ -1,26 +1,9 @@
-/* A look at a thread that has had no event to show what it is doing, and at who has its CPU. */
+/* A look at a thread that has had no event to show what it is doing. */
 #pragma once
 
+#include "bpf/core/cpus.h"
 #include "bpf/core/throttle.h"
 #include "bpf/core/window.h"
-
-__noinline int record_cpu_use(u64 task_address, u32 cpu, u64 since, u64 now)
-{
-	struct task_struct *task = (void *)task_address;
-	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
-	struct record_cpu_use *record =
-		reserve_optional(sizeof(*record), RECORD_CPU_USE, 0, 0, now);
-
-	if (!record)
-		return 0;
-	record->head.cpu = cpu;
-	record->since = since;
-	record->tid = visible_tid(task);
-	record->pid = visible_tid(leader);
-	bpf_core_read(record->comm, sizeof(record->comm), &leader->comm);
-	submit(record);
-	return 0;
-}
 
 __noinline int record_state(u64 task_address, u32 tgid, u64 now, u64 quota_cgroup, u64 idle_since)
 {
@@ -39,11 +22,9 @@ __noinline int record_state(u64 task_address, u32 tgid, u64 now, u64 quota_cgrou
 	if (cpu == bpf_get_smp_processor_id())
 		running = NULL;
 
-	if (running != task) {
+	if (running != task)
 		read_whole_wait(&wait, jvm, task, false);
-		if (!wait.flags && running)
-			record_cpu_use((u64)running, cpu, all_windows.held_since, now);
-	}
+	note_run_queue(rq, cpu);
 
 	struct record_status *record =
 		reserve(sizeof(*record), RECORD_STATUS, jvm->config.id, tid_of(task, false), now);

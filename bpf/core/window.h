@@ -9,8 +9,6 @@
 
 #include "bpf/core/ring.h"
 
-struct all_windows all_windows;
-
 static __always_inline s64 window_holds(struct jvm *jvm)
 {
 	return *(volatile s64 *)&status_of(jvm->config.id)->holds;
@@ -24,17 +22,13 @@ static __always_inline u8 hold_window(struct jvm *jvm, u64 now)
 
 	if (flags)
 		jvm->opened = now;
-	if (!all_windows.holds)
-		all_windows.held_since = now;
 	__sync_fetch_and_add(&status->holds, 1);
-	__sync_fetch_and_add(&all_windows.holds, 1);
 	return flags;
 }
 
 static __always_inline u8 release_window(struct jvm *jvm)
 {
 	__sync_fetch_and_add(&status_of(jvm->config.id)->holds, -1);
-	__sync_fetch_and_add(&all_windows.holds, -1);
 	return window_holds(jvm) ? 0 : CLOSES_WINDOW;
 }
 

@@ -53,9 +53,6 @@ static __always_inline void walk_frames(struct record_worker *record)
 SEC("raw_tp")
 int on_timer(void *ctx)
 {
-	if (!all_windows.holds)
-		return 0;
-
 	u64 ids = bpf_get_current_pid_tgid();
 	struct jvm *jvm = find_jvm(ids >> 32);
 

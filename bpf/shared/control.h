@@ -1,6 +1,7 @@
 /* What user space and the programs share outside the ring: settings, counts and requests. */
 #pragma once
 
+#include "bpf/shared/cpus.h"
 #include "bpf/shared/findings.h"
 #include "bpf/shared/operations.h"
 
@@ -36,15 +37,12 @@ struct jvm_config {
 struct jvm_status {
 	__s64 holds; /* on its window */
 	__u32 lost;  /* records */
+	/* Bytes that it has put in the ring, roughly, and what user space had read of those. */
+	__u32 written, read;
 	__u32 invalidating_safepoint;
 	__u64 invalidated; /* compiled methods, inside safepoints */
 	/* User space writes these: types or vtables of operations, inverted so that 0 is none. */
 	__u64 quiet[QUIET_OPERATIONS];
-} __attribute__((aligned(CACHE_LINE_BYTES)));
-
-struct all_windows {
-	__s64 holds; /* of all JVMs together */
-	__u64 held_since;
 } __attribute__((aligned(CACHE_LINE_BYTES)));
 
 #define NEVER_WAKE (1ULL << 40)
@@ -58,6 +56,7 @@ struct reader {
 enum request_kind {
 	REQUEST_CALIBRATE,
 	REQUEST_WATCH, /* starts watching `pid`, or updates its configuration */
+	REQUEST_TURN,  /* who has `cpu` now */
 	REQUEST_SERIAL,
 	REQUEST_FORGET,
 	REQUEST_HOLD, /* keeps its window open */
@@ -67,10 +66,11 @@ enum request_kind {
 };
 
 struct request {
-	__u32 kind, pid, tid;
+	__u32 kind, pid, tid, cpu;
 	__u32 key;	    /* WATCH sets it, and the later kinds need it */
 	__u32 in_safepoint; /* WATCH: one may be open already */
 	__u64 java_thread;
 	__u64 serial; /* every kind that needs a key answers with that of the last safepoint */
+	struct turn turn;
 	struct jvm_config config;
 };

@@ -26,7 +26,6 @@ enum record_type {
 	RECORD_WAKE,
 	RECORD_STATUS,
 	RECORD_FILE, /* before the record of the sleep that it explains */
-	RECORD_CPU_USE,
 	RECORD_THROTTLE,
 	RECORD_RECLAIM,
 	RECORD_SIGNAL,
@@ -204,13 +203,6 @@ struct record_file {
 	__u64 inode, mode;
 	__u64 file_system; /* its magic number */
 	char name[NAME_BYTES];
-};
-
-struct record_cpu_use {
-	struct record head;
-	__u64 since;
-	__s32 pid, tid;
-	char comm[COMM_BYTES]; /* of the process */
 };
 
 /* Its names from the leaf up, each ended by a 0 byte, then an empty one. */

@@ -57,14 +57,15 @@ from_caller() {
 
 # Takes its settings from run_guest.
 boot() {
-	local machine console
+	local qemu machine console
 
 	case $arch in
 	x86_64) machine=(-M q35 -cpu qemu64) console=ttyS0 ;;
 	aarch64) machine=(-M virt -cpu "max,pauth-impdef=on,sve=off") console=ttyAMA0 ;;
 	esac
+	mapfile -t qemu < <(qemu_command "$arch")
 	truncate -s 512M "$scratch/results" "$scratch/slow"
-	timeout --foreground "$limit" "qemu-system-$arch" "${machine[@]}" -accel tcg -smp "$cpus" -m 1536 \
+	timeout --foreground "$limit" "${qemu[@]}" "${machine[@]}" -accel tcg -smp "$cpus" -m 1536 \
 		-nodefaults -nic none -display none -serial stdio -no-reboot \
 		-drive "id=results,file=$scratch/results,format=raw,if=none,cache=unsafe" \
 		-device nvme,drive=results,serial=results \

@@ -84,13 +84,36 @@ pack_initramfs() {
 	(cd "$1" && find . | cpio --quiet -o -H newc -R 0:0)
 }
 
+# fetch_qemu HOST-ARCH DIRECTORY: Debian 13's emulators for both architectures, with their libraries.
+# Debian 12's QEMU 7.2 can go on running an instruction that another CPU has replaced, so a guest
+# hangs now and then as its kernel patches its own code.
+fetch_qemu() {
+	local packages
+
+	open_suite trixie "$1"
+	mapfile -t packages < <(
+		suite_apt trixie "$1" apt-get -s --no-install-recommends install qemu-system-{x86,arm} |
+			awk '$1 == "Inst" && $2 ~ /^(lib|qemu|seabios|zlib)/ { print $2 }'
+	)
+	unpack_packages trixie "$1" "${packages[@]}" "$2"
+	confine_links "$2"
+}
+
+# qemu_command ARCH: its words, one on each line. It runs on its own C library, not this machine's.
+qemu_command() {
+	local root=$WHYSTW_CACHE/guests/qemu
+	local libraries=("$root"/usr/lib/*-linux-gnu)
+
+	printf '%s\n' "${libraries[0]}"/ld-linux-*.so.? --library-path "${libraries[0]}" \
+		"$root/usr/bin/qemu-system-$1" -L "$root/usr/share/qemu" -L "$root/usr/share/seabios"
+}
+
 # setup_guest KERNEL ARCH
 setup_guest() {
-	local -A qemu=([x86_64]=qemu-system-x86 [aarch64]=qemu-system-arm)
-
 	[[ -v KERNEL_SUITES[$1] ]] || die "there is no guest kernel $1: choose from ${KERNELS[*]}"
 	debian_arch "$2" >/dev/null
-	install_packages cpio python3 "${qemu[$2]}"
+	install_packages cpio python3
+	cached guests/qemu fetch_qemu "$(uname -m)"
 	cached "guests/$1-$2" fetch_kernel "$1" "$2" overlay
 	cached "guests/root-$2" fetch_guest_root "$2" "${GUEST_PACKAGES[@]}"
 }

@@ -13,7 +13,6 @@
 #include "base/clock.h"
 #include "base/diag.h"
 #include "base/text.h"
-#include "capture/decode/decode.h"
 #include "capture/kernel/now.h"
 #include "capture/launch.h"
 #include "capture/parts.h"
@@ -79,8 +78,6 @@ static void on_record(void *context, const void *data)
 	capture->drained_ns = (int64_t)record->time;
 	if (record->type == RECORD_NEW_JVM)
 		roster_consider(&capture->roster, (pid_t)record->tid, capture->drained_ns);
-	else if (record->type == RECORD_CPU_USE)
-		decode_cpu_use(capture->out, data);
 	else if (target && target->config.id == record->jvm)
 		target_record(target, record);
 }
@@ -90,22 +87,14 @@ static int64_t drain(struct capture *capture)
 {
 	int64_t now = trace_now();
 
-	/* A record tells of the losses before it. These are the ones that none has followed. */
-	table_each(slot, &capture->roster.targets) {
-		struct target *target = slot->value;
-
-		target->lost_before_drain = target_status(target)->lost;
-	}
+	table_each(slot, &capture->roster.targets)
+		target_before_drain(slot->value);
 	capture->behind = !ring_drain(&capture->programs.ring, on_record, capture);
 	if (capture->behind)
 		return capture->drained_ns;
 	now = MAX(now, capture->drained_ns);
-	table_each(slot, &capture->roster.targets) {
-		struct target *target = slot->value;
-
-		if (target->announced)
-			decode_losses(&target->decoder, target->lost_before_drain, now);
-	}
+	table_each(slot, &capture->roster.targets)
+		target_after_drain(slot->value, now);
 	return now;
 }
 
@@ -157,6 +146,7 @@ static int check_probes(struct capture *capture)
 static void tick(struct capture *capture, int64_t now)
 {
 	emit(capture, (struct event){.type = EVENT_TICK, .time_ns = now});
+	cpu_uses_forget(&capture->programs.cpus);
 }
 
 static void retire_exited(struct capture *capture, uint32_t id)
@@ -269,6 +259,14 @@ static bool wait_once(struct capture *capture, int64_t timeout_ms)
 	return count;
 }
 
+static bool any_is_paused(const struct roster *roster)
+{
+	table_each(slot, &roster->targets)
+		if (target_status(slot->value)->holds)
+			return true;
+	return false;
+}
+
 /* A round can take a millisecond of a CPU that a pause needs, so it waits for the pause to end. */
 static void wait_for_round(struct capture *capture)
 {
@@ -281,7 +279,9 @@ static void wait_for_round(struct capture *capture)
 	table_each(slot, &capture->roster.targets)
 		if (((const struct target *)slot->value)->holding)
 			return;
-	for (int i = 0; i < MOST_ROUNDS_PUT_OFF && programs_should_wait(programs); i++) {
+	for (int i = 0; i < MOST_ROUNDS_PUT_OFF; i++) {
+		if (!any_is_paused(&capture->roster) || !programs_can_wait(programs))
+			return;
 		programs_expect_wakeup(programs, true);
 		if (wait_once(capture, ROUND_MS))
 			return;

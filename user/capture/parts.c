@@ -92,6 +92,20 @@ void target_announce(struct target *target, bool now_or_never)
 		stuck_at_attach(target);
 }
 
+void target_before_drain(struct target *target)
+{
+	target->lost_before_drain = target_status(target)->lost;
+	target->written_before_drain = target_status(target)->written;
+}
+
+void target_after_drain(struct target *target, int64_t now)
+{
+	target_status(target)->read = target->written_before_drain;
+	/* A record tells of the losses before it. These are the ones that none has followed. */
+	if (target->announced)
+		decode_losses(&target->decoder, target->lost_before_drain, now);
+}
+
 void target_record(struct target *target, const struct record *record)
 {
 	target_announce(target, true);

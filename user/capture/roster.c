@@ -118,13 +118,14 @@ static int attach(struct roster *roster, struct jvm *jvm, bool early)
 	struct target *target = xcalloc(1, sizeof(*target));
 	uint32_t id = ++roster->last_id, index = free_index(roster);
 
-	*target = (struct target){.plan = plan,
-				  .programs = roster->programs,
-				  .jvm = jvm,
-				  .pid = jvm_describe(jvm)->pid,
-				  .is_early = early,
-				  .config.id = JVM_ID(id, index),
-				  .decoder = {.out = roster->out, .id = id}};
+	*target = (struct target){
+		.plan = plan,
+		.programs = roster->programs,
+		.jvm = jvm,
+		.pid = jvm_describe(jvm)->pid,
+		.is_early = early,
+		.config.id = JVM_ID(id, index),
+		.decoder = {.out = roster->out, .cpus = &roster->programs->cpus, .id = id}};
 
 	int error = target_attach(target);
 

@@ -21,7 +21,7 @@ struct target {
 	struct log_follower *follower;
 	int64_t attached_ns, count_at_attach;
 	uint64_t serial_at_end;
-	uint32_t lost_before_drain;
+	uint32_t lost_before_drain, written_before_drain;
 	bool announced;	 /* its EVENT_JVM is out */
 	bool holding;	 /* user space holds its window open */
 	bool is_silent;	 /* its probes do not fire */
@@ -46,7 +46,7 @@ uint64_t target_read(struct target *target, uint64_t address, size_t size);
 /* Says what its trace lacks. */
 void target_note(struct target *target, int64_t time, const char *format, ...) PRINTF_LIKE(3);
 
-static inline const volatile struct jvm_status *target_status(const struct target *target)
+static inline volatile struct jvm_status *target_status(const struct target *target)
 {
 	return &target->programs->statuses[JVM_INDEX(target->config.id)];
 }

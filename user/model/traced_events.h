@@ -124,7 +124,7 @@ struct event_status {
 	int64_t idle_since_ns;
 };
 
-/* Who had a CPU from its previous such event, or from `begin_ns` if that is later, until now. */
+/* Who had a CPU from `begin_ns` until now. Where two of these overlap, the earlier event holds. */
 struct event_cpu_use {
 	int32_t cpu;
 	int32_t pid, tid; /* both 0: idle. -1: outside the tracer's PID namespace */

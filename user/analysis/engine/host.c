@@ -6,26 +6,38 @@
 #define MANY_USES 4096
 #define MANY_THROTTLES 8192
 
+/* Returns the index of the use after it. */
+static size_t insert_use(use_list *uses, size_t at, const struct cpu_use *use)
+{
+	struct cpu_use *before = at ? &uses->items[at - 1] : NULL;
+
+	if (before && before->end == use->begin && before->tid == use->tid && use->tid >= 0) {
+		before->end = use->end;
+		return at;
+	}
+	(void)vec_push(uses);
+	memmove(&uses->items[at + 1], &uses->items[at], (uses->count - at - 1) * sizeof(*use));
+	uses->items[at] = *use;
+	return at + 1;
+}
+
+/* Uses come as each wait ends, so a long wait's fill the gaps between those of shorter ones. */
 static void add_use(struct host *host, int64_t time, const struct event_cpu_use *event)
 {
 	struct cpu_history *cpu = table_get(&host->cpus, event->cpu);
 	struct cpu_use use = {event->begin_ns, time, event->pid, event->tid, ""};
+	size_t at;
 
 	if (!cpu)
 		table_put(&host->cpus, event->cpu, cpu = xcalloc(1, sizeof(*cpu)));
-
-	struct cpu_use *last = cpu->uses.count ? vec_last(&cpu->uses) : NULL;
-
-	if (last)
-		use.begin = MAX(use.begin, last->end);
-	if (use.begin >= use.end)
-		return;
-	if (last && last->end == use.begin && last->tid == use.tid && use.tid >= 0) {
-		last->end = use.end;
-		return;
-	}
 	snprintf(use.name, sizeof(use.name), "%s", event->name ? event->name : "");
-	*vec_push(&cpu->uses) = use;
+	vec_partition(at, &cpu->uses, known, known->end <= use.begin);
+	while (use.begin < time) {
+		use.end = at < cpu->uses.count ? MIN(time, cpu->uses.items[at].begin) : time;
+		if (use.begin < use.end)
+			at = insert_use(&cpu->uses, at, &use);
+		use.begin = at < cpu->uses.count ? cpu->uses.items[at++].end : time;
+	}
 }
 
 static void drop_throttles(struct host *host, size_t count)

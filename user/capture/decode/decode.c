@@ -1,7 +1,5 @@
 #include "capture/decode/decode.h"
 
-#include <stdio.h>
-
 #include "capture/decode/episodes.h"
 #include "capture/decode/sleeps.h"
 #include "capture/decode/threads.h"
@@ -60,22 +58,13 @@ void decode_losses(struct record_decoder *decoder, uint32_t lost, int64_t time)
 void decode_record(struct record_decoder *decoder, const struct record *record)
 {
 	decode_losses(decoder, record->lost, (int64_t)record->time);
-	if (record->flags & OPENS_WINDOW)
+	if (record->flags & OPENS_WINDOW) {
+		decoder->opened = (int64_t)record->time;
 		EMIT(decoder, record->time, EVENT_WINDOW, window, true);
+	}
 	dispatch(decoder, record);
 	if (record->flags & CLOSES_WINDOW)
 		EMIT(decoder, record->time, EVENT_WINDOW, window, false);
-}
-
-void decode_cpu_use(struct event_sink *out, const struct record_cpu_use *record)
-{
-	char name[COMM_BYTES];
-
-	snprintf(name, sizeof(name), "%.*s", COMM_BYTES - 1, record->comm);
-	out->event(out, &(struct event){.type = EVENT_CPU_USE,
-					.time_ns = (int64_t)record->head.time,
-					.cpu_use = {record->head.cpu, record->pid, record->tid,
-						    (int64_t)record->since, name}});
 }
 
 void record_decoder_free(struct record_decoder *decoder)

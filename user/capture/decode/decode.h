@@ -7,5 +7,4 @@
 void decode_record(struct record_decoder *decoder, const struct record *record);
 /* `lost` is the JVM's count so far. Emits an EVENT_LOSS if that has grown. */
 void decode_losses(struct record_decoder *decoder, uint32_t lost, int64_t time);
-void decode_cpu_use(struct event_sink *out, const struct record_cpu_use *record);
 void record_decoder_free(struct record_decoder *decoder);

@@ -1,7 +1,8 @@
-/* What one JVM's records have said so far. Zero-initialise it, and set the first three members. */
+/* What one JVM's records have said so far. Zero-initialise it, and set the first four members. */
 #pragma once
 
 #include "base/table.h"
+#include "capture/decode/cpu_uses.h"
 #include "capture/decode/lookups.h"
 #include "capture/decode/open_episodes.h"
 #include "model/event.h"
@@ -9,9 +10,11 @@
 struct record_decoder {
 	struct event_sink *out;
 	const struct lookups *lookups;
+	struct cpu_uses *cpus;
 	uint32_t id; /* the events' */
 
 	pid_t vm_thread;
+	int64_t opened;	     /* its last window */
 	uint32_t lost;	     /* the last count that was reported */
 	uint64_t safepoints; /* that began */
 	uint64_t last_ended; /* the ID of the last safepoint whose end is out */

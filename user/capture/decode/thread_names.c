@@ -49,8 +49,8 @@ static void announce(struct record_decoder *decoder, pid_t tid, struct known_thr
 		decoder_emit(decoder, &event, EVENT_THREAD, time);
 }
 
-void thread_names_see(struct record_decoder *decoder, const struct record *head,
-		      const struct identity *who, uint64_t java_thread)
+int64_t thread_names_see(struct record_decoder *decoder, const struct record *head,
+			 const struct identity *who, uint64_t java_thread)
 {
 	struct known_thread *thread = table_get(&decoder->threads, head->tid);
 
@@ -58,9 +58,13 @@ void thread_names_see(struct record_decoder *decoder, const struct record *head,
 		table_put(&decoder->threads, head->tid, thread = xcalloc(1, sizeof(*thread)));
 	if (memcmp(&thread->who, who, sizeof(*who)))
 		*thread = (struct known_thread){.who = *who};
+
+	int64_t seen_before = thread->last_seen;
+
 	thread->last_seen = (int64_t)head->time;
 	if (!thread->attempts || (java_thread && thread->attempts < NAME_ATTEMPTS))
 		announce(decoder, (pid_t)head->tid, thread, java_thread, thread->last_seen);
+	return seen_before;
 }
 
 void thread_names_look_up(struct record_decoder *decoder, pid_t tid, int64_t time)

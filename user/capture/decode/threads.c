@@ -7,6 +7,9 @@
 
 #define MAX_FRAMES 32
 #define MAX_CGROUP_DEPTH 32
+/* Who had the CPU is told for a wait this long, in a window that has been open for that long. */
+#define SHORTEST_WAIT_NS (RECENT_GRAIN_NS / 2)
+#define LATE_NS NS_PER_MS
 
 _Static_assert((int)PROBED_RELEASED == (int)STAGE_RELEASED, "records carry an enum stage");
 
@@ -64,11 +67,28 @@ void decode_switch_out(struct record_decoder *decoder, const struct record_switc
 		thread_names_exited(decoder, tid, (int64_t)head->time);
 }
 
+/* For a thread that has waited for this CPU since its last record, or for longer by its own count.
+ */
+static void tell_who_had_cpu(struct record_decoder *decoder, const struct record *head,
+			     const struct place *place, int64_t last_seen)
+{
+	int64_t now = (int64_t)head->time;
+	int64_t queued = now - MAX((int64_t)place->queued, 0);
+	int64_t since = MAX(MIN(last_seen, queued), decoder->opened);
+
+	if (now - since < SHORTEST_WAIT_NS || now - decoder->opened < LATE_NS)
+		return;
+	cpu_uses_of_wait(decoder->cpus, decoder->out, place->cpu, since, now);
+	if (now - since >= LATE_NS)
+		cpu_uses_of_idle_cpu(decoder->cpus, decoder->out, place->cpu, since, now);
+}
+
 void decode_switch_in(struct record_decoder *decoder, const struct record_switch_in *record)
 {
+	int64_t last_seen = thread_names_see(decoder, &record->head, &record->who, 0);
 	struct event event;
 
-	thread_names_see(decoder, &record->head, &record->who, 0);
+	tell_who_had_cpu(decoder, &record->head, &record->place, last_seen);
 	event.switch_in = to_place(&record->head, &record->place, &record->counters);
 	decoder_emit(decoder, &event, EVENT_SWITCH_IN, (int64_t)record->head.time);
 }
@@ -92,8 +112,10 @@ void decode_wake(struct record_decoder *decoder, const struct record_wake *recor
 void decode_status(struct record_decoder *decoder, const struct record_status *record)
 {
 	const struct record *head = &record->head;
+	int64_t last_seen = thread_names_see(decoder, head, &record->who, 0);
 
-	thread_names_see(decoder, head, &record->who, 0);
+	if (!record->on_cpu && !record->wait.flags)
+		tell_who_had_cpu(decoder, head, &record->place, last_seen);
 	EMIT(decoder, head->time, EVENT_STATUS, status,
 	     to_place(head, &record->place, &record->counters), record->on_cpu,
 	     sleeps_explain(decoder, (pid_t)head->tid, &record->wait), (int64_t)record->idle_since);

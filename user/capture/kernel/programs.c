@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/diag.h"
+#include "capture/kernel/cpu_logs.h"
 #include "capture/privileges.h"
 
 #include <tracer.skel.h>
@@ -14,7 +15,7 @@
 #define MIB ((size_t)1 << 20)
 
 #define SMALLEST_RING (4 * MIB)
-#define LARGEST_RING (16 * MIB)
+#define LARGEST_RING (8 * MIB)
 #define RING_PER_CPU (MIB / 8)
 #define FILLING_SHARE 8
 /* The kernel's LOCAL_FREE_TARGET. */
@@ -112,6 +113,7 @@ static void prepare(struct tracer_bpf *skeleton, const struct program_needs *nee
 	struct bpf_map *map;
 
 	bpf_map__set_max_entries(skeleton->maps.records, ring_bytes(needs->buffer_bytes));
+	bpf_map__set_max_entries(skeleton->maps.cpu_logs, cpu_logs_count());
 	bpf_object__for_each_map(map, skeleton->obj)
 		make_room_for_cpus(map);
 	/* It takes a fifth of the verifier's time. */
@@ -119,6 +121,32 @@ static void prepare(struct tracer_bpf *skeleton, const struct program_needs *nee
 	bpf_object__for_each_program(program, skeleton->obj)
 		if (bpf_program__type(program) == BPF_PROG_TYPE_KPROBE)
 			uprobe_prepare(program);
+}
+
+static bool ask_who_has_cpu(struct cpu_uses *cpus, uint32_t cpu, struct turn *turn)
+{
+	struct request request = {.kind = REQUEST_TURN, .cpu = cpu};
+
+	if (programs_request(container_of(cpus, struct programs, cpus), &request))
+		return false;
+	*turn = request.turn;
+	return true;
+}
+
+static int map_memory(struct programs *programs)
+{
+	const struct tracer_bpf *skeleton = programs->skeleton;
+	struct cpu_uses *cpus = &programs->cpus;
+
+	programs->statuses = skeleton->bss->statuses;
+	cpus->present_turn = ask_who_has_cpu;
+	cpus->count = bpf_map__max_entries(skeleton->maps.cpu_logs);
+	cpus->logs = cpu_logs_map(bpf_map__fd(skeleton->maps.cpu_logs), cpus->count);
+	if (!cpus->logs)
+		return -errno;
+	return ring_open(&programs->ring, programs_wakeup_fd(programs),
+			 bpf_map__max_entries(skeleton->maps.records),
+			 sizeof(struct record_counters));
 }
 
 int programs_load(struct programs *programs, const struct program_needs *needs)
@@ -137,15 +165,13 @@ int programs_load(struct programs *programs, const struct program_needs *needs)
 					  "load the BPF programs");
 	/* libbpf has just freed megabytes of the kernel's type information. */
 	malloc_trim(0);
-	programs->statuses = programs->skeleton->bss->statuses;
 
 	if (programs_request(programs,
 			     &(struct request){.kind = REQUEST_CALIBRATE, .tid = gettid()}))
 		return diag_fail(
 			EOPNOTSUPP,
 			"this kernel keeps tasks in a way that whystw does not know; it needs Linux 5.10 or later");
-	error = ring_open(&programs->ring, programs_wakeup_fd(programs),
-			  ring_bytes(needs->buffer_bytes), sizeof(struct record_counters));
+	error = map_memory(programs);
 	if (error)
 		return privileges_explain(error, "map the ring buffer");
 	programs_expect_wakeup(programs, false);
@@ -170,10 +196,9 @@ int programs_wakeup_fd(const struct programs *programs)
 	return bpf_map__fd(programs->skeleton->maps.records);
 }
 
-bool programs_should_wait(const struct programs *programs)
+bool programs_can_wait(const struct programs *programs)
 {
-	return __atomic_load_n(&programs->skeleton->bss->all_windows.holds, __ATOMIC_RELAXED) &&
-	       ring_backlog(&programs->ring) < programs->ring.size / FILLING_SHARE;
+	return ring_backlog(&programs->ring) < programs->ring.size / FILLING_SHARE;
 }
 
 void programs_expect_wakeup(struct programs *programs, bool at_next_close)
@@ -192,6 +217,8 @@ uint32_t programs_lost_new_jvms(const struct programs *programs)
 void programs_unload(struct programs *programs)
 {
 	links_detach(&programs->links);
+	cpu_uses_forget(&programs->cpus);
+	cpu_logs_unmap(programs->cpus.logs, programs->cpus.count);
 	ring_close(&programs->ring);
 	tracer_bpf__destroy(programs->skeleton);
 }

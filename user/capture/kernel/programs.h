@@ -2,12 +2,14 @@
 #pragma once
 
 #include "bpf/shared/control.h"
+#include "capture/decode/cpu_uses.h"
 #include "capture/kernel/ring.h"
 #include "capture/uprobe.h"
 
 struct programs {
 	struct tracer_bpf *skeleton;
 	struct ring ring;
+	struct cpu_uses cpus;
 	volatile struct jvm_status *statuses; /* by JVM_INDEX() */
 	link_list links;
 	bool has_cpu_timers; /* among the links */
@@ -25,8 +27,8 @@ int programs_load(struct programs *programs, const struct program_needs *needs);
 int programs_request(struct programs *programs, struct request *request);
 /* Edge-triggered, it fires when the programs want to be drained before the regular time. */
 int programs_wakeup_fd(const struct programs *programs);
-/* Whether a JVM is in a pause, and the ring has room to wait for its end. */
-bool programs_should_wait(const struct programs *programs);
+/* Whether the ring has room to wait for the end of a pause. */
+bool programs_can_wait(const struct programs *programs);
 /* Asks for that wake-up when the ring is filling, or else as soon as a window closes. */
 void programs_expect_wakeup(struct programs *programs, bool at_next_close);
 /* How many RECORD_NEW_JVMs found no room. */

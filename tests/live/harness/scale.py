@@ -1,0 +1,61 @@
+"""Checks of what a trace costs a host with many CPUs, for this machine and for guests."""
+import collections
+import contextlib
+import os
+import signal
+import threading
+import time
+
+from . import bpf
+from .faults import FAULTS
+from .process import CPUS, CannotRun, on_cpus, wait_until
+from .tracer import trace_json
+
+SWITCHES = 100
+
+
+@contextlib.contextmanager
+def switching(cpus):
+    """Keeps a thread waking on each of these CPUs. Yields how often each has done so."""
+    counts, done = dict.fromkeys(cpus, 0), threading.Event()
+
+    def wake_repeatedly(cpu):
+        os.sched_setaffinity(0, [cpu])
+        while not done.wait(0.001 * len(cpus)):
+            counts[cpu] += 1
+    threads = [threading.Thread(target=wake_repeatedly, args=[cpu]) for cpu in cpus]
+    for thread in threads:
+        thread.start()
+    try:
+        yield counts
+    finally:
+        done.set()
+        for thread in threads:
+            thread.join()
+
+
+@contextlib.contextmanager
+def stopped(process):
+    process.signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        process.signal(signal.SIGCONT)
+
+
+def check_other_cpus_write_no_records(report):
+    """A JVM is stuck on two CPUs, or on one of two, while all the others switch tasks."""
+    if len(CPUS) < 2:
+        raise CannotRun("this needs two CPUs")
+    own = CPUS[:min(2, len(CPUS) - 1)]
+    others = CPUS[len(own):]
+    with FAULTS["stall"](prefix=on_cpus(*own), pause=0) as scene, trace_json(scene.jvm) as tracer:
+        with stopped(tracer), switching(others) as counts:
+            began = time.monotonic()
+            wait_until(lambda: min(counts.values()) >= SWITCHES, "every CPU's switches", 120, 0.1)
+            written = collections.Counter(map(bpf.cpu_of, bpf.unread_records(tracer)))
+            seconds = time.monotonic() - began
+    by_own, by_others = (sum(written[cpu] for cpu in cpus) for cpus in (own, others))
+    report(f"in {seconds:.1f} s the JVM's {len(own)} CPUs wrote {by_own} records, and the other "
+           f"{len(others)} wrote {by_others} in {sum(counts.values())} wake-ups")
+    assert by_own > 10 and by_others == 0, written
