@@ -7,6 +7,7 @@ import sys
 import time
 
 import files
+import fleet
 import lifecycle
 import overhead
 import tomcat
@@ -14,8 +15,8 @@ from harness import ROOT
 from harness.process import CPUS, unwind_on_termination
 
 SECTIONS = {section.__name__: section for section in (
-    overhead.safepoint, overhead.host, lifecycle.lifecycle, tomcat.server, files.logs,
-    files.growth, files.replay, files.scrape)}
+    overhead.safepoint, overhead.host, overhead.switches, fleet.fleet, lifecycle.lifecycle,
+    tomcat.server, files.logs, files.growth, files.replay, files.scrape)}
 PAGE = ROOT / "docs/performance.md"
 
 

@@ -1,5 +1,6 @@
 /*
- * A process that has nothing to do with any JVM. Prints the median cost of one event, in ns.
+ * A process that has nothing to do with any JVM. Prints the median cost of one event, in ns,
+ * and how many there were.
  * usage: bystander switch|fault|signal MILLISECONDS    (pin it to one CPU)
  */
 #include <err.h>
@@ -80,7 +81,7 @@ static int ascending(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-static long median_ns(void (*batch)(void), long milliseconds)
+static void measure(void (*batch)(void), long milliseconds)
 {
 	static long times[MAX_BATCHES];
 	long now = now_ns(), end = now + milliseconds * 1000000;
@@ -94,7 +95,10 @@ static long median_ns(void (*batch)(void), long milliseconds)
 		times[count++] = now - before;
 	}
 	qsort(times, count, sizeof(*times), ascending);
-	return times[count / 2];
+
+	long median = times[count / 2];
+
+	printf("%f %zu\n", (double)median / BATCH, count * BATCH);
 }
 
 int main(int argc, char **argv)
@@ -110,6 +114,6 @@ int main(int argc, char **argv)
 		signal(SIGUSR1, on_signal);
 		batch = signal_batch;
 	}
-	printf("%f\n", (double)median_ns(batch, strtol(argv[2], NULL, 10)) / BATCH);
+	measure(batch, strtol(argv[2], NULL, 10));
 	return 0;
 }
