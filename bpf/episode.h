@@ -95,8 +95,10 @@ static __always_inline void begin_episode(struct jvm *jvm, u8 kind, struct opera
 	u32 key = ids, tid = current_tid(ids);
 	struct open_episode open = {.episode = EPISODE(kind, tid), .begun = now, .target = target};
 
-	if (bpf_map_update_elem(&open_episodes, &key, &open, BPF_NOEXIST))
-		return count_loss(jvm->config.id);
+	if (bpf_map_update_elem(&open_episodes, &key, &open, BPF_NOEXIST)) {
+		count_loss(jvm->config.id);
+		return;
+	}
 	__sync_fetch_and_add(&jvm->episodes, 1);
 	record_begin(jvm, open.episode, operation, tid, hold_window(jvm, now), now);
 }

@@ -26,13 +26,16 @@ static __always_inline u64 ring_backlog(void)
 	return bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA);
 }
 
-static __always_inline void count_loss(u32 jvm_id)
+__noinline int count_loss(u32 jvm_id)
 {
 	__sync_fetch_and_add(&status_of(jvm_id)->lost, 1);
+	return 0;
 }
 
-static __always_inline bool is_over_share(const struct jvm_status *status, u8 type)
+/* Global, so that it is verified once and adds nothing to its many callers' frames. */
+__noinline int is_over_share(u32 jvm_id, u32 type)
 {
+	const struct jvm_status *status = status_of(jvm_id);
 	s64 waiting = (s32)(status->written - status->read);
 	s64 times = type == RECORD_BEGIN || type == RECORD_END ? TIMES_FREE_FOR_OUTLINE
 							       : TIMES_FREE_FOR_DETAIL;
@@ -42,26 +45,34 @@ static __always_inline bool is_over_share(const struct jvm_status *status, u8 ty
 				       ring_backlog());
 }
 
+/* Counts its bytes, and returns the JVM's losses so far. Global for the same reasons. */
+__noinline u32 count_record(u32 jvm_id, u32 size)
+{
+	struct jvm_status *status = status_of(jvm_id);
+
+	status->written += size;
+	return status->lost;
+}
+
 static __always_inline void *reserve_in_share(u64 size, u8 type, u32 jvm_id, u32 tid, u64 now,
 					      bool is_needed)
 {
-	struct jvm_status *status = status_of(jvm_id);
 	struct record *head = NULL;
 
-	if (!is_over_share(status, type))
+	if (!is_over_share(jvm_id, type))
 		head = bpf_ringbuf_reserve(&records, size, 0);
 	if (!head) {
 		if (is_needed)
 			count_loss(jvm_id);
 		return NULL;
 	}
-	status->written += size;
-	*head = (struct record){.time = now,
-				.jvm = jvm_id,
-				.tid = tid,
-				.lost = status->lost,
-				.cpu = bpf_get_smp_processor_id(),
-				.type = type};
+	head->time = now;
+	head->jvm = jvm_id;
+	head->tid = tid;
+	head->type = type;
+	head->flags = 0;
+	head->cpu = bpf_get_smp_processor_id();
+	head->lost = count_record(jvm_id, size);
 	return head;
 }
 
