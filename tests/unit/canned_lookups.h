@@ -5,6 +5,7 @@
 
 #define CANNED_LOCK 0x1000
 #define CANNED_JAVA_THREAD 0x2000
+#define CANNED_BREAKPOINT 0x3000
 #define CANNED_DEBUGGER 77
 #define CANNED_LOG "/var/log/gc.log"
 
@@ -20,6 +21,11 @@ static const char *canned_operation(struct record_decoder *decoder UNUSED,
 static const char *canned_lock(struct record_decoder *decoder UNUSED, uint64_t futex)
 {
 	return futex == CANNED_LOCK ? "Threads_lock" : NULL;
+}
+
+static bool canned_is_breakpoint(struct record_decoder *decoder UNUSED, uint64_t pc)
+{
+	return pc == CANNED_BREAKPOINT;
 }
 
 /* Two native frames under a Java one, or as many of those as the sample's `pc` says. */
@@ -86,6 +92,7 @@ static const char *canned_frozen_cgroup(struct record_decoder *decoder UNUSED, p
 static const struct lookups canned_lookups = {
 	.operation = canned_operation,
 	.lock = canned_lock,
+	.is_breakpoint = canned_is_breakpoint,
 	.stack = canned_stack,
 	.java_thread = canned_java_thread,
 	.java_name = canned_java_name,
