@@ -15,11 +15,17 @@ enum health {
 
 extern const char *const health_names[HEALTH_COUNT];
 
+enum live_data {
+	LIVE_DATA_UNKNOWN,
+	LIVE_DATA_STEADY,
+	LIVE_DATA_GROWING,
+};
+
 /* What collections left in the heap. Any size may be NS_UNKNOWN. */
 struct heap_use {
 	int64_t first_live_bytes;
 	int64_t live_bytes, max_bytes; /* when it was last full */
-	bool is_growing;
+	enum live_data trend;
 };
 
 /* What the kernel counted for the JVM's cgroup. */

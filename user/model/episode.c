@@ -130,14 +130,24 @@ const struct episode_thread *episode_thread_of(const struct episode *episode,
 	return NULL;
 }
 
+/* Where the JDK asks for reasons of its own, it is the caller. */
+static bool is_way_into_vm(const char *method)
+{
+	static const char *const packages[] = {"java.", "javax.", "jdk.", "sun.", "com.sun."};
+
+	if (starts_with(method, "java.nio.Bits.") || strstr(method, ".GC$Daemon."))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(packages); i++)
+		if (starts_with(method, packages[i]))
+			return true;
+	return false;
+}
+
 const struct frame *requester_caller(const struct requester *requester)
 {
-	for (size_t i = 0; i < requester->depth; i++) {
-		const struct frame *frame = &requester->stack[i];
-
-		if (frame_is_java(frame) && !starts_with(frame->name, "java.lang.") &&
-		    !starts_with(frame->name, "sun.management."))
-			return frame;
-	}
+	for (size_t i = 0; i < requester->depth; i++)
+		if (frame_is_java(&requester->stack[i]) &&
+		    !is_way_into_vm(requester->stack[i].name))
+			return &requester->stack[i];
 	return NULL;
 }

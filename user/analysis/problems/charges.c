@@ -42,21 +42,7 @@ static void add_verdict(struct bill *bill, const struct verdict *verdict, int64_
 	add(bill, charge);
 }
 
-static bool goes_with_operation(const struct episode *episode, const struct verdict *verdict,
-				bool collects, enum problem_kind operation)
-{
-	enum cause cause = verdict->step.cause;
-
-	if (collects && verdict->step.ns < NOTABLE_IN_COLLECTION_NS &&
-	    (cause == CAUSE_RUNQUEUE || cause == CAUSE_UNEXPLAINED || cause == CAUSE_BACKOFF))
-		return true;
-	return cause == CAUSE_RUNQUEUE && verdict->step.phase == PHASE_AT &&
-	       episode->work_ns >= LONG_WORK_NS && operation != PROBLEM_GC_WORK &&
-	       operation != PROBLEM_ALLOCATION_RATE && operation != PROBLEM_UNEXPLAINED;
-}
-
-/* The VM's housekeeping comes with any pause, and is not the operation's doing. */
-static int64_t cleanup_ns(const struct episode *episode)
+static int64_t in_cleanup(const struct episode *episode, enum cause cause)
 {
 	int64_t ns = 0;
 
@@ -64,10 +50,38 @@ static int64_t cleanup_ns(const struct episode *episode)
 		const struct step *step = &episode->path.steps[i];
 
 		if (step->phase == PHASE_CLEANUP &&
-		    (step->cause == CAUSE_RUNNING || episode->jvm->from_log))
+		    (step->cause == cause || episode->jvm->from_log))
 			ns += step->ns;
 	}
+	return ns;
+}
+
+/* The VM's housekeeping comes with any pause, and is not the operation's doing. */
+static int64_t cleanup_ns(const struct episode *episode)
+{
+	int64_t ns = in_cleanup(episode, CAUSE_RUNNING);
+
+	if (ns >= LONG_WORK_NS && !episode->jvm->from_log)
+		return ns + in_cleanup(episode, CAUSE_RUNQUEUE);
 	return ns >= NOTABLE_CLEANUP_NS ? ns : 0;
+}
+
+static bool goes_with_operation(const struct episode *episode, const struct verdict *verdict,
+				unsigned traits)
+{
+	enum cause cause = verdict->step.cause;
+	struct charge own = operation_charge(episode, traits, 0);
+
+	if ((episode->gc || traits & OPERATION_COLLECTS) &&
+	    verdict->step.ns < NOTABLE_IN_COLLECTION_NS &&
+	    (cause == CAUSE_RUNQUEUE || cause == CAUSE_UNEXPLAINED || cause == CAUSE_BACKOFF))
+		return true;
+	if (cause != CAUSE_RUNQUEUE)
+		return false;
+	if (verdict->step.phase == PHASE_CLEANUP)
+		return in_cleanup(episode, CAUSE_RUNNING) >= LONG_WORK_NS;
+	return verdict->step.phase == PHASE_AT && episode->work_ns >= LONG_WORK_NS &&
+	       charge_has_cure(&own);
 }
 
 static void take(struct bill *bill, int64_t *own_ns, int64_t ns, enum problem_kind problem,
@@ -110,7 +124,6 @@ static void settle(struct accounts *accounts, const struct episode *episode, str
 
 void charge_episode(struct accounts *accounts, const struct episode *episode, unsigned traits)
 {
-	bool collects = episode->gc || traits & OPERATION_COLLECTS;
 	int64_t own_ns = episode->lost_ns;
 	struct bill bill;
 
@@ -121,8 +134,7 @@ void charge_episode(struct accounts *accounts, const struct episode *episode, un
 		int64_t ns = MIN(verdict->lost_ns, own_ns);
 
 		if (verdict->problem == PROBLEM_OPERATION ||
-		    goes_with_operation(episode, verdict, collects,
-					operation_charge(episode, traits, 0).problem))
+		    goes_with_operation(episode, verdict, traits))
 			continue;
 		add_verdict(&bill, verdict, ns);
 		own_ns -= ns;

@@ -1,5 +1,7 @@
 #include "analysis/problems/diagnose.h"
 
+#include "analysis/problems/operations.h"
+
 #define PROBLEM_PERCENT 1
 #define PROBLEM_WAIT_NS (100 * NS_PER_MS)
 #define ROUTINE_PERCENT 5
@@ -118,7 +120,7 @@ static void keep_problems(account_list *accounts, const struct diagnosis *diagno
 		if (!matters(account, diagnosis))
 			continue;
 		if (account->is_routine && sum->kind == PROBLEM_GC_WORK &&
-		    sum->longest_ns < ROUTINE_WAIT_NS &&
+		    !is_curable_phase(sum->subject) && sum->longest_ns < ROUTINE_WAIT_NS &&
 		    sum->ns / MAX(sum->count, 1) < SHORT_COLLECTION_NS) {
 			sum->kind = PROBLEM_ALLOCATION_RATE;
 			sum->subject = NULL;

@@ -2,6 +2,7 @@
 
 #include "analysis/kept.h"
 #include "analysis/problems/charges.h"
+#include "analysis/problems/operations.h"
 #include "model/operation.h"
 
 #define MAX_UNDECIDED 64
@@ -96,7 +97,8 @@ void ledger_episode(struct ledger *ledger, const struct episode *episode)
 	add_to_totals(ledger, episode, collects);
 	if (episode->gc)
 		ledger_cycle(ledger, episode->gc);
-	if (collects || waits_for_memory(episode))
+	if ((collects && !collection_was_requested(episode->gc ?: &no_collection)) ||
+	    waits_for_memory(episode))
 		fullness = ledger->heap.fullness;
 	if (fullness == HEAP_MAY_BE_FULL && ledger->undecided.count < MAX_UNDECIDED)
 		*vec_push(&ledger->undecided) = kept_new(episode, 0);

@@ -3,6 +3,10 @@
 #include "model/operation.h"
 
 #define LONG_COLLECTION_NS (200 * NS_PER_MS)
+/* In a shorter time, any phase may happen to be the largest. */
+#define NOTABLE_PHASE_NS (5 * NS_PER_MS)
+#define NOTABLE_IDLE_NS (10 * NS_PER_MS)
+#define REFERENCES_SHARE 8
 /* A log rounds CPU times to 10 ms. */
 #define NOTABLY_OFF_CPU_NS (50 * NS_PER_MS)
 
@@ -27,23 +31,98 @@ static const char *who_asked(const struct episode *episode)
 	return caller && !episode->requester.process ? caller->name : episode->requester.process;
 }
 
+/* PROBLEM_GC_WORK for an ordinary one. */
+static enum problem_kind problem_of_cause(const char *cause)
+{
+	for (size_t i = 0; cause && i < ARRAY_SIZE(gc_causes); i++)
+		if (strstr(cause, gc_causes[i].part))
+			return gc_causes[i].problem;
+	return PROBLEM_GC_WORK;
+}
+
+bool collection_was_requested(const struct collection *gc)
+{
+	enum problem_kind problem = problem_of_cause(gc->cause);
+
+	return problem != PROBLEM_GC_WORK && problem != PROBLEM_HUMONGOUS;
+}
+
+static bool is_curable(enum gc_phase phase)
+{
+	return phase != GC_COPY && phase != GC_MARK && phase != GC_COMPACT && phase != GC_OTHER;
+}
+
+bool is_curable_phase(const char *subject)
+{
+	for (enum gc_phase phase = 0; phase < GC_PHASE_COUNT; phase++)
+		if (same_text(subject, gc_phase_names[phase]))
+			return is_curable(phase);
+	return false;
+}
+
+bool charge_has_cure(const struct charge *charge)
+{
+	if (charge->problem == PROBLEM_GC_WORK)
+		return is_curable_phase(charge->subject);
+	return charge->problem != PROBLEM_ALLOCATION_RATE && charge->problem != PROBLEM_UNEXPLAINED;
+}
+
+/* Workers also idle while the one that has the work waits for a CPU, and in any short pause. */
+static bool is_serial_job(const struct episode *episode, int64_t idle_ns)
+{
+	return idle_ns >= NOTABLE_IDLE_NS &&
+	       2 * episode->gc->busy_workers <= episode->gc->workers &&
+	       episode->cause_ns[CAUSE_RUNQUEUE] < idle_ns / 2;
+}
+
+/* The phase whose cure would give most back. The collection has at least one. */
+static enum gc_phase phase_to_blame(const struct episode *episode)
+{
+	const struct collection *gc = episode->gc;
+	int64_t ns[GC_PHASE_COUNT] = {0}, all = 0;
+	enum gc_phase largest =
+		gc->phases[gc->phases->phase == GC_IDLE && gc->phase_count > 1].phase;
+
+	for (size_t i = 0; i < gc->phase_count; i++) {
+		ns[gc->phases[i].phase] = gc->phases[i].ns;
+		all = add_saturating(all, gc->phases[i].ns);
+	}
+	/* The references themselves, and all that waits to be finalized, count as copying. */
+	if (ns[GC_REFERENCES] >= MAX(all / REFERENCES_SHARE, NOTABLE_PHASE_NS) &&
+	    !is_curable(largest))
+		return GC_REFERENCES;
+	if ((largest == GC_COPY || largest == GC_MARK) && is_serial_job(episode, ns[GC_IDLE]))
+		return GC_IDLE;
+	if (largest == GC_IDLE || (is_curable(largest) && ns[largest] < NOTABLE_PHASE_NS))
+		return GC_OTHER;
+	return largest;
+}
+
+/* G1 and Shenandoah are meant never to need a full collection. */
+static bool fell_behind(const struct jvm_info *jvm, const struct collection *gc)
+{
+	return gc->evacuation_failed || gc->kind == COLLECTION_DEGENERATED ||
+	       (gc->kind == COLLECTION_FULL && ((gc->cause && starts_with(gc->cause, "G1 ")) ||
+						jvm_info_flag_is_set(jvm, "UseG1GC") ||
+						jvm_info_flag_is_set(jvm, "UseShenandoahGC")));
+}
+
 static struct charge collection_charge(const struct episode *episode, unsigned traits,
 				       int64_t own_ns)
 {
 	const struct collection *gc = episode->gc ?: &no_collection;
+	enum problem_kind problem = !gc->cause && traits & OPERATION_IS_EXPLICIT
+					    ? PROBLEM_EXPLICIT_GC
+					    : problem_of_cause(gc->cause);
+	enum gc_phase phase = gc->phase_count ? phase_to_blame(episode) : GC_OTHER;
 
-	for (size_t i = 0; gc->cause && i < ARRAY_SIZE(gc_causes); i++)
-		if (strstr(gc->cause, gc_causes[i].part))
-			return (struct charge){.problem = gc_causes[i].problem,
-					       .subject = who_asked(episode)};
-	if (!gc->cause && traits & OPERATION_IS_EXPLICIT)
-		return (struct charge){.problem = PROBLEM_EXPLICIT_GC,
-				       .subject = who_asked(episode)};
-	if (gc->evacuation_failed || gc->kind == COLLECTION_DEGENERATED)
+	if (problem != PROBLEM_GC_WORK)
+		return (struct charge){.problem = problem, .subject = who_asked(episode)};
+	if (fell_behind(episode->jvm, gc))
 		return (struct charge){.problem = PROBLEM_ALLOCATION_RATE};
 	return (struct charge){
 		.problem = PROBLEM_GC_WORK,
-		.subject = gc->phase_count ? gc_phase_names[gc->phases[0].phase] : NULL,
+		.subject = phase == GC_OTHER ? NULL : gc_phase_names[phase],
 		.is_routine = own_ns < LONG_COLLECTION_NS,
 	};
 }

@@ -5,5 +5,11 @@
 
 /* `traits` are those of its operation_info. The charge has no times yet. */
 struct charge operation_charge(const struct episode *episode, unsigned traits, int64_t own_ns);
+/* Whether it would have run in a heap of any size. */
+bool collection_was_requested(const struct collection *gc);
+/* Whether that subject of `gc-work` is a phase that is long for a reason of its own. */
+bool is_curable_phase(const char *subject);
+/* Whether its cure would remove the work, and so the work's waits for a CPU too. */
+bool charge_has_cure(const struct charge *charge);
 /* How much of a logged collection was surely spent off the CPUs, where that is most of it. */
 int64_t off_cpu_ns(const struct episode *episode, int64_t own_ns);

@@ -106,8 +106,3 @@ bool collector_timed_phases(struct collector *collector, enum manager manager, u
 	       read_timers(collector, manager, times) &&
 	       manager_is_at_rest_after(collector, manager, number);
 }
-
-int32_t busy_workers(int32_t workers, double idle_share)
-{
-	return MAX((int32_t)(workers * (1 - MIN(idle_share, 1)) + 0.5), 1);
-}

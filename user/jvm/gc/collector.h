@@ -80,7 +80,10 @@ int collector_phase_of_stack(struct collector *collector, const uint64_t *pcs, s
 			     uint64_t leaf_caller);
 
 /* How many of them were really busy, if this share of their time went into looking for work. */
-int32_t busy_workers(int32_t workers, double idle_share);
+static inline int32_t busy_workers(int32_t workers, double idle_share)
+{
+	return MAX((int32_t)(workers * (1 - MIN(idle_share, 1)) + 0.5), 1);
+}
 
 /*
  * The kind of a pause that no manager counts, from its operation's name and first words.

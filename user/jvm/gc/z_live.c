@@ -60,23 +60,19 @@ static uint64_t find_variable(struct jvm *jvm)
 	return variable ? jvm->bias + variable + word * sizeof(uint64_t) : 0;
 }
 
-/* A generation's figures are zeros until it has been marked once, as in the first major cycle. */
-static void find(struct collector *collector)
+/* A generation's figures are zeros until it has been marked, as the old one is in a major cycle. */
+static uint64_t find(struct collector *collector, enum manager generation)
 {
 	struct collection_stat major;
-	uint64_t *live = collector->z_live;
 
-	if (!collector->layout.last_stat[MANAGER_FULL]) {
-		live[MANAGER_YOUNG] = find_variable(collector->jvm);
-	} else if (collector_last_stat(collector, MANAGER_FULL, &major) && major.number) {
-		live[MANAGER_FULL] = find_in_generation(collector, "_ZN11ZGeneration4_oldE");
-		if (live[MANAGER_FULL])
-			live[MANAGER_YOUNG] =
-				find_in_generation(collector, "_ZN11ZGeneration6_youngE");
-	} else {
-		return;
-	}
-	collector->searches[MANAGER_YOUNG]++;
+	if (!collector->layout.last_stat[MANAGER_FULL])
+		return generation == MANAGER_YOUNG ? find_variable(collector->jvm) : 0;
+	if (generation == MANAGER_YOUNG)
+		return find_in_generation(collector, "_ZN11ZGeneration6_youngE");
+	if (collector_last_stat(collector, MANAGER_FULL, &major) && major.number)
+		return find_in_generation(collector, "_ZN11ZGeneration4_oldE");
+	collector->searches[generation]--;
+	return 0;
 }
 
 int64_t collector_live_bytes(struct collector *collector)
@@ -86,8 +82,12 @@ int64_t collector_live_bytes(struct collector *collector)
 
 	if (collector->layout.type != COLLECTOR_Z)
 		return 0;
-	if (!at[MANAGER_YOUNG] && collector->searches[MANAGER_YOUNG] < MAX_SEARCHES)
-		find(collector);
+	for (int generation = 0; generation < MANAGER_COUNT; generation++) {
+		if (!at[generation] && collector->searches[generation] < MAX_SEARCHES) {
+			collector->searches[generation]++;
+			at[generation] = find(collector, generation);
+		}
+	}
 
 	uint64_t young = memory_word(memory, at[MANAGER_YOUNG]);
 	uint64_t old = memory_word(memory, at[MANAGER_FULL]);
