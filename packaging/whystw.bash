@@ -14,8 +14,9 @@ _whystw_pids() {
 
 _whystw() {
 	local current=$2 previous=$3 i
-	local options='--pid --all --duration --json --output --log --record --buffer --verbose --help'
+	local options='--pid --all --duration --since --until --json --output --log --record --keep'
 
+	options+=' --buffer --verbose --help'
 	COMPREPLY=()
 	for ((i = 1; i < COMP_CWORD; i++)); do
 		if [[ ${COMP_WORDS[i]} == -- ]]; then
@@ -27,7 +28,7 @@ _whystw() {
 	done
 	if ((COMP_CWORD == 1)); then
 		compopt +o default 2>/dev/null
-		_whystw_words 'list check stat trace hist record report serve --help --version' "$current"
+		_whystw_words 'list check top stat diff trace hist record report serve --help --version' "$current"
 		return
 	fi
 
@@ -35,7 +36,10 @@ _whystw() {
 	[[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
 	case ${COMP_WORDS[1]} in
 	list | check) options='--json --output --verbose --help' ;;
-	stat) options+=' --top --by' ;;
+	top) options='--pid --all --duration --interval --buffer --json --output --verbose --help' ;;
+	diff) options='--pid --since --until --json --output --verbose --help' ;;
+	stat) options+=' --top --by --budget' ;;
+	report) options+=' --format' ;;
 	trace) options+=' --min' ;;
 	hist) options+=' --metric --tid --interval' ;;
 	serve) options+=' --listen --tiers' ;;
@@ -45,6 +49,8 @@ _whystw() {
 	-o | --output | --log | --record) return ;;
 	-p | --pid) _whystw_pids "$current" ;;
 	--by) _whystw_words 'total reach delay' "$current" ;;
+	--format) _whystw_words 'html json folded hlog' "$current" ;;
+	--since | --until | --keep | --budget) ;;
 	--metric) _whystw_words 'arrive resume stopped runqueue' "$current" ;;
 	-d | --duration | --buffer | --top | --min | -t | --tid | -I | --interval | --listen) ;;
 	*)

@@ -9,7 +9,9 @@ _whystw_pids() {
 local -a commands=(
 	'list:the JVMs here, and what can be traced in each'
 	'check:what this kernel and these privileges allow'
+	'top:the JVMs here, worst first, live'
 	'stat:a one-shot diagnosis'
+	'diff:two recordings or logs, problem by problem'
 	'trace:a line for each safepoint, as it happens'
 	'hist:histograms for each thread'
 	'record:save a recording'
@@ -41,19 +43,31 @@ if ((program < CURRENT)); then
 fi
 
 [[ $words[2] == (list|check) ]] || specs+=(
-	'(--all *)'{-p+,--pid=}'[trace these JVMs]:pid:_whystw_pids'
+	'(--all)'{-p+,--pid=}'[only these JVMs]:pid or name:_whystw_pids'
+)
+[[ $words[2] == (list|check|diff) ]] || specs+=(
 	'(-p --pid *)--all[trace every JVM, including later ones]'
 	'(-d --duration)'{-d+,--duration=}'[stop after this long]:time'
+	"--buffer=[the ring buffer's size]:size"
+)
+[[ $words[2] == (list|check|top|diff) ]] || specs+=(
 	"--log=[the JVM's own safepoint log]:file:_files"
 	'--record=[also save a recording]:file:_files'
-	"--buffer=[the ring buffer's size]:size"
+	'--keep=[record into a folder of at most this size]:size'
+)
+[[ $words[2] == (list|check|top) ]] || specs+=(
+	'--since=[only from this moment on]:time'
+	'--until=[only up to this moment]:time'
 	'*:recording or log:_files'
 )
 case $words[2] in
 stat) specs+=(
 	'--top=[how many safepoints to explain]:count'
 	'--by=[what slowest means]:ranking:(total reach delay)'
+	'--budget=[fail when over these limits]:limits'
 ) ;;
+top) specs+=('(-I --interval)'{-I+,--interval=}'[draw at this interval]:time') ;;
+report) specs+=('--format=[the format of the report]:format:(html json folded hlog)') ;;
 trace) specs+=('--min=[leave out shorter safepoints]:time') ;;
 hist) specs+=(
 	'--metric=[what to count]:metric:(arrive resume stopped runqueue)'

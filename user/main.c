@@ -29,6 +29,9 @@ int main(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN);
 	if (command)
 		status = command->run(&options);
+	vec_each(choice, &options.selection.choices)
+		free(*choice);
+	vec_free(&options.selection.choices);
 	vec_free(&options.pids);
 	vec_free(&options.files);
 	return status;

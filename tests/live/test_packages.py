@@ -11,7 +11,7 @@ from harness import Process, ROOT, scratch, whystw
 from harness.faults import FAULTS
 
 PACKAGING = ROOT / "packaging"
-COMMANDS = ["list", "stat", "trace", "hist", "record", "report", "serve"]
+COMMANDS = ["list", "check", "top", "stat", "diff", "trace", "hist", "record", "report", "serve"]
 
 
 def run(*command, **options):

@@ -7,6 +7,7 @@
 #include "base/diag.h"
 #include "logs/beside.h"
 #include "logs/read.h"
+#include "recording/merge.h"
 #include "recording/recording.h"
 
 struct pairing {
@@ -87,25 +88,34 @@ static int replay_with_log(struct source *recording, const char *pattern, struct
 }
 
 /* Only files that can be opened again are closed, so that there may be any number of them. */
-static int refuse_recordings(source_list *sources)
+static int find_recordings(source_list *sources, const struct source **recording,
+			   const struct source **other)
 {
 	vec_each(source, sources) {
 		int error = source_peek(source);
 
 		if (error)
 			return error;
-		if (recording_is(source))
-			return diag_fail(
-				EINVAL,
-				"%s is a recording, which is read alone: give its JVM's log with --log",
-				source->name);
+		*(recording_is(source) ? recording : other) = source;
 		if (source->rereadable)
 			source_close(source);
 	}
 	return 0;
 }
 
-static int read_sources(source_list *sources, const char *log, struct event_sink *out)
+static int read_several(source_list *sources, struct event_sink *out)
+{
+	const struct source *recording = NULL, *other = NULL;
+	int error = find_recordings(sources, &recording, &other);
+
+	if (!error && recording && other)
+		return diag_fail(EINVAL,
+				 "%s is a recording, and %s is not: give a JVM's log with --log",
+				 recording->name, other->name);
+	return error ?: recording ? recordings_merge(sources, out) : logs_read(sources, out);
+}
+
+int files_read_sources(source_list *sources, const char *log, struct event_sink *out)
 {
 	struct source *alone = sources->count == 1 ? sources->items : NULL;
 	int error = alone ? source_peek(alone) : 0;
@@ -118,13 +128,13 @@ static int read_sources(source_list *sources, const char *log, struct event_sink
 		return diag_fail(
 			EINVAL,
 			"--log goes with a live JVM or one recording: list logs as plain arguments");
-	return refuse_recordings(sources) ?: logs_read(sources, out);
+	return read_several(sources, out);
 }
 
 int files_read(const char *const *paths, size_t count, const char *log, struct event_sink *out)
 {
 	source_list sources = {0};
-	int error = list_sources(paths, count, &sources) ?: read_sources(&sources, log, out);
+	int error = list_sources(paths, count, &sources) ?: files_read_sources(&sources, log, out);
 
 	free_sources(&sources);
 	return error;

@@ -7,34 +7,15 @@
 #include <unistd.h>
 
 #include "base/diag.h"
+#include "cli/amounts.h"
+#include "cli/running.h"
+#include "flight/recorder.h"
 
 #define DEFAULT_TOP 5
 #define MAX_TOP 1000000
 #define MAX_OPTIONS 32
-#define MAX_BUFFER_BYTES 0x1p30
-#define MAX_TIME_NS 1e18
+#define MAX_BUFFER_BYTES (1 << 30)
 #define HANDLED 1
-
-struct unit {
-	const char *suffix;
-	double factor;
-};
-
-static const struct unit time_units[] = {{"ns", 1},   {"us", 1e3},   {"ms", 1e6}, {"s", 1e9},
-					 {"m", 60e9}, {"h", 3600e9}, {"", 1e9},	  {0}};
-static const struct unit size_units[] = {{"k", 0x1p10}, {"m", 0x1p20}, {"g", 0x1p30}, {"", 1}, {0}};
-
-/* Negative if it is no such amount. */
-static double parse_amount(const char *text, const struct unit *units)
-{
-	char *suffix;
-	double number = strtod(text, &suffix);
-
-	for (; suffix != text && number >= 0 && units->suffix; units++)
-		if (!strcasecmp(suffix, units->suffix))
-			return number * units->factor;
-	return -1;
-}
 
 static int bad_value(const struct option_spec *spec, const char *value, const char *wanted)
 {
@@ -43,43 +24,48 @@ static int bad_value(const struct option_spec *spec, const char *value, const ch
 
 static int parse_time(const struct option_spec *spec, const char *value, int64_t *ns)
 {
-	double parsed = parse_amount(value, time_units);
-	bool has_unit = value[0] && !strchr("0123456789.", value[strlen(value) - 1]);
-
 	/* "--min 5" could mean either of two things; "-d 5" only one. */
-	if (parsed > MAX_TIME_NS ||
-	    (spec->key == OPTION_MIN ? parsed < 0 || (parsed > 0 && !has_unit) : parsed < 1))
+	*ns = spec->key == OPTION_MIN ? parse_duration_with_unit(value) : parse_duration(value);
+	if (*ns < (spec->key != OPTION_MIN))
 		return bad_value(spec, value, "a time with its unit, such as 5ms, 10s or 2m");
-	*ns = (int64_t)parsed;
 	return 0;
 }
 
-/* Negative unless the whole of `text`, up to `end_mark`, is a number within the limit. */
-static long parse_number(const char *text, char end_mark, long limit)
+static int parse_moment(const struct option_spec *spec, const char *value, struct moment *moment)
 {
-	char *end;
-	long number = strtol(text, &end, 10);
-
-	return end == text || (*end && *end != end_mark) || number > limit ? -1 : number;
+	if (moment_parse(value, moment))
+		return 0;
+	return bad_value(
+		spec, value,
+		"a time of day (03:10), a date and time (2027-01-02T03:10), or a time from the start (+90s) or the end (-5m)");
 }
 
-static int parse_pids(const struct option_spec *spec, const char *value, struct options *options)
+static bool take_choice(const char *item, struct options *options)
 {
-	for (const char *next = value; next;
-	     next = strchr(next, ',') ? strchr(next, ',') + 1 : NULL) {
-		long pid = parse_number(next, ',', INT_MAX);
-		bool is_repeat = false;
+	bool is_number = strspn(item, "+-0123456789") == strlen(item);
 
-		if (pid <= 0)
-			return bad_value(
-				spec, value,
-				"process IDs, such as 4100 or 4100,4200 (see `whystw list`)");
-		vec_each(earlier, &options->pids)
-			is_repeat |= *earlier == pid;
-		if (!is_repeat)
-			*vec_push(&options->pids) = (pid_t)pid;
-	}
-	return 0;
+	if (is_number && parse_number(item, INT_MAX) <= 0)
+		return false;
+	*vec_push(&options->selection.choices) = xstrdup(item);
+	return true;
+}
+
+static bool take_limit(const char *item, struct options *options)
+{
+	return budget_parse(item, &options->budget);
+}
+
+/* Returns whether it took each of the items between commas. */
+static bool take_list(const char *value, bool (*take)(const char *item, struct options *options),
+		      struct options *options)
+{
+	char *copy = xstrdup(value);
+	bool took_all = true;
+
+	for (char *rest = copy; rest && took_all;)
+		took_all = take(strsep(&rest, ","), options);
+	free(copy);
+	return took_all;
 }
 
 static int parse_choice(const char *value, const char *const *names, size_t count)
@@ -93,12 +79,26 @@ static int parse_choice(const char *value, const char *const *names, size_t coun
 static int take_value(const struct option_spec *spec, const char *value, struct options *options)
 {
 	static const char *const rankings[] = {"total", "reach", "delay"};
-	double bytes;
+	int64_t bytes;
 	long number;
 
 	switch (spec->key) {
 	case 'p':
-		return parse_pids(spec, value, options);
+		return take_list(value, take_choice, options)
+			       ? 0
+			       : bad_value(
+					 spec, value,
+					 "process IDs or names, such as 4100 or 4100,Ledger (see `whystw list`)");
+	case OPTION_BUDGET:
+		return take_list(value, take_limit, options)
+			       ? 0
+			       : bad_value(
+					 spec, value,
+					 "limits such as longest=50ms, p99=10ms, lost=1% or lost=2s");
+	case OPTION_SINCE:
+		return parse_moment(spec, value, &options->selection.since);
+	case OPTION_UNTIL:
+		return parse_moment(spec, value, &options->selection.until);
 	case 'd':
 		return parse_time(spec, value, &options->duration_ns);
 	case 'I':
@@ -106,10 +106,10 @@ static int take_value(const struct option_spec *spec, const char *value, struct 
 	case OPTION_MIN:
 		return parse_time(spec, value, &options->min_ns);
 	case 't':
-		options->tid = (pid_t)parse_number(value, '\0', INT_MAX);
+		options->tid = (pid_t)parse_number(value, INT_MAX);
 		return options->tid > 0 ? 0 : bad_value(spec, value, "a thread ID");
 	case OPTION_TOP:
-		options->top = number = parse_number(value, '\0', MAX_TOP);
+		options->top = number = parse_number(value, MAX_TOP);
 		return number >= 0 ? 0 : bad_value(spec, value, "a count up to a million");
 	case OPTION_BY:
 		options->ranking = number = parse_choice(value, rankings, ARRAY_SIZE(rankings));
@@ -120,10 +120,18 @@ static int take_value(const struct option_spec *spec, const char *value, struct 
 			       ? 0
 			       : bad_value(spec, value, "arrive, resume, stopped or runqueue");
 	case OPTION_BUFFER:
-		bytes = parse_amount(value, size_units);
+		bytes = parse_size(value);
 		if (bytes < 1 || bytes > MAX_BUFFER_BYTES)
 			return bad_value(spec, value, "a size up to 1g, such as 16m");
 		options->buffer_bytes = (size_t)bytes;
+		return 0;
+	case OPTION_KEEP:
+		options->keep_bytes = parse_size(value);
+		return options->keep_bytes >= FLIGHT_LEAST_BYTES
+			       ? 0
+			       : bad_value(spec, value, "a size of 1m or more, such as 200m");
+	case OPTION_FORMAT:
+		options->format = value;
 		return 0;
 	case 'o':
 		options->output = value;
@@ -205,32 +213,78 @@ static int parse_options(int argc, char **argv, const struct command *command,
 	return result;
 }
 
+static int check_arguments(const struct command *command, const struct options *options)
+{
+	if (command->bit == DIFF && (options->files.count != 2 || options->program))
+		return diag_fail(EINVAL,
+				 "diff needs two recordings or logs: whystw diff BEFORE AFTER");
+	if (command->bit != DIFF && (options->files.count || options->program))
+		return diag_fail(EINVAL, "%s takes no arguments%s", command->name,
+				 command->bit == TOP ? ": `whystw stat` reads files" : "");
+	if (options->all && options->selection.choices.count)
+		return diag_fail(EINVAL, "%s takes -p or --all, not both", command->name);
+	return 0;
+}
+
+static int check_recorder(const struct command *command, const struct options *options)
+{
+	const char *folder = options->record ?: command->bit == RECORD ? options->output : NULL;
+	bool has_period = options->selection.since.kind || options->selection.until.kind;
+
+	if (has_period && !options->files.count)
+		return diag_fail(
+			EINVAL,
+			"--since and --until choose a part of files; -d limits a live trace");
+	if (options->keep_bytes && (!folder || same_text(folder, "-")))
+		return diag_fail(EINVAL, "--keep bounds a folder of recordings: add %s DIR",
+				 command->bit == RECORD ? "-o" : "--record");
+	if (options->keep_bytes && has_period)
+		return diag_fail(EINVAL,
+				 "a part of a recording goes into one file: leave out --keep");
+	return 0;
+}
+
 static int check_source(const struct command *command, const struct options *options)
 {
-	int sources =
-		!!options->pids.count + options->all + !!options->program + !!options->files.count;
+	size_t choices = options->selection.choices.count;
+	int sources = (choices || options->files.count) + options->all + !!options->program;
 
 	if (!(command->bit & WITH_SOURCE))
-		return sources ? diag_fail(EINVAL, "%s takes no arguments", command->name) : 0;
+		return check_arguments(command, options);
 	if (options->program && !options->program[0])
 		return diag_fail(EINVAL, "no program after --: write `-- java ARGS...`");
 	vec_each(file, &options->files)
-		if (parse_number(*file, '\0', INT_MAX) > 0 && access(*file, F_OK))
+		if (parse_number(*file, INT_MAX) > 0 && access(*file, F_OK))
 			return diag_fail(EINVAL,
 					 "there is no file %s: give processes as -p PID[,PID...]",
 					 *file);
 	if (sources != 1)
 		return diag_fail(EINVAL, "%s needs %s: -p PID, --all, -- java ARGS..., or files",
 				 command->name, sources ? "just one source" : "a source");
-	if (options->log && (options->all || options->pids.count > 1))
+	if (options->log && (options->all || choices > 1))
 		return diag_fail(EINVAL, "--log names one JVM's log: use it with a single -p");
 	if (options->duration_ns && options->files.count && command->bit != SERVE)
-		return diag_fail(EINVAL,
-				 "-d limits a live trace, and files are read whole: leave it out");
+		return diag_fail(
+			EINVAL,
+			"-d limits a live trace: --since and --until choose a part of files");
 	if (same_text(options->record, "-") && !options->output && command->bit != RECORD)
 		return diag_fail(EINVAL,
 				 "--record - and the result would both go to stdout: add -o FILE");
-	return 0;
+	return check_recorder(command, options);
+}
+
+static int find_jvms(const struct command *command, struct options *options)
+{
+	if (options->files.count)
+		return 0;
+	options->all |= command->bit == TOP && !options->selection.choices.count;
+
+	int error = find_running(&options->selection.choices, &options->pids);
+
+	if (!error && options->log && options->pids.count > 1)
+		return diag_fail(EINVAL, "--log names one JVM's log, and -p names %zu JVMs",
+				 options->pids.count);
+	return error;
 }
 
 static const struct command *find_command(const char *word)
@@ -265,7 +319,7 @@ const struct command *parse_command_line(int argc, char **argv, struct options *
 
 	*options = (struct options){.top = DEFAULT_TOP,
 				    .metric = -1,
-				    .sample_tiers = command && command->bit != SERVE,
+				    .sample_tiers = command && !(command->bit & (SERVE | TOP)),
 				    .reports_health = command && command->bit == SERVE};
 	if (command)
 		result = parse_options(argc - 1, argv + 1, command, options)
@@ -277,5 +331,7 @@ const struct command *parse_command_line(int argc, char **argv, struct options *
 		diag_error("cannot write to stdout: %s", strerror(errno));
 		*status = EXIT_FAILED;
 	}
+	if (!result && (result = find_jvms(command, options)))
+		*status = EXIT_FAILED;
 	return result ? NULL : command;
 }

@@ -23,7 +23,8 @@ int command_record(const struct options *options)
 	FILE *unused;
 
 	if (!options->output == !options->record) {
-		diag_error("record needs one file to write: whystw record SOURCE -o FILE");
+		diag_error(
+			"record needs one file to write: whystw record SOURCE -o FILE, or -o DIR --keep SIZE");
 		return EXIT_USAGE;
 	}
 	saving.record = options->output ?: options->record;

@@ -8,17 +8,20 @@
 #include "base/clock.h"
 #include "base/diag.h"
 #include "capture/capture.h"
-#include "cli/files.h"
 #include "cli/log_source.h"
 #include "cli/output.h"
+#include "flight/recorder.h"
 #include "recording/recording.h"
 
 struct session {
 	struct event_sink input;
 	struct event_sink *analysis;
+	struct event_sink *saver; /* NULL, or the input of one of these two */
 	struct recording_writer *recording;
+	struct flight_recorder *recorder;
 	struct output output;
 	bool from_files;
+	bool outlives_recording;
 };
 
 static void on_event(struct event_sink *input, const struct event *event)
@@ -27,11 +30,8 @@ static void on_event(struct event_sink *input, const struct event *event)
 
 	if (event->type == EVENT_NOTE)
 		diag_warn("%s", event->note.text);
-	if (session->recording) {
-		struct event_sink *recording = recording_sink(session->recording);
-
-		recording->event(recording, event);
-	}
+	if (session->saver)
+		session->saver->event(session->saver, event);
 	session->analysis->event(session->analysis, event);
 	if (event->type != EVENT_TICK)
 		return;
@@ -39,9 +39,10 @@ static void on_event(struct event_sink *input, const struct event *event)
 	bool is_writable = output_flush(&session->output);
 
 	/* The input may be a pipe that never ends, and there is nothing to detach or to save. */
-	if (!is_writable && session->from_files && !session->recording)
+	if (!is_writable && session->from_files && !session->saver)
 		exit(output_close(&session->output, true) ? EXIT_FAILED : EXIT_DONE);
-	if (!is_writable || (session->recording && recording_error(session->recording)))
+	if (!is_writable || (session->recording && !session->outlives_recording &&
+			     recording_error(session->recording)))
 		capture_interrupt(false);
 }
 
@@ -80,7 +81,8 @@ static int read_files(const struct options *options, struct event_sink *out)
 		if (same_text(*path, "-") || (!stat(*path, &status) && S_ISFIFO(status.st_mode)))
 			catch_interrupts(0);
 	}
-	return files_read(options->files.items, options->files.count, options->log, out);
+	return selection_read(&options->selection, options->files.items, options->files.count,
+			      options->log, out);
 }
 
 static struct capture_plan plan_capture(const struct options *options)
@@ -99,9 +101,23 @@ static struct capture_plan plan_capture(const struct options *options)
 	};
 }
 
+static int start_saving(struct session *session, const struct options *options)
+{
+	int error = options->keep_bytes ? flight_recorder_open(options->record, options->keep_bytes,
+							       &session->recorder)
+					: recording_create(options->record, &session->recording);
+
+	if (!error)
+		session->saver = session->recorder ? flight_recorder_sink(session->recorder)
+						   : recording_sink(session->recording);
+	return error;
+}
+
 int session_run(const struct options *options, struct sink *view, FILE **out)
 {
-	struct session session = {.input.event = on_event, .from_files = options->files.count};
+	struct session session = {.input.event = on_event,
+				  .from_files = options->files.count,
+				  .outlives_recording = options->reports_health};
 	struct capture_plan plan = plan_capture(options);
 	struct capture *capture = NULL;
 	int error, program_status = 0;
@@ -113,14 +129,14 @@ int session_run(const struct options *options, struct sink *view, FILE **out)
 	struct analysis *analysis = analysis_new(view);
 
 	session.analysis = analysis_input(analysis);
-	error = options->record ? recording_create(options->record, &session.recording) : 0;
+	error = options->record ? start_saving(&session, options) : 0;
 	if (!error && session.from_files) {
 		error = read_files(options, &session.input);
 	} else if (!error) {
 		catch_interrupts(SA_RESTART);
 		error = capture_run(&plan, &session.input, &capture);
 	}
-	bool failed = recording_close(session.recording) != 0;
+	bool failed = recording_close(session.recording) || flight_recorder_close(session.recorder);
 
 	/* A diagnosis is worth having even if its recording broke off; a closing count would
 	 * mislead. */

@@ -227,6 +227,15 @@ static void get_array(struct decoder *decoder, const struct stored_field *stored
 	*(size_t *)(object + field->count_offset) = count;
 }
 
+static inline int64_t get_instant(const struct decoder *decoder, uint64_t code)
+{
+	uint64_t instant =
+		unzigzag(swap_zero_instant(code, decoder->time_ns)) + (uint64_t)decoder->time_ns;
+	bool is_known = instant && (int64_t)instant != NS_UNKNOWN;
+
+	return (int64_t)(instant + (is_known ? (uint64_t)decoder->shift_ns : 0));
+}
+
 static inline void get_integer(struct decoder *decoder, const struct field *field, char *object)
 {
 	uint64_t code = get_number(decoder);
@@ -235,8 +244,7 @@ static inline void get_integer(struct decoder *decoder, const struct field *fiel
 	if (field->wire == WIRE_SIGNED)
 		value = (int64_t)unzigzag(code);
 	else if (field->wire == WIRE_INSTANT)
-		value = (int64_t)(unzigzag(swap_zero_instant(code, decoder->time_ns)) +
-				  (uint64_t)decoder->time_ns);
+		value = get_instant(decoder, code);
 	if (value < field->min || value > field->max) {
 		if (field->is_enum)
 			fail(decoder);
@@ -282,7 +290,8 @@ enum decoded decode_event(struct decoder *decoder, struct event *event)
 	*event = type->blank;
 	event->jvm = (uint32_t)get_number(decoder);
 	decoder->time_ns = (int64_t)((uint64_t)decoder->time_ns + unzigzag(get_number(decoder)));
-	event->time_ns = MIN(MAX(decoder->time_ns, INSTANT_MIN), INSTANT_MAX);
+	event->time_ns = (int64_t)((uint64_t)decoder->time_ns + (uint64_t)decoder->shift_ns);
+	event->time_ns = MIN(MAX(event->time_ns, INSTANT_MIN), INSTANT_MAX);
 	get_struct(decoder, &type->table, (char *)event + PAYLOAD_OFFSET);
 	if (decoder->damaged)
 		return DECODED_DAMAGE;

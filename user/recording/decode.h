@@ -10,7 +10,8 @@ struct decoder {
 	const char *written_by; /* the version of whystw */
 	int64_t unknown_events;
 
-	int64_t time_ns;
+	int64_t shift_ns; /* is added to each instant that is known */
+	int64_t time_ns;  /* of the last event, as it was recorded */
 	struct stored_type *types;
 	size_t type_count;
 	struct arena schema, arrays;

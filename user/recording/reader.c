@@ -117,7 +117,7 @@ static const struct block *next_block(struct reader *reader)
 	return &reader->ring[slot];
 }
 
-static const char *read_blocks(struct reader *reader, struct replay *replay)
+static const char *read_blocks(struct reader *reader, struct replay *replay, bool only_start)
 {
 	enum replay_status status = REPLAY_WANTS_MORE;
 	const char *problem = read_header(reader, &replay->format);
@@ -128,6 +128,8 @@ static const char *read_blocks(struct reader *reader, struct replay *replay)
 		problem = block->problem;
 		if (!problem)
 			status = replay_block(replay, block->bytes.data, block->bytes.length);
+		if (only_start && replay->started)
+			return NULL;
 	}
 	if (problem)
 		return problem;
@@ -136,24 +138,72 @@ static const char *read_blocks(struct reader *reader, struct replay *replay)
 	return next_block(reader)->at_end ? NULL : "is followed by other data, which was not read";
 }
 
-int recording_read(struct source *source, struct event_sink *out)
+/* Returns what is wrong with the recording, or NULL. The caller finishes the replay. */
+static const char *read_file(struct source *source, struct replay *replay, bool only_start)
 {
-	struct reader reader = {.ahead = {.read = read_block, .allowed = source->regular},
-				.source = source};
-	struct replay replay = {.out = out};
+	struct reader reader = {
+		.ahead = {.read = read_block, .allowed = source->regular && !only_start},
+		.source = source};
 	const char *problem = "does not fit in memory";
-	int error;
 
 	if (inflateInit2(&reader.inflater, -MAX_WBITS) == Z_OK)
-		problem = read_blocks(&reader, &replay);
+		problem = read_blocks(&reader, replay, only_start);
 	read_ahead_stop(&reader.ahead);
-	error = replay.started ? 0
-			       : diag_fail(EINVAL, "%s: the recording %s", source->name, problem);
-	replay_finish(&replay, problem);
 	inflateEnd(&reader.inflater);
 	text_free(&reader.packed);
 	for (size_t i = 0; i < ARRAY_SIZE(reader.ring); i++)
 		text_free(&reader.ring[i].bytes);
 	source_close(source);
+	return problem;
+}
+
+int recording_read_placed(struct source *source, struct recording_place place,
+			  struct event_sink *out)
+{
+	struct replay replay = {
+		.out = out, .decoder.shift_ns = place.shift_ns, .is_continued = place.is_continued};
+	const char *problem = read_file(source, &replay, false);
+	int error = replay.started
+			    ? 0
+			    : diag_fail(EINVAL, "%s: the recording %s", source->name, problem);
+
+	/* That is how a segment looks while it is being written. A gap after it is noted as such.
+	 */
+	if (replay.is_segment && same_text(problem, CUT)) {
+		replay.is_continued = false;
+		problem = NULL;
+	}
+	replay_finish(&replay, problem);
 	return error;
+}
+
+int recording_read(struct source *source, struct event_sink *out)
+{
+	return recording_read_placed(source, (struct recording_place){0}, out);
+}
+
+struct start_catcher {
+	struct event_sink sink;
+	struct event *start;
+};
+
+static void catch_start(struct event_sink *sink, const struct event *event)
+{
+	struct event *start = container_of(sink, struct start_catcher, sink)->start;
+
+	if (event->type != EVENT_START)
+		return;
+	*start = *event;
+	start->start.obstacle = NULL;
+}
+
+const char *recording_read_start(struct source *source, struct event *start)
+{
+	struct start_catcher catcher = {{catch_start}, start};
+	struct replay replay = {.out = &catcher.sink};
+	const char *problem = read_file(source, &replay, true);
+
+	problem = replay.started ? NULL : problem;
+	replay_finish(&replay, NULL);
+	return problem;
 }

@@ -14,6 +14,7 @@ static bool follow(struct replay *replay, const struct event *event)
 		return false;
 	if (event->type == EVENT_START) {
 		replay->started = true;
+		replay->is_segment = event->start.segment;
 		replay->start_ns = replay->latest_ns = event->time_ns;
 	} else if (event->type == EVENT_JVM) {
 		if (!event->info.id || replay->open_jvms.count >= OPEN_JVMS_MAX)
@@ -73,6 +74,8 @@ void replay_finish(struct replay *replay, const char *problem)
 	if (replay->started && problem)
 		note(replay, xasprintf("the recording %s; this is its first %s", problem,
 				       DURATION(replay->latest_ns - replay->start_ns)));
+	if (replay->is_continued && !problem)
+		table_free(&replay->open_jvms, NULL);
 	table_each(slot, &replay->open_jvms) {
 		struct event gone = {
 			.type = EVENT_JVM_GONE,

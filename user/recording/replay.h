@@ -12,7 +12,8 @@ struct replay {
 	struct decoder decoder;
 	struct upgrade upgrade;
 	struct table open_jvms;
-	bool started;
+	bool started, is_segment;
+	bool is_continued; /* unless it ends early, its JVMs do not go with it */
 	int64_t start_ns, latest_ns;
 };
 

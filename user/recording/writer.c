@@ -19,6 +19,7 @@
 
 struct recording_writer {
 	struct event_sink sink;
+	struct recording_store *store; /* NULL: it writes to `fd` */
 	char *path;
 	char *temporary; /* the file's name until its first event */
 	int fd, error;
@@ -33,21 +34,33 @@ struct recording_writer {
 
 static void fail(struct recording_writer *writer, int code)
 {
-	if (!writer->error)
+	if (!writer->error && writer->store)
+		writer->error = -code;
+	else if (!writer->error)
 		writer->error = diag_fail(code, "cannot write the recording %s: %s", writer->path,
 					  strerror(code));
+}
+
+static ssize_t write_some(struct recording_writer *writer, const char *bytes, size_t size)
+{
+	if (writer->store)
+		return writer->store->write(writer->store, bytes, size);
+
+	ssize_t count = write(writer->fd, bytes, size);
+
+	return count < 0 ? -errno : count;
 }
 
 static void write_output(struct recording_writer *writer)
 {
 	for (size_t done = 0; done < writer->output.length && !writer->error;) {
-		ssize_t count =
-			write(writer->fd, writer->output.data + done, writer->output.length - done);
+		ssize_t count = write_some(writer, writer->output.data + done,
+					   writer->output.length - done);
 
 		if (count >= 0)
 			done += (size_t)count;
-		else if (errno != EINTR)
-			fail(writer, errno);
+		else if (count != -EINTR)
+			fail(writer, (int)-count);
 	}
 	text_clear(&writer->output);
 }
@@ -135,6 +148,12 @@ static uid_t invoking_user(void)
 	return sudo_uid && geteuid() == 0 ? (uid_t)strtoul(sudo_uid, NULL, 10) : geteuid();
 }
 
+void recording_give_to_user(int fd, const char *name)
+{
+	if (fchown(fd, invoking_user(), (gid_t)-1))
+		diag_debug("%s keeps its owner: %s", name, strerror(errno));
+}
+
 /* A pipe or a device such as /dev/null, unless another user could have planted it to listen. */
 static int open_stream(struct recording_writer *writer, const struct stat *seen)
 {
@@ -168,8 +187,7 @@ static int open_file(struct recording_writer *writer)
 		return writer->error;
 	}
 	writer->temporary = temporary;
-	if (fchown(writer->fd, invoking_user(), (gid_t)-1))
-		diag_debug("%s keeps its owner: %s", writer->path, strerror(errno));
+	recording_give_to_user(writer->fd, writer->path);
 	return 0;
 }
 
@@ -191,18 +209,20 @@ static int open_output(struct recording_writer *writer)
 	return open_file(writer);
 }
 
-int recording_create(const char *path, struct recording_writer **created)
+static int create(const char *path, struct recording_store *store,
+		  struct recording_writer **created)
 {
 	struct recording_writer *writer = xcalloc(1, sizeof(*writer));
 	int error;
 
 	writer->sink.event = write_event;
+	writer->store = store;
 	writer->path = xstrdup(path);
 	writer->fd = -1;
 	if (deflateInit2(&writer->deflater, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, 8,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		fail(writer, ENOMEM);
-	error = writer->error ? writer->error : open_output(writer);
+	error = writer->error || store ? writer->error : open_output(writer);
 	if (error) {
 		recording_close(writer);
 		return error;
@@ -210,6 +230,16 @@ int recording_create(const char *path, struct recording_writer **created)
 	encode_schema(&writer->encoder);
 	*created = writer;
 	return 0;
+}
+
+int recording_create(const char *path, struct recording_writer **created)
+{
+	return create(path, NULL, created);
+}
+
+int recording_create_in(struct recording_store *store, struct recording_writer **created)
+{
+	return create(NULL, store, created);
 }
 
 struct event_sink *recording_sink(struct recording_writer *writer)

@@ -1,0 +1,20 @@
+/* The files of a source, with the segments of each flight recorder's folder in its place. */
+#pragma once
+
+#include "base/source.h"
+#include "cli/moment.h"
+
+struct shelved {
+	struct source source;
+	char *path;
+	bool is_segment, is_first, is_last; /* of its folder */
+	/* It, or the start or the end of an episode in it, may bear on this much of the wall clock.
+	 */
+	struct period reach;
+};
+
+typedef VEC(struct shelved) shelf;
+
+/* Returns 0, or a negative errno after saying why. Free it in any case. */
+int shelf_fill(shelf *files, const char *const *paths, size_t count);
+void shelf_free(shelf *files);

@@ -1,0 +1,31 @@
+#include "flight/backlog.h"
+
+void backlog_add(struct backlog *backlog, const struct event *event)
+{
+	struct generation *young = &backlog->young;
+
+	*vec_push(&young->events) = (struct held_event){event_pack(&young->arena, event),
+							event->type, event->jvm, false, false};
+}
+
+void backlog_age(struct backlog *backlog)
+{
+	struct generation spare = backlog->old;
+
+	spare.first = backlog_end(backlog);
+	arena_reset(&spare.arena);
+	/* Or a storm would set its size for good. */
+	if (spare.events.count < spare.events.capacity / 8)
+		vec_free(&spare.events);
+	spare.events.count = 0;
+	backlog->old = backlog->young;
+	backlog->young = spare;
+}
+
+void backlog_free(struct backlog *backlog)
+{
+	vec_free(&backlog->old.events);
+	vec_free(&backlog->young.events);
+	arena_free(&backlog->old.arena);
+	arena_free(&backlog->young.arena);
+}

@@ -1,0 +1,14 @@
+/* Passes on what is to be kept of the backlog. Zero-initialise one, and set `out`. */
+#pragma once
+
+#include "base/table.h"
+#include "flight/backlog.h"
+
+struct sieve {
+	struct event_sink *out;
+	struct table open_windows; /* by JVM, in what has been passed on */
+	int64_t lively_until_ns, ticked_ns;
+};
+
+void sieve_pass(struct sieve *sieve, const struct generation *generation);
+void sieve_free(struct sieve *sieve);

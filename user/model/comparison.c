@@ -1,0 +1,3 @@
+#include "model/comparison.h"
+
+const int compared_percentiles[COMPARED_PERCENTILES] = {50, 90, 99};
