@@ -114,8 +114,8 @@ def test_a_jvm_that_a_wrapper_leaves_behind_is_traced_to_its_end(tmp_path):
         assert tracer.wait() == 3
 
 
-def test_safepoints_from_before_the_probes_are_counted_in_a_note():
-    script = '(echo waiting); read go; "$@"'
+def test_what_came_before_the_probes_is_told_in_notes():
+    script = '(echo waiting); read go; "$1" -version 2>/dev/null & echo "brief $!"; wait; "$@"'
     command = [WHYSTW, "stat", "--", *shell(script, *busy_jvm(count=5, request="gc"))]
     with Process(command) as tracer:
         tracer.wait_for(lambda: "waiting" in tracer.stdout, "the wrapper")
@@ -126,6 +126,8 @@ def test_safepoints_from_before_the_probes_are_counted_in_a_note():
         note = tracer.wait_for(lambda: re.search(r"had (\d+) safepoints before", tracer.stderr),
                                "the note", 10)
         assert int(note[1]) >= 5
+        brief = re.search(r"brief (\d+)", tracer.stdout)[1]
+        assert re.search(f"pid {brief}, .* exited before it could be traced", tracer.stderr)
 
 
 def test_a_killed_tracer_leaves_the_program_running_and_nothing_else(tmp_path):

@@ -8,8 +8,10 @@
 
 #include "base/diag.h"
 #include "base/text.h"
+#include "capture/kernel/now.h"
 #include "capture/parts.h"
 #include "capture/privileges.h"
+#include "jvm/process/process.h"
 
 /* A JVM that is only starting is waited for this long. */
 #define STARTUP_NS (10 * NS_PER_S)
@@ -181,6 +183,17 @@ static void admit(struct roster *roster, struct jvm *jvm, bool early)
 	jvm_close(jvm);
 }
 
+static void note_missed_jvm(const struct roster *roster, pid_t pid)
+{
+	char *text = xasprintf("pid %d, probably a JVM of %s, exited before it could be traced",
+			       pid, roster->launch->name);
+
+	roster->out->event(
+		roster->out,
+		&(struct event){.type = EVENT_NOTE, .time_ns = trace_now(), .note = {text}});
+	free(text);
+}
+
 /* Returns false for one that is no JVM yet, but may become one. */
 static bool try_process(struct roster *roster, pid_t pid, bool early)
 {
@@ -198,6 +211,8 @@ static bool try_process(struct roster *roster, pid_t pid, bool early)
 		refuse(roster, (struct jvm_info){.pid = pid},
 		       (struct obstacle){error == -EACCES ? "permission" : "descriptors", why},
 		       error == -EMFILE);
+	else if (error == -ESRCH && roster->launch)
+		note_missed_jvm(roster, pid);
 	free(why);
 	return error != -EAGAIN && error != -ENOEXEC;
 }
@@ -212,8 +227,10 @@ void roster_consider(struct roster *roster, pid_t pid, int64_t now)
 	vec_each(candidate, &roster->candidates)
 		if (candidate->pid == pid)
 			return;
-	if (roster->candidates.count < MAX_CANDIDATES &&
-	    (!roster->launch || launch_includes(roster->launch, pid)))
+	if (roster->candidates.count == MAX_CANDIDATES || is_traced(roster, pid))
+		return;
+	/* Whose child it was cannot be told once it has gone. */
+	if (!roster->launch || launch_includes(roster->launch, pid) || !process_is_alive(pid))
 		*vec_push(&roster->candidates) = (struct candidate){pid, now};
 }
 

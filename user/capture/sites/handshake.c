@@ -46,7 +46,7 @@ static int attach(struct target *target)
 	if (error)
 		diag_debug("pid %d: no probes on handshakes: %s", target->pid, strerror(-error));
 	target->lacks_handshakes = error;
-	return 0;
+	return error == -ESRCH ? error : 0;
 }
 
 static void announced(struct target *target)
