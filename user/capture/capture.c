@@ -24,6 +24,7 @@
 #define HURRIED_ROUND_MS 4
 #define MOST_ROUNDS_PUT_OFF 3
 #define BUSY_RECORD_WAIT_US 200
+#define PROBE_CHECK_PAUSE_NS NS_PER_S
 #define DISCOVERY_PAUSE_NS (5 * NS_PER_S)
 #define TRIM_PAUSE_NS (10 * NS_PER_S)
 #define NOT_A_TARGET 0
@@ -38,7 +39,7 @@ struct capture {
 	struct roster roster;
 	struct launch launch;
 
-	int64_t start_ns, wall_ns, drained_ns, discovered_ns, trimmed_ns;
+	int64_t start_ns, wall_ns, drained_ns, discovered_ns, checked_ns, trimmed_ns;
 	char *obstacle;
 	uint32_t lost_new_jvms; /* as of the last discovery */
 	bool behind;		/* the last drain stopped short */
@@ -127,6 +128,7 @@ static int64_t report_stuck(struct capture *capture, int64_t now, bool is_last)
 /* Silent probes are an error, but one JVM must not end the trace of the others. */
 static int check_probes(struct capture *capture)
 {
+	capture->checked_ns = trace_now();
 	table_each(slot, &capture->roster.targets) {
 		struct target *target = slot->value;
 		int64_t missed = target_missed(target);
@@ -222,7 +224,9 @@ static int do_round(struct capture *capture)
 		capture->hurried |= target_follow_log(target) || !target->announced;
 	}
 
-	int error = check_probes(capture);
+	int error = trace_now() - capture->checked_ns < PROBE_CHECK_PAUSE_NS
+			    ? 0
+			    : check_probes(capture);
 	int64_t now = drain(capture);
 
 	if (!capture->behind)

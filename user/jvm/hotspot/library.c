@@ -11,6 +11,10 @@
 /* Each container's overlay makes libjvm.so a file of its own: only a few may keep indexes. */
 #define MAX_INDEXED_LIBRARIES 8
 
+struct answer {
+	uint64_t address, size;
+};
+
 /* The most recently searched first. */
 static struct library *libraries;
 
@@ -105,6 +109,7 @@ void library_close(struct library *library)
 		return;
 	unlink_library(library);
 	trim(library);
+	table_free(&library->answers, free);
 	vec_free(&library->recovered);
 	elf_file_close(&library->debug);
 	elf_file_close(&library->elf);
@@ -118,14 +123,28 @@ void library_recover_symbols(struct library *library)
 	library->was_searched = true;
 }
 
+static const struct answer *look_up(struct library *library, const char *name)
+{
+	uint64_t key = table_key(name, 0);
+	struct answer *answer = table_get(&library->answers, key);
+
+	if (answer)
+		return answer;
+	move_to_front(library);
+	table_put(&library->answers, key, answer = xcalloc(1, sizeof(*answer)));
+	answer->address = symbols_find(&library->exported, name, &answer->size);
+	if (!answer->address)
+		answer->address = symbols_find(&library->all, name, &answer->size);
+	return answer;
+}
+
 uint64_t library_symbol(struct library *library, const char *name, uint64_t *size)
 {
-	move_to_front(library);
+	const struct answer *answer = look_up(library, name);
+	uint64_t address = answer->address;
 
-	uint64_t address = symbols_find(&library->exported, name, size);
-
-	if (!address)
-		address = symbols_find(&library->all, name, size);
+	if (address && size)
+		*size = answer->size;
 	vec_each(symbol, &library->recovered)
 		if (!address && !strcmp(symbol->name, name))
 			address = symbol->address;

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "base/table.h"
 #include "jvm/elf/symbols.h"
 #include "jvm/hotspot/stripped.h"
 #include "jvm/process/process.h"
@@ -11,6 +12,8 @@ struct library {
 	struct elf_file elf;
 	struct elf_file debug; /* where `all` comes from, if the library itself is stripped */
 	struct symbols exported, all;
+	/* What has been looked up in those, by name: every JVM asks for the same few. */
+	struct table answers;
 
 	recovered_symbols recovered;
 	bool was_searched;
