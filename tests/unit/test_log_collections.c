@@ -332,10 +332,84 @@ TEST(a_copy_of_a_gc_log_counts_once)
 		    "full(D) 29ms 30>20/64;young(E) 9ms 30>20/64;");
 }
 
+static struct log_results results;
+
+static void assert_stall(size_t index, enum stall_kind kind, int64_t total_ms, int64_t lost_ms,
+			 int64_t threads, const char *worst)
+{
+	assert_true(index < results.safepoints.count);
+
+	const struct episode *episode = results.safepoints.items[index];
+
+	assert_non_null(episode->stall);
+	assert_int_equal(episode->stall->kind, kind);
+	assert_int_equal(episode->total_ns, total_ms * NS_PER_MS);
+	assert_int_equal(episode->lost_ns, lost_ms * NS_PER_MS);
+	assert_int_equal(episode->stall->thread_count, threads);
+	assert_string_equal(episode->stall->victims->name, worst);
+}
+
+TEST(waits_that_overlap_are_one_stall)
+{
+	log_results_of(&results,
+		       "[1.000s] Allocation Stall (main)\n"
+		       "[1.100s] Allocation Stall (main) 100.000ms\n"
+		       "[1.100s] Allocation Stall (pool (1) 5ms) 150.000ms\n"
+		       "[1.100s] Allocation Stall (C2 CompilerThread0) 900.000ms\n"
+		       "[1.110s] Allocation Stall (brief) 9.000ms\n"
+		       "[1.120s] Allocation Stall (main) 20.000ms\n"
+		       "[1.130s] GC(1) Garbage Collection (Allocation Stall) 8M(80%)->1M(10%)\n"
+		       "[1.150s] Allocation Stall (late) 50.000ms\n"
+		       "[2.000s] Relocation Stall (main) 2.000ms\n"
+		       "[3.000s] JNI Critical Stall (zip) 30.000ms\n");
+	assert_int_equal(results.safepoints.count, 3);
+	assert_stall(0, STALL_ALLOCATION, 170, 170, 2, "pool (1) 5ms");
+	assert_int_equal(results.safepoints.items[0]->stall->thread_ns, 270 * NS_PER_MS);
+	assert_stall(1, STALL_ALLOCATION, 50, 30, 1, "late");
+	assert_stall(2, STALL_JNI_CRITICAL, 30, 30, 1, "zip");
+	assert_int_equal(results.count + results.damaged, 0);
+}
+
+TEST(waits_for_jni_critical_regions_are_stalls)
+{
+	static const char *const logs[] = {
+		"1.000: Allocation failed. Thread \"a\" is stalled by JNI critical section, 1 locked.\n"
+		"1.100: Allocation failed. Thread \"b\" is stalled by JNI critical section, 1 locked.\n"
+		"1.300: Thread \"zip\" is performing GC after exiting critical section, 0 locked\n"
+		"1.301: Allocation failed. Thread \"c\" is stalled by JNI critical section, 0 locked.\n"
+		"9.000: Thread \"zip\" is performing GC after exiting critical section, 0 locked\n",
+		"[1.0s] Allocation failed. Thread stalled by JNI critical section. Thread \"a\" 1 locked.\n"
+		"[1.1s] Allocation failed. Thread stalled by JNI critical section. Thread \"b\" 1 locked.\n"
+		"[1.3s] Performing GC after exiting critical section. Thread \"zip\" 0 locked.\n",
+		"[1.3s] Thread blocked to start GC. Resumed after 300ms. Thread \"a\".\n"
+		"[1.3s] Thread blocked to start GC. Resumed after 200ms. Thread \"b\".\n",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(logs); i++) {
+		log_results_of(&results, logs[i]);
+		assert_int_equal(results.safepoints.count, 1);
+		assert_stall(0, STALL_JNI_CRITICAL, 300, 300, 2, "a");
+		if (i < 2)
+			assert_string_equal(results.safepoints.items[0]->stall->holders->name,
+					    "zip");
+	}
+}
+
+TEST(dates_with_no_zone_are_local)
+{
+	setenv("TZ", "CET-1", true);
+	log_results_of(
+		&results,
+		"<exclusive-start id=\"1\" timestamp=\"2001-09-09T02:46:40.000\">\n"
+		"<response-info timems=\"0.0\" />\n"
+		"<exclusive-end timestamp=\"2001-09-09T02:46:40.000\" durationms=\"0.0\" />\n");
+	unsetenv("TZ");
+	assert_int_equal(results.wall_ns, 1000000000 * NS_PER_S);
+	assert_true(results.jvms.items[0]->zone_is_unknown);
+}
+
 static void assert_named(const void *bytes, size_t size, const char *name)
 {
-	static struct log_results results;
-
 	log_results_of_bytes(&results, bytes, size);
 	assert_int_equal(results.status, -ENODATA);
 	assert_non_null(strstr(results.errors, name));
@@ -377,6 +451,9 @@ int main(void)
 		cmocka_unit_test(a_gc_log_is_joined_to_the_safepoint_log_beside_it),
 		cmocka_unit_test(the_logs_of_two_jvms_are_not_joined),
 		cmocka_unit_test(a_copy_of_a_gc_log_counts_once),
+		cmocka_unit_test(waits_that_overlap_are_one_stall),
+		cmocka_unit_test(waits_for_jni_critical_regions_are_stalls),
+		cmocka_unit_test(dates_with_no_zone_are_local),
 		cmocka_unit_test(other_files_are_named_for_what_they_are),
 	};
 

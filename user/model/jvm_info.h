@@ -26,6 +26,8 @@ struct jvm_info {
 	bool traceable;
 	const char *obstacle; /* if it is not: the name of the first limit */
 	bool from_log;	      /* known from its log alone */
+	/* That log's dates have no zone, and were read as if in the local one. */
+	bool zone_is_unknown;
 	/* What cannot be traced, why, and what would give more. */
 	const char *const *limits;
 	size_t limit_count;

@@ -3,6 +3,7 @@
 
 #include "model/collection.h"
 #include "model/kind.h"
+#include "model/stall.h"
 
 /* Recordings hold these values: append only. */
 enum poll_kind {
@@ -45,6 +46,23 @@ struct event_logged {
 	bool gc_only; /* known from the collection's line alone */
 };
 
+struct logged_wait {
+	const char *thread;
+	int64_t after_ns; /* from the stall's begin to its own */
+	int64_t ns;
+};
+
+/* Waits of one kind that overlap, however short. Only for a log alone. */
+struct event_log_stall {
+	uint8_t kind;	   /* enum stall_kind */
+	uint8_t heap_wait; /* enum heap_wait */
+	int64_t begin_ns;
+	int64_t overlap_ns; /* so much of it, from its begin on, lay in the stall before */
+	const char *holder; /* the last thread to leave a JNI critical region; may be NULL */
+	const struct logged_wait *waits; /* in the order of their ends */
+	size_t wait_count;
+};
+
 /* From here on, this JVM's safepoints are joined to its log. It may have one of each sort. */
 struct event_log_followed {
 	const char *path;
@@ -68,13 +86,15 @@ struct event_log_linking {
 	int64_t ns, count;
 };
 
-#define LOG_EVENT_TYPES \
-	EVENT_LOGGED, EVENT_LOG_FOLLOWED, EVENT_LOG_GAP, EVENT_LOG_UNLOADING, EVENT_LOG_LINKING
+#define LOG_EVENT_TYPES                                                                        \
+	EVENT_LOGGED, EVENT_LOG_STALL, EVENT_LOG_FOLLOWED, EVENT_LOG_GAP, EVENT_LOG_UNLOADING, \
+		EVENT_LOG_LINKING
 
 #define is_log_event(type) ((type) >= EVENT_LOGGED && (type) <= EVENT_LOG_LINKING)
 
 #define LOG_EVENT_MEMBERS                         \
 	struct event_logged logged;               \
+	struct event_log_stall log_stall;         \
 	struct event_log_followed log_followed;   \
 	struct event_log_gap log_gap;             \
 	struct event_log_unloading log_unloading; \

@@ -35,6 +35,23 @@ static const struct field logged_fields[] = {
 };
 FIELD_TABLE(logged, struct event_logged);
 
+static const struct field wait_fields[] = {
+	FIELD_TEXT_OR_NULL(struct logged_wait, thread),
+	FIELD_RANGE(struct logged_wait, after_ns, 0, AMOUNT_MAX),
+	FIELD_RANGE(struct logged_wait, ns, 0, AMOUNT_MAX),
+};
+FIELD_TABLE(wait, struct logged_wait);
+
+static const struct field log_stall_fields[] = {
+	FIELD_ENUM(struct event_log_stall, kind, STALL_KIND_COUNT - 1),
+	FIELD_ENUM(struct event_log_stall, heap_wait, HEAP_WAIT_COUNT - 1),
+	FIELD_INSTANT(struct event_log_stall, begin_ns),
+	FIELD_AMOUNT(struct event_log_stall, overlap_ns),
+	FIELD_TEXT_OR_NULL(struct event_log_stall, holder),
+	FIELD_ARRAY(struct event_log_stall, waits, wait_count, wait_table),
+};
+FIELD_TABLE(log_stall, struct event_log_stall);
+
 static const struct field log_followed_fields[] = {
 	FIELD_TEXT(struct event_log_followed, path),
 	FIELD_BOOL(struct event_log_followed, gc_only),
@@ -67,6 +84,7 @@ FIELD_TABLE(log_linking, struct event_log_linking);
 
 const struct event_format log_formats[] = {
 	{EVENT_LOGGED, "logged", &logged_table},
+	{EVENT_LOG_STALL, "log_stall", &log_stall_table},
 	{EVENT_LOG_FOLLOWED, "log_followed", &log_followed_table},
 	{EVENT_LOG_GAP, "log_gap", &log_gap_table},
 	{EVENT_LOG_UNLOADING, "log_unloading", &log_unloading_table},

@@ -78,6 +78,7 @@ static const struct field jvm_fields[] = {
 	FIELD_BOOL(struct jvm_info, traceable),
 	FIELD_TEXT_OR_NULL(struct jvm_info, obstacle),
 	FIELD_BOOL(struct jvm_info, from_log),
+	FIELD_BOOL(struct jvm_info, zone_is_unknown),
 	FIELD_ARRAY(struct jvm_info, limits, limit_count, text_item_table),
 	FIELD_ARRAY(struct jvm_info, flags, flag_count, flag_table),
 	FIELD_BOOL(struct jvm_info, logs_cleanup),

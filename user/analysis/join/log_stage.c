@@ -5,6 +5,7 @@
 #include "analysis/join/collection_join.h"
 #include "analysis/join/log_episode.h"
 #include "analysis/join/log_join.h"
+#include "analysis/join/log_stall.h"
 #include "base/table.h"
 
 /* A traced JVM whose log is followed. Its safepoints go through each join that it has. */
@@ -128,6 +129,8 @@ void log_stage_event(struct log_stage *stage, const struct jvm_info *jvm, const 
 
 	if (event->type == EVENT_LOGGED && jvm->from_log) {
 		log_episode_emit(stage->next, jvm, &event->logged, start_ns, &stage->scratch);
+	} else if (event->type == EVENT_LOG_STALL && jvm->from_log) {
+		log_stall_emit(stage->next, jvm, &event->log_stall, start_ns, &stage->scratch);
 	} else if (event->type == EVENT_LOG_FOLLOWED) {
 		follow(stage, jvm, &event->log_followed);
 	} else if (followed && event->type == EVENT_JVM_GONE) {

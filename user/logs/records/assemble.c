@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "logs/records/collections.h"
 #include "logs/records/roll_call.h"
+#include "logs/records/stall_lines.h"
 #include "model/operation.h"
 
 /* How far apart two stamps of one instant may be: each may be cut to the millisecond. */
@@ -32,6 +33,7 @@ struct assembler {
 	struct record_sink *out;
 	struct draft drafts[2], *open, *ended;
 	struct collections collections;
+	struct stall_lines stalls;
 
 	/* A row of statistics counts only in a log that has nothing better. */
 	bool has_summaries, has_row;
@@ -48,7 +50,7 @@ struct assembler *assembler_new(struct record_sink *out)
 {
 	struct assembler *assembler = xcalloc(1, sizeof(*assembler));
 
-	assembler->out = assembler->collections.out = out;
+	assembler->out = assembler->collections.out = assembler->stalls.out = out;
 	assembler->open = &assembler->drafts[0];
 	assembler->ended = &assembler->drafts[1];
 	return assembler;
@@ -347,9 +349,22 @@ void assembler_add(struct assembler *assembler, const struct log_line *line)
 
 bool assembler_add_gc(struct assembler *assembler, const struct log_line *line)
 {
-	if (line->kind == LINE_GC_BEGUN || line->kind == LINE_GC_PAUSE)
+	if (line_is_about_stall(line)) {
+		collections_idle(&assembler->collections);
+		stall_lines_add(&assembler->stalls, line);
+		return true;
+	}
+	if (line->kind <= LAST_ORDERED_LINE) {
 		settle_row(assembler);
-	return collections_add(&assembler->collections, line);
+		stall_lines_flush(&assembler->stalls);
+	}
+
+	bool is_whole = collections_add(&assembler->collections, line);
+
+	/* After the cycle, which tells whether the heap was full. */
+	if (line->kind == LINE_CYCLE)
+		stall_lines_flush(&assembler->stalls);
+	return is_whole;
 }
 
 void assembler_limit_heap(struct assembler *assembler, int64_t bytes)
@@ -360,6 +375,7 @@ void assembler_limit_heap(struct assembler *assembler, int64_t bytes)
 void assembler_idle(struct assembler *assembler)
 {
 	collections_idle(&assembler->collections);
+	stall_lines_flush(&assembler->stalls);
 }
 
 void assembler_finish(struct assembler *assembler)
@@ -374,6 +390,7 @@ void assembler_finish(struct assembler *assembler)
 		collections_take_rest(&assembler->collections, &open->pause);
 	abandon_open(assembler);
 	collections_finish(&assembler->collections);
+	stall_lines_flush(&assembler->stalls);
 }
 
 void assembler_free(struct assembler *assembler)
@@ -385,6 +402,7 @@ void assembler_free(struct assembler *assembler)
 		text_free(&assembler->drafts[i].last_thread);
 		roll_call_free(&assembler->drafts[i].call);
 	}
+	stall_lines_free(&assembler->stalls);
 	text_free(&assembler->row_name);
 	free(assembler);
 }

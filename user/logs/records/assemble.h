@@ -10,7 +10,7 @@ void assembler_add(struct assembler *assembler, const struct log_line *line);
 /* For a line that is about GC. False if it shows that a collection's lines were damaged. */
 bool assembler_add_gc(struct assembler *assembler, const struct log_line *line);
 void assembler_limit_heap(struct assembler *assembler, int64_t bytes);
-/* Nothing more has been written for now: emits the collections that no safepoint will claim. */
+/* Nothing more has been written for now: emits a stall, and what no safepoint will claim. */
 void assembler_idle(struct assembler *assembler);
 /* Emits a safepoint that has ended, without waiting any longer for its threads to resume. */
 void assembler_hurry(struct assembler *assembler);

@@ -110,6 +110,7 @@ static void announce(struct run *run, const struct event *first, int64_t time_ns
 		.feature = run->version ? feature_of(run->version) : 0,
 		.version = run->version ? run->version : (run->openj9 ? "OpenJ9" : NULL),
 		.from_log = true,
+		.zone_is_unknown = run->openj9,
 		.logs_cleanup = logged && first->logged.cleanup_ns != NS_UNKNOWN,
 		.logs_leave = logged && first->logged.leave_ns != NS_UNKNOWN,
 		.uptime_origin_ns = run->clock.uptime.known ? run->clock.uptime.ns : 0,
@@ -142,6 +143,8 @@ static void place_record(struct record_sink *sink, struct log_record *record)
 		runs->coarse_threads |=
 			event->logged.thread_count && record->stamp.nanos == NS_UNKNOWN;
 	}
+	if (event->type == EVENT_LOG_STALL)
+		event->log_stall.begin_ns = begin_ns;
 	runs->cycles += event->type == EVENT_COLLECTED;
 	event->jvm = run->jvm;
 	emit(runs, event);
@@ -436,7 +439,8 @@ bool log_runs_finish(struct log_runs *runs, const log_notes *notes)
 		note(runs, "the log's stamps are too coarse for each thread's times: "
 			   "add the decorator uptimenanos");
 	if (runs->local_times)
-		note(runs, "OpenJ9 logs local times with no zone: they are shown as if in UTC");
+		note(runs,
+		     "OpenJ9 logs local times with no zone: they are taken to be in this machine's");
 	return true;
 }
 

@@ -8,9 +8,6 @@
 
 #include "base/util.h"
 
-/* About 115 days. A pause that claims more is damage, and sums of the others cannot overflow. */
-#define LOG_DURATION_LIMIT (10000000 * NS_PER_S)
-
 static inline bool is_digit(char c)
 {
 	return (unsigned char)(c - '0') < 10;

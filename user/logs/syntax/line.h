@@ -6,6 +6,8 @@
 
 /* In bytes, for an operation or a thread. */
 #define LOG_NAME_LIMIT 4096
+/* About 115 days. A pause that claims more is damage, and sums of the others cannot overflow. */
+#define LOG_DURATION_LIMIT (10000000 * NS_PER_S)
 
 enum line_kind {
 	/* Written by the thread that runs the safepoint, and so in order. */
@@ -120,7 +122,7 @@ static inline bool line_gc_encloses(const struct line_gc *gc, int64_t id, enum c
 
 struct line_stall {
 	int64_t ns;
-	bool jni_critical; /* else it waited for memory */
+	enum heap_wait heap_wait; /* HEAP_WAIT_NONE: it waited for JNI critical regions */
 };
 
 /* How the depth of XML elements changes over a text. */

@@ -101,7 +101,7 @@ static void read_timestamp(struct sighting *sighting, const struct tag *tag, str
 	const char *at = timestamp ? timestamp->value : NULL;
 
 	if (at)
-		take_date(&at, sighting->dates, &line->stamp.wall_ns);
+		take_local_date(&at, sighting->dates, &line->stamp.wall_ns);
 }
 
 static void read_name(struct sighting *sighting, const struct attribute *attribute)

@@ -24,7 +24,7 @@ static enum outcome parse_stall(struct sighting *sighting, struct log_line *line
 	const char *name = sighting->at;
 	const char *end = memchr(name, '\n', MIN(sighting->end - name, 2 * LOG_NAME_LIMIT));
 
-	line->stall.jni_critical = sighting->detail;
+	line->stall.heap_wait = sighting->detail;
 	for (const char *close; end && (close = memrchr(name, ')', end - name)); end = close) {
 		sighting->at = close;
 		if (take(&sighting->at, ") ") && take_duration(&sighting->at, 6, &line->stall.ns) &&
@@ -42,28 +42,38 @@ static bool take_thread_name(struct sighting *sighting)
 	       take_quoted_name(sighting);
 }
 
-/* JDK 25 and later: 'ACTION. Resumed after 12ms. Thread "NAME"' */
+/*
+ * JDK 25 and later: '12ms. Thread "NAME"'. A thread that is blocked to enter a region is left out:
+ * it waits for this one, or for the collection itself.
+ */
 static enum outcome parse_blocked(struct sighting *sighting, struct log_line *line)
 {
 	const char **at = &sighting->at;
 
-	line->stall.jni_critical = true;
-	if (!take(at, "start GC") && !take(at, "enter critical region"))
-		return NOT_OURS;
-	return take(at, ". Resumed after ") && take_duration(at, 6, &line->stall.ns) &&
-			       take(at, "ms.") && take_thread_name(sighting)
+	line->stall.heap_wait = HEAP_WAIT_NONE;
+	return take_duration(at, 6, &line->stall.ns) && take(at, "ms.") &&
+			       take_thread_name(sighting)
 		       ? PARSED
 		       : DAMAGED;
 }
 
-/* JDK 9 to 24 name the thread after the message. */
-static enum outcome parse_named_after(struct sighting *sighting, struct log_line *line UNUSED)
+/* Where no thread is in a region any more, the wait is only for the collection that follows. */
+static enum outcome parse_count_of_holders(struct sighting *sighting, struct log_line *line)
 {
-	return take_thread_name(sighting) ? PARSED : DAMAGED;
+	line->stall = (struct line_stall){0, HEAP_WAIT_NONE};
+	take(&sighting->at, ",");
+	return line->kind == LINE_STALL_BEGUN && take(&sighting->at, " 0 locked") ? NOT_OURS
+										  : PARSED;
+}
+
+/* JDK 9 to 24 name the thread after the message. */
+static enum outcome parse_named_after(struct sighting *sighting, struct log_line *line)
+{
+	return take_thread_name(sighting) ? parse_count_of_holders(sighting, line) : DAMAGED;
 }
 
 /* JDK 8 names it in the middle: '[Allocation failed. ]Thread "NAME" is ...' */
-static enum outcome parse_named_before(struct sighting *sighting, struct log_line *line UNUSED)
+static enum outcome parse_named_before(struct sighting *sighting, struct log_line *line)
 {
 	const char *end = sighting->message;
 	const char *newline = memrchr(sighting->floor, '\n', end - sighting->floor);
@@ -79,14 +89,14 @@ static enum outcome parse_named_before(struct sighting *sighting, struct log_lin
 	sighting->message = thread;
 	if (sighting_follows(sighting, thread, "Allocation failed. "))
 		sighting->message -= strlen("Allocation failed. ");
-	return PARSED;
+	return parse_count_of_holders(sighting, line);
 }
 
 const struct syntax stall_syntax[] = {
-	{"Allocation Stall (", "ll (", LINE_STALL, parse_stall, false},
-	{"Relocation Stall (", "ll (", LINE_STALL, parse_stall, false},
-	{"JNI Critical Stall (", "ll (", LINE_STALL, parse_stall, true},
-	{"Thread blocked to ", "ad b", LINE_STALL, parse_blocked, 0},
+	{"Allocation Stall (", "ll (", LINE_STALL, parse_stall, HEAP_WAIT_ALLOCATION},
+	{"Relocation Stall (", "ll (", LINE_STALL, parse_stall, HEAP_WAIT_RELOCATION},
+	{"JNI Critical Stall (", "ll (", LINE_STALL, parse_stall, HEAP_WAIT_NONE},
+	{"Thread blocked to start GC. Resumed after ", "t GC", LINE_STALL, parse_blocked, 0},
 	{"Thread stalled by JNI critical section.", "y JN", LINE_STALL_BEGUN, parse_named_after, 0},
 	{"\" is stalled by JNI critical section", "y JN", LINE_STALL_BEGUN, parse_named_before, 0},
 	{"Performing GC after exiting critical section.", "g GC", LINE_STALLS_ENDED,

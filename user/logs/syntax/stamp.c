@@ -7,6 +7,8 @@
 /* No JVM has been up for 30 years, and no log is older than 2001: milliseconds tell which. */
 #define EARLIEST_WALL_MS INT64_C(1000000000000)
 #define LATEST_WALL_MS INT64_C(4102444800000)
+/* A zone changes only at a quarter of an hour. */
+#define ZONE_STEP_S 900
 
 /* -1 unless they are digits. */
 static int two_digits(const char *at)
@@ -71,6 +73,23 @@ bool take_date(const char **cursor, struct date_cache *cache, int64_t *wall_ns)
 	}
 	*wall_ns = (seconds - take_zone(&at)) * NS_PER_S + fraction;
 	*cursor = at;
+	return true;
+}
+
+bool take_local_date(const char **cursor, struct date_cache *cache, int64_t *wall_ns)
+{
+	if (!take_date(cursor, cache, wall_ns))
+		return false;
+
+	time_t seconds = *wall_ns / NS_PER_S;
+	struct tm parts;
+
+	if (seconds / ZONE_STEP_S != cache->quarter && gmtime_r(&seconds, &parts)) {
+		parts.tm_isdst = -1;
+		cache->zone = seconds - mktime(&parts);
+		cache->quarter = seconds / ZONE_STEP_S;
+	}
+	*wall_ns -= cache->zone * NS_PER_S;
 	return true;
 }
 

@@ -22,10 +22,15 @@ struct log_stamp {
 struct date_cache {
 	char text[sizeof("2000-01-01T00:00") - 1];
 	int64_t seconds;
+	/* The local zone, in seconds east of UTC, in the last quarter of an hour that needed it. */
+	int64_t quarter;
+	long zone;
 };
 
 /* ISO 8601, with or without a fraction and a zone. Moves past it. */
 bool take_date(const char **cursor, struct date_cache *cache, int64_t *wall_ns);
+/* The same, but in the local zone. */
+bool take_local_date(const char **cursor, struct date_cache *cache, int64_t *wall_ns);
 /* Adds what stands between the two to a stamp that starts as LOG_STAMP_NONE. */
 void log_stamp_parse(const char *line, const char *message, struct date_cache *cache,
 		     struct log_stamp *stamp);
