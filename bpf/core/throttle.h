@@ -161,16 +161,23 @@ static __always_inline void bound_throttle(struct record_throttle *record, struc
 }
 
 /*
- * Only the last throttle has a stamp. If the look before was in this window too, any that came
- * between them are put just before it: `sum` is the time of them all.
+ * If the look before was in this window too, `sum` is exactly the time throttled since. Only the
+ * last throttle has a stamp, so the others are put just before it. What does not fit there shows
+ * that its end was put too early.
  */
-static __always_inline void add_earlier_throttles(struct record_throttle *record, struct jvm *jvm,
-						  const struct throttle_seen *before, u64 sum)
+static __always_inline void fit_to_sum(struct record_throttle *record, struct jvm *jvm,
+				       const struct throttle_seen *before, u64 sum)
 {
 	u64 begin = record->end - sum > before->unsummed ? record->end - sum : before->unsummed;
 
-	if (window_holds(jvm) && before->time >= jvm->opened && begin < record->begin)
+	if (!window_holds(jvm) || before->time < jvm->opened)
+		return;
+	if (begin < record->begin)
 		record->begin = begin;
+	if (record->begin + sum > record->end)
+		record->end = record->begin + sum;
+	if (record->end > record->head.time)
+		record->end = record->head.time;
 }
 
 static __always_inline void submit_throttle(struct record_throttle *record, struct cfs_rq *queue,
@@ -244,7 +251,7 @@ __noinline int record_throttle(u64 task_address, u32 tgid, u64 now, int cpu_was_
 		record->end = throttle_end(task, holder, record->begin, now, cpu_was_idle);
 		bound_throttle(record, jvm, sum);
 	}
-	add_earlier_throttles(record, jvm, &before, sum);
+	fit_to_sum(record, jvm, &before, sum);
 	submit_throttle(record, queue, holder);
 	return 0;
 }

@@ -63,9 +63,10 @@ def test_old_jdks_miss_none_and_come_close_to_the_log(jdk, figure):
     check_paths(safepoints)
 
 
-def test_the_last_awaited_thread_agrees_with_the_trace_log(figure, matrix):
+@pytest.mark.parametrize("workload", cases(["Mixed"], ["Yielders"]))
+def test_the_last_awaited_thread_agrees_with_the_trace_log(workload, figure, matrix):
     enough = 1500 if matrix else 400
-    with Jvm("Mixed", "26", ["-XX:+UseSerialGC", "-Xmx128m"], log="trace", pause=2) as jvm:
+    with Jvm(workload, "26", ["-XX:+UseSerialGC", "-Xmx128m"], log="trace", pause=2) as jvm:
         with trace_json(jvm) as tracer:
             tracer.collect(enough, lambda safepoint: safepoint["reach_ns"] > 2 * MS, 100)
             traced = {(ours["reach_ns"], ours["total_ns"]): ours

@@ -2,7 +2,7 @@
 public final class Yielders {
     public static void main(String[] args) throws Exception {
         Workload workload = new Workload(args);
-        long[] array = new long[workload.number("kilobytes", 512) * 1024 / Long.BYTES];
+        long[] array = new long[workload.number("kilobytes", 2048) * 1024 / Long.BYTES];
         for (int i = 0; i < workload.number("spinners", 3); i++) {
             Workload.repeat("spinner-" + i, Spinners::spin);
         }

@@ -55,14 +55,15 @@ def last_awaited(lines):
     """The TIDs that may have been the last to stop, by JDK 26's trace log.
 
     Threads that the VM thread noticed in one pass are tied, unless their own lines order them. A
-    thread writes its line before it is safe, so one that a later pass still found running has none.
+    thread writes its line before it is safe, so a line from before the last wait proves nothing.
     """
     noticed, last_pass, blocked_at = set(), set(), {}
-    passes = [0, 0]
+    waited_from = 0
     for time, text in lines:
         if text.startswith("Checking thread status"):
             noticed = set()
-            passes.append(time)
+        elif re.match(r"Waiting for \d+ threads", text):
+            waited_from = time
         elif found := re.match(r"Thread \w+ \[(\d+)\] is now blocked", text):
             noticed.add(int(found[1]))
             last_pass = noticed
@@ -70,6 +71,6 @@ def last_awaited(lines):
             blocked_at[int(found[1])] = time
         elif text.startswith("Safepoint synchronization complete"):
             break
-    ordered = sorted((tid for tid in last_pass if blocked_at.get(tid, 0) > passes[-2]),
+    ordered = sorted((tid for tid in last_pass if blocked_at.get(tid, 0) > waited_from),
                      key=blocked_at.get)
     return last_pass - set(ordered[:-1])
