@@ -10,8 +10,8 @@
 
 #include "bpf/jvm.h"
 
-/* With less than this waiting, a JVM is spared the look at how full the ring is. */
-#define ALWAYS_FAIR_BYTES 16384
+/* A JVM is given leave to write this much at a time, so most records cost no look at the ring. */
+#define ALLOWANCE_BYTES 4096
 #define TIMES_FREE_FOR_DETAIL 3
 #define TIMES_FREE_FOR_OUTLINE 7
 
@@ -33,46 +33,43 @@ __noinline int count_loss(u32 jvm_id)
 }
 
 /* Global, so that it is verified once and adds nothing to its many callers' frames. */
-__noinline int is_over_share(u32 jvm_id, u32 type)
-{
-	const struct jvm_status *status = status_of(jvm_id);
-	s64 waiting = (s32)(status->written - status->read);
-	s64 times = type == RECORD_BEGIN || type == RECORD_END ? TIMES_FREE_FOR_OUTLINE
-							       : TIMES_FREE_FOR_DETAIL;
-
-	return waiting > ALWAYS_FAIR_BYTES &&
-	       waiting > times * (s64)(bpf_ringbuf_query(&records, BPF_RB_RING_SIZE) -
-				       ring_backlog());
-}
-
-/* Counts its bytes, and returns the JVM's losses so far. Global for the same reasons. */
-__noinline u32 count_record(u32 jvm_id, u32 size)
+__noinline int renew_allowance(u32 jvm_id, u32 type)
 {
 	struct jvm_status *status = status_of(jvm_id);
+	s64 waiting = (s32)(status->written - status->read);
+	s64 free = (s64)(bpf_ringbuf_query(&records, BPF_RB_RING_SIZE) - ring_backlog());
 
-	status->written += size;
-	return status->lost;
+	if (waiting > TIMES_FREE_FOR_DETAIL * free)
+		return (type == RECORD_BEGIN || type == RECORD_END) &&
+		       waiting <= TIMES_FREE_FOR_OUTLINE * free;
+	status->allowed = status->written + ALLOWANCE_BYTES;
+	return true;
 }
 
 static __always_inline void *reserve_in_share(u64 size, u8 type, u32 jvm_id, u32 tid, u64 now,
 					      bool is_needed)
 {
+	struct jvm_status *status = status_of(jvm_id);
 	struct record *head = NULL;
 
-	if (!is_over_share(jvm_id, type))
+	if ((s32)(status->allowed - status->written) > 0 || renew_allowance(jvm_id, type))
 		head = bpf_ringbuf_reserve(&records, size, 0);
 	if (!head) {
 		if (is_needed)
 			count_loss(jvm_id);
 		return NULL;
 	}
+	/* Found again, which takes less of the stack than keeping it through the calls. */
+	barrier_var(jvm_id);
+	status = status_of(jvm_id);
+	status->written += size;
+	head->lost = status->lost;
 	head->time = now;
 	head->jvm = jvm_id;
 	head->tid = tid;
 	head->type = type;
 	head->flags = 0;
 	head->cpu = bpf_get_smp_processor_id();
-	head->lost = count_record(jvm_id, size);
 	return head;
 }
 

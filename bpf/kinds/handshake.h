@@ -11,7 +11,7 @@
 #define OPERATION_CLOSURE_OFFSET 8
 #define CLOSURE_NAME_OFFSET 8
 
-static __always_inline int begin_handshake(u64 closure, u64 target)
+static __always_inline int begin_handshake(u64 closure, bool is_with_all, u64 target)
 {
 	struct jvm *jvm = current_jvm();
 
@@ -22,7 +22,7 @@ static __always_inline int begin_handshake(u64 closure, u64 target)
 	struct operation name = {OPERATION_TEXT, READ_USER(u64, closure + CLOSURE_NAME_OFFSET)};
 
 	/* This is the VM thread then, which may not have slept since its last safepoint. */
-	if (!target) {
+	if (is_with_all) {
 		if (jvm->in_safepoint)
 			follow_safepoint(jvm, now, false);
 		reset_scan(jvm);
@@ -36,21 +36,21 @@ int BPF_KPROBE(handshake_all, void *vm_operation)
 {
 	u64 operation = READ_USER(u64, vm_operation + VM_HANDSHAKE_OPERATION_OFFSET);
 
-	return begin_handshake(READ_USER(u64, operation + OPERATION_CLOSURE_OFFSET), 0);
+	return begin_handshake(READ_USER(u64, operation + OPERATION_CLOSURE_OFFSET), true, 0);
 }
 
 /* JDK 17 */
 SEC("uprobe")
 int BPF_KPROBE(handshake_one, void *closure, void *target)
 {
-	return begin_handshake((u64)closure, (u64)target);
+	return begin_handshake((u64)closure, false, (u64)target);
 }
 
 /* JDK 21 and later */
 SEC("uprobe")
 int BPF_KPROBE(handshake_listed, void *closure, void *threads, void *target)
 {
-	return begin_handshake((u64)closure, (u64)target);
+	return begin_handshake((u64)closure, false, (u64)target);
 }
 
 /* A thread has polled, and is about to run a handshake's closure itself. */

@@ -37,8 +37,8 @@ struct jvm_config {
 struct jvm_status {
 	__s64 holds; /* on its window */
 	__u32 lost;  /* records */
-	/* Bytes that it has put in the ring, roughly, and what user space had read of those. */
-	__u32 written, read;
+	/* Bytes: what it has put in the ring, what was read, and how far it may go unasked. */
+	__u32 written, read, allowed;
 	__u32 invalidating_safepoint;
 	__u64 invalidated; /* compiled methods, inside safepoints */
 	/* User space writes these: types or vtables of operations, inverted so that 0 is none. */
