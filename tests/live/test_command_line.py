@@ -41,7 +41,7 @@ def test_help_has_examples_and_version_a_number():
 
 @pytest.mark.parametrize("arguments, named", [
     ("stat --nonsense", "nonsense"), ("nonsense", "nonsense"), ("stat", "-p"),
-    ("stat -p one", "one"), ("stat -p 0", "0"), ("stat -p 99999999999", "99999999999"),
+    ("stat -p 12,", "12,"), ("stat -p 0", "0"), ("stat -p 99999999999", "99999999999"),
     ("stat -p 1 -d soon", "soon"), ("stat -p 1 -d -5s", "-5s"), ("stat -p 1 --by luck", "luck"),
     ("stat -p 1 --top many", "many"), ("hist -p 1 --metric luck", "luck"),
     ("trace -p 1 --min 5parsecs", "5parsecs"), ("stat -p 1 --all", "--all"), ("record -p 1", "-o"),
