@@ -77,9 +77,9 @@ def test_not_a_jvm():
         assert_refused(whystw("stat", "-p", sleeper.pid), 1, "not a (HotSpot )?JVM", "whystw list")
 
 
-def test_an_output_file_that_cannot_be_made(jvm):
-    assert_refused(whystw("stat", "-p", jvm.pid, "-d", "1s", "-o", "/nonexistent/result"), 1,
-                   "/nonexistent/result")
+def test_an_output_file_that_cannot_be_made(jvm, tmp_path):
+    result = tmp_path / "missing" / "result"
+    assert_refused(whystw("stat", "-p", jvm.pid, "-d", "1s", "-o", result), 1, "missing/result")
 
 
 def logged(stamp, reach_ns):
