@@ -13,6 +13,14 @@
 /* It is among the descriptors that were opened last, which lie below the lowest free one. */
 #define DESCRIPTORS_TRIED 64
 
+static __always_inline bool is_attach_listener(const struct identity *who)
+{
+	for (u32 i = 0; i < sizeof(ATTACH_THREAD); i++)
+		if (who->comm[i] != ATTACH_THREAD[i])
+			return false;
+	return true;
+}
+
 static __always_inline bool is_attach_socket(struct sock *sock)
 {
 	struct unix_address *address = BPF_CORE_READ((struct unix_sock *)sock, addr);

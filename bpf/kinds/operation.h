@@ -142,8 +142,10 @@ static __noinline void copy_requester(struct record_operation *record, struct jv
 	read_identity(&record->who, jvm, task, false);
 	for (int i = 0; i < 3; i++)
 		record->anchor[i] = READ_USER(u64, thread + config->anchor[i]);
-	if (!record->anchor[0] &&
-	    READ_USER(u32, thread + config->thread_state) == config->state_blocked)
+	/* On JDK 8 it has no name in the kernel, but nor has it Java frames. */
+	if (is_attach_listener(&record->who) ||
+	    (!record->anchor[0] &&
+	     READ_USER(u32, thread + config->thread_state) == config->state_blocked))
 		find_attach_client(&record->client);
 }
 

@@ -3,6 +3,7 @@
 
 #include "bpf/shared/records.h"
 
+#define ATTACH_THREAD "Attach Listener"
 #define GC_MANAGERS 2
 #define QUIET_OPERATIONS 8
 #define CAUSE_BYTES 48

@@ -34,11 +34,13 @@ class OpenSearch(Started):
     `prefix` is a command that execs the rest.
     """
 
-    def __init__(self, heap_mb, collector="G1", jdk="21", flags=(), prefix=(), documents=50_000):
+    def __init__(self, heap_mb, collector="G1", jdk="21", flags=(), prefix=(), documents=50_000,
+                 users=20_000):
         if not HOME.is_dir():
             raise CannotRun(f"{HOME} is missing: run scripts/setup servers")
         (HOME / "plugins").mkdir(exist_ok=True)
-        self.port, self.documents, self.random = free_port(), documents, random.Random(1)
+        self.port, self.random = free_port(), random.Random(1)
+        self.documents, self.users = documents, users
         with contextlib.ExitStack() as stack:
             directory = stack.enter_context(scratch())
             self.configure(directory, [f"-Xms{heap_mb}m", f"-Xmx{heap_mb}m", COLLECTORS[collector],
@@ -86,7 +88,7 @@ class OpenSearch(Started):
 
     def bulk(self, count=200):
         def document():
-            return json.dumps({"user": f"user{self.random.randrange(20_000)}",
+            return json.dumps({"user": f"user{self.random.randrange(self.users)}",
                                "amount": self.random.randrange(1000),
                                "text": " ".join(self.random.choices(WORDS, k=8))})
         self.call("POST", "/events/_bulk",

@@ -73,7 +73,30 @@ static void pool_small_neighbours(account_list *accounts)
 	}
 }
 
-/* Routine accounts of a problem are one, under the subject of the worst. */
+/*
+ * Routine collections are one problem, named for the phase that cost most. Those whose phases are
+ * not known are taken to be like the rest, unless they are nearly all.
+ */
+static void name_routine_work(account_list *accounts)
+{
+	const struct problem *costliest = NULL;
+	int64_t all_ns = 0;
+
+	vec_each(account, accounts) {
+		if (!account->is_routine || account->sum.kind != PROBLEM_GC_WORK)
+			continue;
+		all_ns = add_saturating(all_ns, account->sum.ns);
+		if (account->sum.subject && (!costliest || account->sum.ns > costliest->ns))
+			costliest = &account->sum;
+	}
+
+	const char *phase = costliest && costliest->ns >= all_ns / 10 ? costliest->subject : NULL;
+
+	vec_each(account, accounts)
+		if (account->is_routine && account->sum.kind == PROBLEM_GC_WORK)
+			account->sum.subject = phase;
+}
+
 static void merge_alike(account_list *accounts)
 {
 	size_t kept = 0;
@@ -84,15 +107,12 @@ static void merge_alike(account_list *accounts)
 		while (alike < accounts->items + kept &&
 		       (alike->sum.kind != account->sum.kind ||
 			alike->is_routine != account->is_routine ||
-			(!alike->is_routine &&
-			 !same_text(alike->sum.subject, account->sum.subject))))
+			!same_text(alike->sum.subject, account->sum.subject)))
 			alike++;
 		if (alike == accounts->items + kept) {
 			accounts->items[kept++] = *account;
 			continue;
 		}
-		if (account->sum.ns > alike->sum.ns)
-			alike->sum.subject = account->sum.subject;
 		merge(&alike->sum, &account->sum);
 	}
 	accounts->count = kept;
@@ -150,6 +170,7 @@ static void find_problems(struct diagnosis *diagnosis, const struct ledger *ledg
 	vec_each(claim, &ledger->claims)
 		grant(&accounts, ledger, claim);
 	pool_small_neighbours(&accounts);
+	name_routine_work(&accounts);
 	merge_alike(&accounts);
 	keep_problems(&accounts, diagnosis);
 	merge_alike(&accounts);

@@ -8,6 +8,7 @@
 /* The timers and the stamps are read at slightly different instants. */
 #define TIMER_SLACK_NS (200 * NS_PER_US)
 #define LEAST_TIMED_SHARE 10
+#define MOST_UNTIMED_SHARE 4
 #define SAME_TICK_NS (2 * NS_PER_MS)
 #define FEWEST_TICKS 3
 
@@ -100,14 +101,6 @@ static bool timed_phases(struct collector *collector, const uint64_t numbers[MAN
 	return timed_ns >= work_ns / LEAST_TIMED_SHARE && timed_ns <= work_ns + TIMER_SLACK_NS;
 }
 
-static bool is_mostly_unexplained(const struct phase_times *times)
-{
-	for (int phase = 0; phase < GC_PHASE_COUNT; phase++)
-		if (times->ns[phase] > times->ns[GC_OTHER])
-			return false;
-	return true;
-}
-
 static int by_time(const void *a, const void *b)
 {
 	const struct gc_phase_time *first = a, *second = b;
@@ -140,7 +133,9 @@ void phases_describe(struct operations *operations, const struct event_end *end,
 	bool is_timed = timed_phases(operations->collector, numbers, work_ns, &timed);
 	bool is_sampled = sampled_phases(&operations->samples, end, work_ns, &sampled);
 	struct phase_times *best =
-		is_timed && !(is_sampled && is_mostly_unexplained(&timed)) ? &timed : &sampled;
+		is_timed && !(is_sampled && timed.ns[GC_OTHER] > work_ns / MOST_UNTIMED_SHARE)
+			? &timed
+			: &sampled;
 	const struct phase_times *team = best->workers ? best : &sampled;
 
 	if (!is_timed && !is_sampled)

@@ -6,7 +6,6 @@
 #include "model/operation.h"
 
 #define MAX_FRAMES 32
-#define ATTACH_THREAD "Attach Listener"
 
 /* Whoever allocates last asks for these, so the stack would name a bystander. */
 static const char *const causes_without_culprit[] = {
