@@ -22,6 +22,10 @@ def rows(lines):
     return [line.split() for line in lines if re.match(r"\d+ ", line)]
 
 
+def words(lines):
+    return " ".join(" ".join(lines).split())
+
+
 def start_top(terminal, jvms):
     """Its terminal type has no terminfo, as in the container image."""
     terminal.type("found=$(stty -g); echo earlier $((6 * 7))")
@@ -45,15 +49,14 @@ def test_in_a_terminal(jvms):
                                                     [str(well.pid), "Spinners"]]
 
         terminal.resize(80, 6)
-        lines = terminal.wait_until(lambda lines: "P99" not in lines[1] and "quit" in lines[-1],
+        lines = terminal.wait_until(lambda lines: "LONGEST  FIRST" in lines[1] and "quit" in lines[-1],
                                     "the narrow table")
-        assert len(lines) == 6 and "no-poll: Ledger.checksum" in "\n".join(lines), lines
+        assert len(lines) == 6 and lines[2].endswith("no-poll: Ledger.checksum")
 
         terminal.resize(50, 30)
         terminal.press("Enter")
-        lines = terminal.wait_for("Enter: back")
+        lines = terminal.wait_until(lambda lines: "split the loop" in words(lines), "the advice")
         assert f"Ledger (pid {suffering.pid}) lost" in lines[1]
-        assert "or split the loop." in " ".join(" ".join(lines).split())
 
         terminal.press("Enter", "Down", "Enter")
         terminal.wait_for(f"Spinners (pid {well.pid})")

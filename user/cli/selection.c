@@ -149,26 +149,25 @@ static void filter_event(struct event_sink *sink, const struct event *event)
 		filter->out->event(filter->out, event);
 }
 
-static void add_period(struct text *out, struct period period, const struct census *census)
+static void add_moment(struct text *out, const char *lead, int64_t ns, const struct census *census)
 {
-	for (int end = 0; end <= 1; end++) {
-		int64_t ns = end ? period.until_ns : period.from_ns;
-
-		text_add(out, end ? " to " : "from ");
-		if (!census->has_dates || !words_time_of_day(out, ns, false, true))
-			text_addf(out, "%+.3f s",
-				  ((double)ns - (double)census->whole.from_ns) / NS_PER_S);
-	}
+	text_add(out, lead);
+	if (!census->has_dates || !words_time_of_day(out, ns, false, true))
+		text_addf(out, "%+.3f s", ((double)ns - (double)census->whole.from_ns) / NS_PER_S);
 }
 
-static int fail_in_period(const char *what, struct period period, const struct census *whole)
+static int fail_in_period(const struct selection *selection, struct period period,
+			  const struct census *census)
 {
 	struct text message = {0};
 
-	text_addf(&message, "%s ", what);
-	add_period(&message, period, whole);
-	text_add(&message, ": the source runs ");
-	add_period(&message, whole->whole, whole);
+	text_add(&message, "nothing was recorded");
+	if (selection->since.kind)
+		add_moment(&message, " since ", period.from_ns, census);
+	if (selection->until.kind)
+		add_moment(&message, " until ", period.until_ns, census);
+	add_moment(&message, ". The source runs from ", census->whole.from_ns, census);
+	add_moment(&message, " to ", census->whole.until_ns, census);
 	diag_error("%s", text_str(&message));
 	text_free(&message);
 	return -ERANGE;
@@ -186,8 +185,10 @@ static int find_period(const struct selection *selection, const struct census *w
 			ENODATA,
 			"the source has no dates: count from its start, as in +90s, or from its end, as in -5m");
 	*period = moments_resolve(selection->since, selection->until, whole->whole);
-	if (period->from_ns >= period->until_ns || !overlap(*period, whole->whole))
-		return fail_in_period("there is nothing", *period, whole);
+	if (selection->since.kind && selection->until.kind && period->from_ns >= period->until_ns)
+		return diag_fail(ERANGE, "--since must come before --until");
+	if (!overlap(*period, whole->whole))
+		return fail_in_period(selection, *period, whole);
 	period->from_ns = MAX(period->from_ns, whole->whole.from_ns);
 	period->until_ns = MIN(period->until_ns, whole->whole.until_ns);
 	return 0;
@@ -218,7 +219,7 @@ static int read_period(const struct selection *selection, shelf *files, const ch
 		if (overlap(presence->period, filter->period))
 			table_put(&filter->in_period, presence->jvm, filter);
 	if (!error && !filter->in_period.count)
-		error = fail_in_period("no JVM was recorded", filter->period, &whole);
+		error = fail_in_period(selection, filter->period, &whole);
 	error = error ?: read_some(files, &filter->period, log, &filter->sink);
 	filter->census = NULL;
 	census_free(&whole);
