@@ -1,5 +1,7 @@
 #include "analysis/figures.h"
 
+#include "analysis/kinds/kinds.h"
+
 /* From this length on, a clean-up is charged by its steps. */
 #define LONG_CLEANUP_NS NS_PER_MS
 
@@ -152,6 +154,9 @@ void figures_replay(const struct event_figures *event, const struct jvm_info *jv
 	for (size_t i = 0; i < event->group_count; i++) {
 		const struct figures *group = &event->groups[i];
 
+		/* A kind that has no begin and end is never thinned. */
+		if (!kind_rules[group->kind])
+			continue;
 		restore(&restored, group, jvm);
 		for (int32_t left = group->count; left > 0; left--) {
 			if (left == group->count || left == 1)

@@ -4,8 +4,16 @@ void backlog_add(struct backlog *backlog, const struct event *event)
 {
 	struct generation *young = &backlog->young;
 
-	*vec_push(&young->events) = (struct held_event){event_pack(&young->arena, event),
-							event->type, event->jvm, false, false};
+	*vec_push(&young->events) = (struct held_event){
+		.packed = event_pack(&young->arena, event), .type = event->type, .jvm = event->jvm};
+}
+
+void backlog_set_stand_in(struct backlog *backlog, int64_t number, const struct event *event)
+{
+	struct generation *generation =
+		number >= backlog->young.first ? &backlog->young : &backlog->old;
+
+	backlog_at(backlog, number)->stand_in = event_pack(&generation->arena, event);
 }
 
 void backlog_age(struct backlog *backlog)

@@ -9,6 +9,7 @@
 
 struct held_event {
 	struct packed_event *packed;
+	struct packed_event *stand_in; /* for one that is struck out; may be NULL */
 	enum event_type type;
 	uint32_t jvm;
 	bool is_needed, is_struck_out; /* the second overrules the first */
@@ -40,6 +41,7 @@ static inline struct held_event *backlog_at(const struct backlog *backlog, int64
 }
 
 void backlog_add(struct backlog *backlog, const struct event *event);
+void backlog_set_stand_in(struct backlog *backlog, int64_t number, const struct event *event);
 /* Forgets the old generation. The young one takes its place. */
 void backlog_age(struct backlog *backlog);
 void backlog_free(struct backlog *backlog);

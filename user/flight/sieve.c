@@ -14,8 +14,7 @@ static bool is_of_a_window(const struct event *event)
 	       event->type != EVENT_RECLAIM;
 }
 
-/* These come all day in a healthy JVM too. */
-static bool is_routine(enum event_type type)
+bool is_routine(enum event_type type)
 {
 	return type == EVENT_FIGURES || type == EVENT_TICK || is_finding_event(type);
 }
@@ -50,6 +49,18 @@ static void sift_window(struct sieve *sieve, const struct event *event, bool is_
 		pass(sieve, event);
 }
 
+static void sift_struck_out(struct sieve *sieve, struct event *event,
+			    const struct packed_event *stand_in)
+{
+	/* It would have ended the wait for the threads of the pause before. */
+	if (event->type == EVENT_BEGIN && kinds[event->begin.kind].stops_the_world)
+		set_window(sieve, event, false);
+	if (!stand_in)
+		return;
+	event_unpack(stand_in, event);
+	pass(sieve, event);
+}
+
 static void sift_tick(struct sieve *sieve, const struct event *tick)
 {
 	if (tick->time_ns > sieve->lively_until_ns &&
@@ -82,9 +93,7 @@ void sieve_pass(struct sieve *sieve, const struct generation *generation)
 	vec_each(held, &generation->events) {
 		event_unpack(held->packed, &event);
 		if (held->is_struck_out) {
-			/* It would have ended the wait for the threads of the pause before. */
-			if (event.type == EVENT_BEGIN && kinds[event.begin.kind].stops_the_world)
-				set_window(sieve, &event, false);
+			sift_struck_out(sieve, &event, held->stand_in);
 		} else if (event.type == EVENT_CPU_USE) {
 			wait = wait && wait > held ? wait : end_of_uses(generation, held);
 			if (held->is_needed || may_need_uses(wait->type))

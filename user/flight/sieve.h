@@ -10,5 +10,7 @@ struct sieve {
 	int64_t lively_until_ns, ticked_ns;
 };
 
+/* Whether a healthy JVM has such events all day too. */
+bool is_routine(enum event_type type);
 void sieve_pass(struct sieve *sieve, const struct generation *generation);
 void sieve_free(struct sieve *sieve);

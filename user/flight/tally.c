@@ -10,12 +10,6 @@ struct tally_group {
 	int64_t times[TIME_COUNT];
 };
 
-static void emit(const struct tally *tally, int64_t now_ns, struct event_figures figures)
-{
-	tally->out->event(tally->out,
-			  &(struct event){EVENT_FIGURES, tally->jvm, now_ns, .figures = figures});
-}
-
 void tally_flush(struct tally *tally, int64_t now_ns)
 {
 	if (!tally->count)
@@ -27,8 +21,9 @@ void tally_flush(struct tally *tally, int64_t now_ns)
 		groups[i] = tally->groups.items[i]->figures;
 		figures_set_times(&groups[i], tally->groups.items[i]->times, &tally->arena);
 	}
-	emit(tally, now_ns,
-	     (struct event_figures){tally->first_ns, tally->last_ns, groups, tally->groups.count});
+	tally->out->event(tally->out, &(struct event){EVENT_FIGURES, tally->jvm, now_ns,
+						      .figures = {tally->first_ns, tally->last_ns,
+								  groups, tally->groups.count}});
 	tally->count = 0;
 	tally->groups.count = 0;
 	table_free(&tally->by_key, NULL);
@@ -41,7 +36,7 @@ void tally_tick(struct tally *tally, int64_t now_ns)
 		return;
 	tally_flush(tally, now_ns);
 	tally->second_ns = now_ns;
-	tally->singles = 0;
+	tally->passed_over = 0;
 }
 
 /* Its highest bits, and how many follow them. */
@@ -109,22 +104,20 @@ static void add_to_sums(struct tally *tally, const struct episode *episode,
 	tally->count++;
 }
 
-void tally_add(struct tally *tally, const struct episode *episode, int64_t begin_ns, int64_t now_ns)
+bool tally_take(struct tally *tally, const struct episode *episode, int64_t begin_ns,
+		int64_t now_ns)
 {
 	int64_t times[TIME_COUNT];
 
-	figures_read_times(episode, times);
-	if (episode->gc || tally->singles < SINGLES_PER_SECOND) {
-		struct figures single = figures_of(episode);
-
-		tally->singles += !episode->gc;
-		arena_reset(&tally->scratch);
-		figures_set_times(&single, times, &tally->scratch);
-		return emit(tally, now_ns, (struct event_figures){begin_ns, begin_ns, &single, 1});
+	if (episode->gc || tally->passed_over < SINGLES_PER_SECOND) {
+		tally->passed_over += !episode->gc;
+		return false;
 	}
+	figures_read_times(episode, times);
 	add_to_sums(tally, episode, times, begin_ns);
 	if (tally->count == MOST_EPISODES_IN_FIGURES)
 		tally_flush(tally, now_ns);
+	return true;
 }
 
 void tally_free(struct tally *tally)
@@ -132,5 +125,4 @@ void tally_free(struct tally *tally)
 	table_free(&tally->by_key, NULL);
 	vec_free(&tally->groups);
 	arena_free(&tally->arena);
-	arena_free(&tally->scratch);
 }

@@ -48,6 +48,7 @@ struct thinner {
 	int64_t start_ns, now_ns, aged_ns;
 	struct backlog backlog;
 	struct sieve sieve;
+	struct arena scratch;
 };
 
 static void hold_figures(struct event_sink *figures, const struct event *event)
@@ -76,6 +77,22 @@ static void keep_evidence(struct thinner *thinner, struct thinned_jvm *jvm,
 	forget(jvm, episode);
 }
 
+/* They take the place of its begin, so that the events after it still find the pause known. */
+static void give_own_figures(struct thinner *thinner, const struct episode *episode,
+			     const struct unjudged *known)
+{
+	struct figures figures = figures_of(episode);
+	int64_t times[TIME_COUNT];
+
+	arena_reset(&thinner->scratch);
+	figures_read_times(episode, times);
+	figures_set_times(&figures, times, &thinner->scratch);
+	backlog_set_stand_in(
+		&thinner->backlog, known->begin_event,
+		&(struct event){EVENT_FIGURES, episode->jvm->id, known->begin_ns,
+				.figures = {known->begin_ns, known->begin_ns, &figures, 1}});
+}
+
 static void judge(struct sink *sink, const struct episode *episode)
 {
 	struct thinner *thinner = container_of(sink, struct thinner, judge);
@@ -93,7 +110,8 @@ static void judge(struct sink *sink, const struct episode *episode)
 			return keep_evidence(thinner, jvm, known);
 		backlog_at(backlog, known->begin_event)->is_struck_out = true;
 		backlog_at(backlog, known->end_event)->is_struck_out = true;
-		tally_add(&jvm->tally, episode, known->begin_ns, thinner->now_ns);
+		if (!tally_take(&jvm->tally, episode, known->begin_ns, thinner->now_ns))
+			give_own_figures(thinner, episode, known);
 		return forget(jvm, known);
 	}
 }
@@ -197,7 +215,7 @@ static void remove_jvm(struct thinner *thinner, struct thinned_jvm *jvm)
 	free(table_remove(&thinner->jvms, jvm->id));
 }
 
-/* The figures that such an event brings out go before it. */
+/* The figures so far go before it: what it tells of may have overlapped their pauses. */
 static void take_other(struct thinner *thinner, struct thinned_jvm *jvm, const struct event *event)
 {
 	struct event_sink *analysis = analysis_input(thinner->analysis);
@@ -209,6 +227,8 @@ static void take_other(struct thinner *thinner, struct thinned_jvm *jvm, const s
 	analysis->event(analysis, event);
 	if (event->type == EVENT_JVM_GONE && jvm)
 		remove_jvm(thinner, jvm);
+	else if (jvm && !is_routine(event->type))
+		tally_flush(&jvm->tally, event->time_ns);
 	if (event->type == EVENT_TICK)
 		table_each(slot, &thinner->jvms)
 			tally_tick(&((struct thinned_jvm *)slot->value)->tally, event->time_ns);
@@ -271,6 +291,7 @@ void thinner_close(struct thinner *thinner)
 	analysis_free(thinner->analysis);
 	table_free(&thinner->jvms, NULL);
 	backlog_free(&thinner->backlog);
+	arena_free(&thinner->scratch);
 	sieve_free(&thinner->sieve);
 	free(thinner);
 }

@@ -35,8 +35,9 @@ static void put_text(struct text *bytes, const char *text)
 static void put_table(struct text *bytes, const struct field_table *table)
 {
 	put_number(bytes, table->count);
-	for (const struct field *field = table->fields; field < table->fields + table->count;
-	     field++) {
+	for (size_t i = 0; i < table->count; i++) {
+		const struct field *field = &table->fields[i];
+
 		put_text(bytes, field->name);
 		put_number(bytes, field->wire);
 		if (field->table)
