@@ -146,7 +146,7 @@ def test_a_full_disk_does_not_end_serve(folder):
         with contextlib.suppress(OSError):
             ballast.write_bytes(bytes(2 * MB))
         server.wait_for(lambda: "No space left" in server.stderr, "the warning", 60)
-        assert server.total("whystw_safepoint_seconds_count") > 0 and has_reached(folder, began)
+        assert server.total("whystw_safepoints_total") > 0 and has_reached(folder, began)
         ballast.unlink()
         freed = now()
         server.wait_for(lambda: has_reached(folder, freed), "more events", interval=0.1)

@@ -166,6 +166,9 @@ static struct open_episode *add(struct traced_jvm *jvm, int64_t time,
 
 static void began(struct traced_jvm *jvm, int64_t time, const struct event_begin *begin)
 {
+	/* Only a damaged recording begins a kind that has events of its own. */
+	if (!kind_rules[begin->kind])
+		return;
 	if (!jvm->window_open)
 		open_window(jvm, time);
 
