@@ -195,7 +195,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (size && data[0] == (uint8_t)RECORDING_NAME[0])
 		read_as_file(data, size, input);
 	else
-		(size % 5 == 1 ? play_thinned : size % 5 == 2 ? play_in_two : play)(data, size, input);
+		(size % 5 == 1	 ? play_thinned
+		 : size % 5 == 2 ? play_in_two
+				 : play)(data, size, input);
 	analysis_finish(analysis);
 	analysis_free(analysis);
 	for (enum side side = 0; side < SIDE_COUNT; side++)

@@ -27,7 +27,8 @@ static void run(struct sampled_trace *trace, uint64_t *seed, int seconds, int64_
 	sampled_trace_init(trace, name_subject);
 	episode_init(&episode, &jvm, KIND_OF_PAUSES);
 	episode.complete = true;
-	for (int64_t now_ns = 0; (now_ns += (int64_t)exponential(seed, 2e8)) < seconds * NS_PER_S;) {
+	for (int64_t now_ns = 0;
+	     (now_ns += (int64_t)exponential(seed, 2e8)) < seconds * NS_PER_S;) {
 		episode.total_ns = episode.lost_ns = (int64_t)exponential(seed, (double)mean_ns);
 		trace->sink.episode(&trace->sink, &episode);
 		problem.ns += episode.lost_ns;
@@ -36,11 +37,12 @@ static void run(struct sampled_trace *trace, uint64_t *seed, int seconds, int64_
 	}
 	trace->sink.jvm_gone(
 		&trace->sink,
-		&(struct jvm_summary){.info = &jvm,
-				      .diagnosis = {.duration_ns = seconds * NS_PER_S,
-						    .lost_ns = problem.ns,
-						    .problems = &problem,
-						    .problem_count = problem.ns > seconds * NS_PER_S / 100}});
+		&(struct jvm_summary){
+			.info = &jvm,
+			.diagnosis = {.duration_ns = seconds * NS_PER_S,
+				      .lost_ns = problem.ns,
+				      .problems = &problem,
+				      .problem_count = problem.ns > seconds * NS_PER_S / 100}});
 }
 
 struct verdicts {
@@ -60,7 +62,8 @@ static struct verdicts count_changes(int64_t before_ns, int64_t after_ns, enum c
 		run(&traces[AFTER], &seed, 120, after_ns);
 		compare_traces(traces, &result);
 		counts.lost += result.lost_share.change == change;
-		counts.problem += (result.problem_count ? result.problems->share.change : CHANGE_NOISE) == change;
+		counts.problem += (result.problem_count ? result.problems->share.change
+							: CHANGE_NOISE) == change;
 		counts.median += result.kinds[KIND_OF_PAUSES].percentile_ns[0].change == change;
 		sampled_trace_free(&traces[BEFORE]);
 		sampled_trace_free(&traces[AFTER]);
@@ -99,7 +102,8 @@ TEST(a_jvm_answers_to_its_names_and_to_no_part_of_one)
 					    .container_name = "app"};
 	static const char *const names[] = {"com.shop.Checkout", "Checkout", "checkout-7d9-x2",
 					    "shop/checkout",	 "checkout", "app"};
-	static const char *const others[] = {"out", "Check", "check", "shop", "other/checkout", "7d9"};
+	static const char *const others[] = {"out",  "Check",	       "check",
+					     "shop", "other/checkout", "7d9"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		assert_true(jvm_info_answers_to(&jvm, names[i]));

@@ -90,7 +90,8 @@ static void detach(struct night *night)
 
 static void switch_in(struct night *night, int32_t tid)
 {
-	tell(night, (struct event){EVENT_SWITCH_IN, .switch_in = {.tid = tid, .cpu = tid == WORKER}});
+	tell(night,
+	     (struct event){EVENT_SWITCH_IN, .switch_in = {.tid = tid, .cpu = tid == WORKER}});
 }
 
 static void fall_asleep(struct night *night, int32_t tid)
@@ -110,7 +111,8 @@ static void wake_up(struct night *night, int32_t tid, int32_t waker)
 /* The worker waits behind a hog for `queued_ns` before it stops. The window stays open. */
 static void pause_once(struct night *night, int64_t queued_ns, const struct collection *gc)
 {
-	struct event_end end = {.id = ++night->serial, .operation = gc ? "G1CollectFull" : "ThreadDump"};
+	struct event_end end = {.id = ++night->serial,
+				.operation = gc ? "G1CollectFull" : "ThreadDump"};
 
 	wake_up(night, VM, REQUESTER);
 	end.begin_ns = BOOT_NS + night->now_ns;
@@ -183,7 +185,8 @@ static struct event_sink *listen_for(struct outcome *outcome)
 }
 
 /* The caller frees its analysis. */
-static int read_part(struct outcome *outcome, const char *path, const char *since, const char *until)
+static int read_part(struct outcome *outcome, const char *path, const char *since,
+		     const char *until)
 {
 	struct selection selection = {0};
 
@@ -391,7 +394,8 @@ TEST(a_write_that_fails_loses_only_the_time_in_which_it_does)
 	signal(SIGXFSZ, SIG_IGN);
 	getrlimit(RLIMIT_FSIZE, &limit);
 	for (int part = 0; part < 3; part++) {
-		setrlimit(RLIMIT_FSIZE, &(struct rlimit){part == 1 ? 0 : limit.rlim_cur, limit.rlim_max});
+		setrlimit(RLIMIT_FSIZE,
+			  &(struct rlimit){part == 1 ? 0 : limit.rlim_cur, limit.rlim_max});
 		pass_time(&night, 5 * NS_PER_S);
 		storm(&night, 10, 1);
 		pass_time(&night, 5 * NS_PER_S);
@@ -405,9 +409,9 @@ TEST(a_write_that_fails_loses_only_the_time_in_which_it_does)
 
 TEST(what_is_no_moment_is_refused)
 {
-	static const char *const texts[] = {"",	     "3",	   "24:00",	     "03:10pm", "+5",
-					    "--5m",  "2027-02-30", "2027-01-02T03", "01/02/27", "+1e30s",
-					    "03:10Z"};
+	static const char *const texts[] = {"",		"3",	  "24:00",	"03:10pm",
+					    "+5",	"--5m",	  "2027-02-30", "2027-01-02T03",
+					    "01/02/27", "+1e30s", "03:10Z"};
 	struct moment moment;
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
@@ -432,7 +436,8 @@ int main(void)
 		cmocka_unit_test_teardown(thinning_changes_no_diagnosis_and_no_slow_episode,
 					  remove_folder),
 		cmocka_unit_test_teardown(
-			it_keeps_to_its_bound_over_restarts_and_each_segment_opens_alone, remove_folder),
+			it_keeps_to_its_bound_over_restarts_and_each_segment_opens_alone,
+			remove_folder),
 		cmocka_unit_test_teardown(a_period_has_its_own_diagnosis, remove_folder),
 		cmocka_unit_test_teardown(a_time_that_nobody_watched_is_not_cleared, remove_folder),
 		cmocka_unit_test_teardown(a_write_that_fails_loses_only_the_time_in_which_it_does,

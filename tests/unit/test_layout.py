@@ -20,6 +20,7 @@ MAY_USE = {
     "recording": {"model"},
     "analysis": {"model"},
     "views": {"model"},
+    "flight": {"model", "recording", "analysis"},
 }
 # Names that were released with a kind of episode in them.
 RELEASED = {USER / "views/released.h", ROOT / "web/released.js"}

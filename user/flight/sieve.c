@@ -16,7 +16,8 @@ static bool is_of_a_window(const struct event *event)
 
 bool is_routine(enum event_type type)
 {
-	return type == EVENT_FIGURES || type == EVENT_TICK || is_finding_event(type);
+	return type == EVENT_FIGURES || type == EVENT_TICK || type == EVENT_LOAD ||
+	       is_finding_event(type);
 }
 
 static void pass(struct sieve *sieve, const struct event *event)

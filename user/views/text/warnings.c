@@ -9,7 +9,7 @@
 
 static void warn_each_line(const char *prefix, struct text *lines)
 {
-	for (char *rest = lines->data; rest && *rest;)
+	for (char *rest = lines->length ? lines->data : NULL; rest && *rest;)
 		diag_warn("%s%s", prefix, strsep(&rest, "\n"));
 	text_free(lines);
 }
