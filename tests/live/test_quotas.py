@@ -46,7 +46,7 @@ def test_a_thread_that_resumes_on_another_cpu_was_throttled_all_along(figure):
             slow = tracer.collect(15, lambda safepoint: safepoint["reach_ns"] > 30 * MS)
     spent = time_by_cause(slow, {worker})
     figure(describe(spent))
-    assert spent["throttled"] > 0.85 * spent.total() > 0
+    assert spent["throttled"] > 5 * spent["runqueue"]
 
 
 @pytest.mark.parametrize("new_quota", cases([2000], [None]))

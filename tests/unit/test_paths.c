@@ -1,4 +1,4 @@
-/* Which thread the path is on: the last to arrive, and in a collection the worker with the work. */
+/* Which thread the path is on: the last to arrive, or in a collection the one with work. */
 #include "unit.h"
 
 #include "scene.h"
@@ -112,6 +112,28 @@ TEST(a_thread_that_yields_in_native_code_was_awaited_until_then)
 	expect_on_path(WORKER, CAUSE_RUNNING, 790);
 }
 
+static void leave_throttled_queue(int32_t cpu, int64_t from, int64_t us)
+{
+	scene_event(&scene, us,
+		    (struct event){EVENT_THROTTLE,
+				   .throttle = {7, cpu, US(from), US(us), .path = "/"}});
+	scene_event(&scene, us,
+		    (struct event){EVENT_STATUS, .status.place = {WORKER, cpu, .cgroup = 7}});
+}
+
+TEST(a_thread_that_is_moved_again_and_again_meets_each_queues_throttle)
+{
+	request(&scene, 0, 0);
+	back_off(&scene, 10, 100, AWAITS(WORKER));
+	for (int cpu = 1; cpu <= 3; cpu++)
+		leave_throttled_queue(cpu, -500, (int64_t)cpu * 10000);
+	run(&scene, 31000, WORKER, 4);
+	block(&scene, 31010, WORKER, true);
+	conclude(&scene, 31020, 31030, 31040);
+	expect_on_path(WORKER, CAUSE_THROTTLED, 29990);
+	expect_on_path(WORKER, CAUSE_RUNQUEUE, 1000);
+}
+
 /* Both workers run from 20 us on. */
 static void start_collection(void)
 {
@@ -175,6 +197,7 @@ int main(void)
 		CASE(so_it_does_if_there_was_no_check),
 		CASE(a_thread_preempted_once_it_was_safe_holds_nobody_up),
 		CASE(a_thread_that_yields_in_native_code_was_awaited_until_then),
+		CASE(a_thread_that_is_moved_again_and_again_meets_each_queues_throttle),
 		CASE(an_idle_workers_wait_is_delay_only_once_the_work_is_done),
 		CASE(an_idle_workers_spinning_does_not_hide_the_busy_ones_wait),
 		CASE(a_busy_thread_that_is_no_worker_takes_no_part),

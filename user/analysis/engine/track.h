@@ -67,6 +67,7 @@ struct track {
 	bool run_is_untimed; /* the scheduler did not note when its last run began */
 	int32_t woken_from;  /* the CPU and the count of migrations at its last wake-up */
 	uint32_t migrations;
+	int64_t looked_at;	/* when it was last seen waiting for a CPU */
 	uint8_t stage;		/* of the safepoint that it runs, as it last left its CPU */
 	uint64_t window;	/* its spans hold only if this is the current one */
 	bool listed;		/* in `with_history` */

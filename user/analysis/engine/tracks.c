@@ -156,11 +156,14 @@ static void switched_out(struct tracks *tracks, int64_t time, const struct event
 static void place_wait(struct track *track, int64_t time, const struct event_switch_in *in)
 {
 	struct span *wait = vec_last(&track->spans);
-	int64_t moved = time - in->queued_ns;
+	/* A move resets `queued_ns` before the look that it causes, but that look dates it too. */
+	bool has_left = wait->wait.queued_on != in->cpu && track->looked_at > wait->begin;
+	bool is_dated = in->queued_ns || has_left;
+	int64_t moved = in->queued_ns ? time - in->queued_ns : track->looked_at;
 
 	wait->wait.place = *in;
-	if (!in->queued_ns || moved < wait->begin + BRIEF_RUN_NS) {
-		if (wait->wait.queued_on < 0 || in->queued_ns)
+	if (!is_dated || moved < wait->begin + BRIEF_RUN_NS) {
+		if (wait->wait.queued_on < 0 || is_dated)
 			wait->wait.queued_on = in->cpu;
 		return;
 	}
@@ -283,6 +286,7 @@ static void looked_at(struct tracks *tracks, int64_t time, const struct event_st
 		start_run(track, time, &status->place);
 	} else if (state == SPAN_RUNNABLE) {
 		look_at_wait(track, time, &status->place);
+		track->looked_at = time;
 	} else if (last->inferred || sleep_is_stop(status->sleep.kind)) {
 		set_reason(tracks, last, &status->sleep);
 	}
