@@ -113,6 +113,17 @@ static void note_missed_start(struct target *target)
 		    missed, PLURAL(missed));
 }
 
+static void note_missed_jvm(const struct roster *roster, pid_t pid)
+{
+	char *text = xasprintf("pid %d, probably a JVM of %s, exited before it could be traced",
+			       pid, roster->launch->name);
+
+	roster->out->event(
+		roster->out,
+		&(struct event){.type = EVENT_NOTE, .time_ns = trace_now(), .note = {text}});
+	free(text);
+}
+
 /* There must be room. Takes over the jvm. */
 static int attach(struct roster *roster, struct jvm *jvm, bool early)
 {
@@ -134,6 +145,8 @@ static int attach(struct roster *roster, struct jvm *jvm, bool early)
 	if (error) {
 		if (error != -ESRCH && !plan->pid_count)
 			refuse(roster, *jvm_describe(jvm), privileges_cure(error, "attach"), false);
+		else if (roster->launch)
+			note_missed_jvm(roster, target->pid);
 		target_free(target);
 		return error;
 	}
@@ -181,17 +194,6 @@ static void admit(struct roster *roster, struct jvm *jvm, bool early)
 		return;
 	}
 	jvm_close(jvm);
-}
-
-static void note_missed_jvm(const struct roster *roster, pid_t pid)
-{
-	char *text = xasprintf("pid %d, probably a JVM of %s, exited before it could be traced",
-			       pid, roster->launch->name);
-
-	roster->out->event(
-		roster->out,
-		&(struct event){.type = EVENT_NOTE, .time_ns = trace_now(), .note = {text}});
-	free(text);
 }
 
 /* Returns false for one that is no JVM yet, but may become one. */
