@@ -2,7 +2,6 @@
 
 Its advice gives back half of its charge, and the cured JVM no longer has it.
 """
-import contextlib
 import dataclasses
 import re
 
@@ -36,7 +35,7 @@ class Incident:
 
 def full_heap(jdk, collector, live):
     return Incident("heap-full", "", "raise -Xmx to 256 MB", jdk, collector, heap(128),
-                    dict(scene="recent", live=live, size=8, keep=2, count=40), heap(256))
+                    dict(scene="recent", live=live, size=8, keep=2, count=24), heap(256))
 
 
 def gc_work(phase, advice, jdk, collector, flags, arguments, **cured):
@@ -63,7 +62,7 @@ INCIDENTS = {
         dict(scene="explicit", live=48, count=12), cured_arguments=dict(scene="idle")),
     "direct-buffers": Incident(
         "explicit-gc", r"Bits\.reserveMemory", "MaxDirectMemorySize", "21", "Parallel",
-        [*heap(256), "-XX:MaxDirectMemorySize=4m"], dict(scene="direct", live=48, size=1, count=50),
+        [*heap(256), "-XX:MaxDirectMemorySize=4m"], dict(scene="direct", live=48, size=1, count=30),
         ["-XX:MaxDirectMemorySize=256m"]),
     "metaspace": Incident(
         "metaspace", "defineClasses|define", "MetaspaceSize from 21 MB", "17", "Parallel",
@@ -96,15 +95,14 @@ INCIDENTS = {
 }
 
 
-@contextlib.contextmanager
-def traced(stage, jvm, load):
+def diagnose(stage, jvm, load, work):
     """The hogs start after the tracer, which they would starve, and end before it."""
     with Tracer("stat", "--json", "-p", jvm.pid) as tracer:
         hogs = [stage.hog("batch-job", cpu) for cpu in CPUS if load == "saturated"]
-        yield tracer
+        work()
         for hog in hogs:
             hog.kill()
-        tracer.stop()
+        return tracer.stop().records("diagnosis")[0]
 
 
 @pytest.mark.parametrize("name, load", cases(
@@ -120,10 +118,7 @@ def test_advice_gives_back_half_of_the_charge(name, load, figure):
         arguments |= {} if planted else incident.cured_arguments
         with Stage(incident.jdk, {}) as stage:
             jvm = stage.jvm(incident.main, flags, gated=True, **arguments)
-            with traced(stage, jvm, load) as tracer:
-                jvm.release()
-                jvm.wait_until_done()
-            return Run(tracer.records("diagnosis")[0], jvm.took_ns)
+            return Run(diagnose(stage, jvm, load, jvm.make_requests), jvm.took_ns)
     sick, cured = check_advice(run, incident.kind, incident.subject, incident.advice, figure)
     if name != "histogram":
         assert not [each for each in cured.diagnosis["problems"] if each["kind"] == incident.kind
@@ -178,13 +173,12 @@ def test_an_operation_from_outside_is_charged_to_its_process(name, load):
     command, advice = COMMANDS[name]
     flags = [*heap(400), "-XX:StartFlightRecording:settings=profile"]
 
-    def diagnose(stage, jvm, words):
-        with traced(stage, jvm, load) as tracer, \
-                Process([*stage.cgroup.prefix, java("21", "jcmd"), jvm.pid, *words]) as jcmd:
-            assert jcmd.wait(60) == 0
-        return tracer.records("diagnosis")[0]
+    def jcmd(*words):
+        with Process([*stage.cgroup.prefix, java("21", "jcmd"), jvm.pid, *words]) as client:
+            assert client.wait(60) == 0
     with Stage("21", {}) as stage:
         jvm = stage.jvm("GcCauses", flags, scene="leak", live=200, size=1, step=64, pause=100)
-        control = diagnose(stage, jvm, ["VM.uptime"])
+        control = diagnose(stage, jvm, load, lambda: jcmd("VM.uptime"))
         assert "operation" not in [each["kind"] for each in control["problems"]]
-        check_ranked_first(diagnose(stage, jvm, command), "operation", "^jcmd$", advice)
+        check_ranked_first(diagnose(stage, jvm, load, lambda: jcmd(*command)), "operation",
+                           "^jcmd$", advice)

@@ -85,20 +85,25 @@ static void note_live(struct heap_watch *heap, const struct collection *gc, int6
 					: MIN(heap->crowded + 1, FULL_AFTER_RUN);
 }
 
+static bool is_a_break(struct heap_watch *heap, const struct collection *gc)
+{
+	int most = tells_live_data(gc) ? YOUNG_IN_THRASHING : YOUNG_BETWEEN_FULL;
+
+	if (collection_was_requested(gc))
+		return true;
+	return (gc->kind == COLLECTION_YOUNG || gc->kind == COLLECTION_MIXED) &&
+	       heap->thrashing && ++heap->young_since > most;
+}
+
 static void note_thrashing(struct heap_watch *heap, const struct collection *gc)
 {
-	if (collection_was_requested(gc)) {
+	if (is_a_break(heap, gc)) {
 		heap->thrashing = 0;
 	} else if (gc->kind == COLLECTION_FULL || gc->kind == COLLECTION_REMARK) {
 		heap->young_since = 0;
 		if (heap->max_bytes &&
 		    (double)heap->live_bytes >= THRASHES_FROM * (double)heap->max_bytes)
 			heap->thrashing = MIN(heap->thrashing + 1, FULL_AFTER_RUN);
-	} else if (heap->thrashing &&
-		   (gc->kind == COLLECTION_YOUNG || gc->kind == COLLECTION_MIXED) &&
-		   ++heap->young_since >
-			   (tells_live_data(gc) ? YOUNG_IN_THRASHING : YOUNG_BETWEEN_FULL)) {
-		heap->thrashing = 0;
 	}
 }
 
