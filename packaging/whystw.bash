@@ -16,7 +16,7 @@ _whystw() {
 	local current=$2 previous=$3 i
 	local options='--pid --all --duration --since --until --json --output --log --record --keep'
 
-	options+=' --buffer --verbose --help'
+	options+=' --buffer --stalls --verbose --help'
 	COMPREPLY=()
 	for ((i = 1; i < COMP_CWORD; i++)); do
 		if [[ ${COMP_WORDS[i]} == -- ]]; then
@@ -36,7 +36,7 @@ _whystw() {
 	[[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
 	case ${COMP_WORDS[1]} in
 	list | check) options='--json --output --verbose --help' ;;
-	top) options='--pid --all --duration --interval --buffer --json --output --verbose --help' ;;
+	top) options='--pid --all --duration --interval --buffer --stalls --json --output --verbose --help' ;;
 	diff) options='--pid --since --until --json --output --verbose --help' ;;
 	stat) options+=' --top --by --budget' ;;
 	report) options+=' --format' ;;
@@ -51,7 +51,8 @@ _whystw() {
 	--by) _whystw_words 'total reach delay' "$current" ;;
 	--format) _whystw_words 'html json folded hlog' "$current" ;;
 	--since | --until | --keep | --budget) ;;
-	--metric) _whystw_words 'arrive resume stopped runqueue' "$current" ;;
+	--metric) _whystw_words 'arrive resume stopped runqueue stall' "$current" ;;
+	--stalls) _whystw_words 'off 10ms' "$current" ;;
 	-d | --duration | --buffer | --top | --min | -t | --tid | -I | --interval | --listen) ;;
 	*)
 		[[ $current == -* ]] || return 0

@@ -49,6 +49,7 @@ fi
 	'(-p --pid *)--all[trace every JVM, including later ones]'
 	'(-d --duration)'{-d+,--duration=}'[stop after this long]:time'
 	"--buffer=[the ring buffer's size]:size"
+	'--stalls=[trace waits outside safepoints from this long]:time:(off 10ms)'
 )
 [[ $words[2] == (list|check|top|diff) ]] || specs+=(
 	"--log=[the JVM's own safepoint log]:file:_files"
@@ -70,7 +71,7 @@ top) specs+=('(-I --interval)'{-I+,--interval=}'[draw at this interval]:time') ;
 report) specs+=('--format=[the format of the report]:format:(html json folded hlog)') ;;
 trace) specs+=('--min=[leave out shorter safepoints]:time') ;;
 hist) specs+=(
-	'--metric=[what to count]:metric:(arrive resume stopped runqueue)'
+	'--metric=[what to count]:metric:(arrive resume stopped runqueue stall)'
 	'(-t --tid)'{-t+,--tid=}'[only this thread]:tid'
 	'(-I --interval)'{-I+,--interval=}'[print at this interval]:time'
 ) ;;

@@ -258,6 +258,20 @@ struct vm_fault {
 	pte_t orig_pte;
 };
 
+#if defined(__TARGET_ARCH_x86)
+struct thread_struct {
+	unsigned long fsbase;
+};
+#define TLS_BASE_FIELD thread.fsbase
+#else
+struct thread_struct {
+	struct {
+		unsigned long tp_value;
+	} uw;
+};
+#define TLS_BASE_FIELD thread.uw.tp_value
+#endif
+
 struct task_struct {
 	unsigned int __state;
 	void *stack;
@@ -276,11 +290,12 @@ struct task_struct {
 	struct pid *thread_pid;
 	struct hlist_node pid_links[4];
 	u64 utime, stime, start_time;
-	unsigned long min_flt, maj_flt;
+	unsigned long nvcsw, nivcsw, min_flt, maj_flt;
 	char comm[16];
 	struct files_struct *files;
 	struct reclaim_state *reclaim_state;
 	struct css_set *cgroups;
+	struct thread_struct thread;
 };
 
 /* Until 5.14, "sched: Change task_struct::state". */

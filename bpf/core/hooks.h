@@ -10,10 +10,14 @@
 
 /* Whether or not the JVM's window is open, and before the hooks below. Keep them cheap. */
 static __always_inline void on_every_switch_out(struct jvm *jvm, struct task_struct *task,
-						bool preempted);
+						bool preempted, u64 now);
 static __always_inline void on_every_switch_in(struct jvm *jvm, struct task_struct *task,
-					       struct task_struct *previous);
+					       struct task_struct *previous, u64 now);
 static __always_inline void on_every_wake(struct jvm *jvm, struct task_struct *task);
+/* Of a thread that waits for a CPU. */
+static __always_inline void on_every_move(struct jvm *jvm, struct task_struct *task);
+/* For the current thread, which holds no lock. Returns whether the reclaim is to be recorded. */
+static __always_inline bool on_every_reclaim(struct jvm *jvm, u64 begin, u64 now);
 
 /* Whether this thread's wake-up takes a hold on the window, so that it is recorded in any case. */
 static __always_inline bool wake_opens_window(struct jvm *jvm, struct task_struct *task);

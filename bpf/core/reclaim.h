@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/core/cgroup.h"
+#include "bpf/core/hooks.h"
 #include "bpf/core/task.h"
 #include "bpf/core/window.h"
 
@@ -38,7 +39,7 @@ static __always_inline int end_reclaim(enum reclaim_kind kind)
 
 	if (!begun)
 		return 0;
-	if (window_holds(jvm))
+	if (on_every_reclaim(jvm, *begun, bpf_ktime_get_ns()) || window_holds(jvm))
 		record = reserve(size, RECORD_RECLAIM, jvm->config.id,
 				 tid_of(current_task(), false), bpf_ktime_get_ns());
 	if (record) {

@@ -30,6 +30,17 @@ struct {
 	__type(value, u64[sizeof(struct pt_regs) / sizeof(u64)]);
 } regs_scratch SEC(".maps");
 
+/* It lasts until the next call on this CPU. */
+static __always_inline struct pt_regs *copy_saved_regs(struct task_struct *task)
+{
+	u32 zero = 0;
+	struct pt_regs *regs = bpf_map_lookup_elem(&regs_scratch, &zero);
+
+	if (!regs || bpf_probe_read_kernel(regs, sizeof(*regs), saved_regs(task, false)))
+		return NULL;
+	return regs;
+}
+
 static __always_inline void record_sample(struct jvm *jvm, const struct awaited *thread,
 					  const struct pt_regs *regs, enum sample_kind kind)
 {
@@ -63,11 +74,10 @@ static __always_inline void record_sample(struct jvm *jvm, const struct awaited 
 static __always_inline void sample_thread(struct jvm *jvm, struct awaited *thread, bool is_late)
 {
 	struct task_struct *task = thread->task;
-	u32 zero = 0;
-	struct pt_regs *regs = bpf_map_lookup_elem(&regs_scratch, &zero);
+	struct pt_regs *regs = copy_saved_regs(task);
 	struct wait wait;
 
-	if (!regs || bpf_probe_read_kernel(regs, sizeof(*regs), saved_regs(task, false)))
+	if (!regs)
 		return;
 	read_wait(&wait, task, false);
 

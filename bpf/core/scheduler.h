@@ -55,9 +55,8 @@ static __always_inline void switched_in(struct jvm *jvm, struct task_struct *tas
 
 /* These are apart from the program, so that its quick return has no frame to set up. */
 static __noinline int switched_in_window(bool preempted, struct task_struct *prev,
-					 struct task_struct *next)
+					 struct task_struct *next, u64 now)
 {
-	u64 now = bpf_ktime_get_ns();
 	struct jvm *jvm = find_jvm(prev->tgid);
 
 	if (jvm && window_holds(jvm) && !switch_out_is_implied(jvm, next, now))
@@ -71,18 +70,18 @@ static __noinline int switched_in_window(bool preempted, struct task_struct *pre
 
 /* Returns whether the window of either thread's JVM is open. */
 static __noinline int switched_traced(bool preempted, struct task_struct *prev,
-				      struct task_struct *next)
+				      struct task_struct *next, u64 now)
 {
 	struct jvm *jvm = find_jvm(prev->tgid);
 	s64 holds = 0;
 
 	if (jvm) {
-		on_every_switch_out(jvm, prev, preempted);
+		on_every_switch_out(jvm, prev, preempted, now);
 		holds = window_holds(jvm);
 	}
 	jvm = find_jvm(next->tgid);
 	if (jvm) {
-		on_every_switch_in(jvm, next, prev);
+		on_every_switch_in(jvm, next, prev, now);
 		holds |= window_holds(jvm);
 	}
 	return holds != 0;
@@ -92,9 +91,13 @@ SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_struct *next)
 {
 	note_turn(prev);
-	if ((may_be_traced(prev->tgid) | may_be_traced(next->tgid)) &&
-	    switched_traced(preempted, prev, next))
-		switched_in_window(preempted, prev, next);
+	if (!(may_be_traced(prev->tgid) | may_be_traced(next->tgid)))
+		return 0;
+
+	u64 now = bpf_ktime_get_ns();
+
+	if (switched_traced(preempted, prev, next, now))
+		switched_in_window(preempted, prev, next, now);
 	return 0;
 }
 
@@ -151,7 +154,11 @@ int BPF_PROG(on_migrate, struct task_struct *task)
 {
 	struct jvm *jvm = find_jvm(task->tgid);
 
-	if (jvm && window_holds(jvm) && task_state(task, true) != TASK_WAKING)
+	if (!jvm || task_state(task, true) == TASK_WAKING)
+		return 0;
+	if (window_holds(jvm))
 		record_status(jvm, (void *)as_number(task, true), jvm->tgid);
+	else
+		on_every_move(jvm, task);
 	return 0;
 }

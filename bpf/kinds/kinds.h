@@ -5,20 +5,34 @@
 #include "bpf/core/spinners.h"
 #include "bpf/kinds/handshake.h"
 #include "bpf/kinds/safepoint.h"
+#include "bpf/kinds/stall_requests.h"
 #include "bpf/kinds/vm_thread.h"
 
 static __always_inline void on_every_switch_out(struct jvm *jvm, struct task_struct *task,
-						bool preempted)
+						bool preempted, u64 now)
 {
+	stall_switch_out(jvm, task, preempted, now);
 }
 
 static __always_inline void on_every_switch_in(struct jvm *jvm, struct task_struct *task,
-					       struct task_struct *previous)
+					       struct task_struct *previous, u64 now)
 {
+	stall_switch_in(jvm, task, previous, now);
 }
 
 static __always_inline void on_every_wake(struct jvm *jvm, struct task_struct *task)
 {
+	stall_wake(jvm, task);
+}
+
+static __always_inline void on_every_move(struct jvm *jvm, struct task_struct *task)
+{
+	stall_move(jvm, task);
+}
+
+static __always_inline bool on_every_reclaim(struct jvm *jvm, u64 begin, u64 now)
+{
+	return stall_reclaimed(jvm, begin, now);
 }
 
 static __always_inline bool wake_opens_window(struct jvm *jvm, struct task_struct *task)

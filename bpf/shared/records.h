@@ -37,6 +37,8 @@ enum record_type {
 	RECORD_COUNTERS,
 	RECORD_OPERATION,
 	RECORD_WORKER,
+	RECORD_WAITED,
+	RECORD_HELD,
 	RECORD_TYPE_COUNT
 };
 
@@ -239,6 +241,9 @@ enum sample_kind {
 	SAMPLE_RUNNING,
 	SAMPLE_IN_FAULT,
 	SAMPLE_LEAVING_VM, /* only its Java frames say where it was */
+	/* The rest are of stalls. */
+	SAMPLE_OF_WAITER,
+	SAMPLE_OF_HOLDER,
 };
 
 struct record_sample {

@@ -81,7 +81,7 @@ TEST(every_row_of_the_tables_is_whole)
 			assert_string_not_equal(problems[kind].name, problems[other].name);
 	}
 	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++) {
-		assert_true(kinds[kind].name && kinds[kind].plural && kinds[kind].phases);
+		assert_true(kinds[kind].name && kinds[kind].plural && kinds[kind].sorted_by);
 		assert_int_equal(kinds[kind].stops_the_world, kind == KIND_OF_PAUSES);
 	}
 }

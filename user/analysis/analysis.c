@@ -5,6 +5,7 @@
 #include "analysis/figures.h"
 #include "analysis/findings/findings.h"
 #include "analysis/join/log_stage.h"
+#include "analysis/kinds/stalls/stalls.h"
 #include "analysis/problems/diagnose.h"
 #include "analysis/problems/standings.h"
 #include "analysis/summarize.h"
@@ -15,7 +16,8 @@
 struct known_jvm {
 	struct jvm_info info;
 	struct arena arena;
-	struct traced_jvm *traced; /* NULL for one known from its log alone */
+	struct traced_jvm *traced;  /* NULL for one known from its log alone */
+	struct stall_watch *stalls; /* NULL unless its stalls are traced */
 	struct ledger ledger;
 	struct jvm_summary summary;
 	bool is_away, was_unconfirmed; /* between two recordings */
@@ -136,11 +138,42 @@ static void add_jvm(struct analysis *analysis, const struct event *event)
 	findings_event(analysis->findings, &jvm->info, event, analysis->start_ns);
 }
 
+static void tell_traced(struct known_jvm *jvm, const struct event *event)
+{
+	traced_jvm_event(jvm->traced, event);
+	if (jvm->stalls)
+		stall_watch_event(jvm->stalls, event);
+}
+
+static void tell_stalls(struct analysis *analysis, struct known_jvm *jvm, const struct event *event)
+{
+	if (event->type == EVENT_STALLS_WATCHED && jvm->traced && !jvm->stalls) {
+		jvm->stalls =
+			stall_watch_new(traced_jvm_evidence(jvm->traced), &analysis->results,
+					analysis->start_ns, event->stalls_watched.threshold_ns);
+		jvm->ledger.totals.queued_ns = MAX(jvm->ledger.totals.queued_ns, 0);
+	}
+	if (!jvm->stalls)
+		return;
+	if (event->type == EVENT_LOAD)
+		jvm->ledger.totals.queued_ns =
+			add_saturating(jvm->ledger.totals.queued_ns, event->load.queued_ns);
+	stall_watch_event(jvm->stalls, event);
+}
+
+static void stop_following(struct known_jvm *jvm)
+{
+	stall_watch_free(jvm->stalls);
+	traced_jvm_free(jvm->traced);
+	jvm->stalls = NULL;
+	jvm->traced = NULL;
+}
+
 static void free_jvm(void *pointer)
 {
 	struct known_jvm *jvm = pointer;
 
-	traced_jvm_free(jvm->traced);
+	stop_following(jvm);
 	ledger_free(&jvm->ledger);
 	histogram_free(&jvm->summary.pauses);
 	arena_free(&jvm->arena);
@@ -158,8 +191,8 @@ static void charge_open(struct analysis *analysis, struct known_jvm *jvm)
 static void see_off(struct analysis *analysis, struct known_jvm *jvm, const struct event *event)
 {
 	if (jvm->traced) {
-		traced_jvm_event(jvm->traced, event);
-		traced_jvm_free(jvm->traced);
+		tell_traced(jvm, event);
+		stop_following(jvm);
 		jvm->traced = traced_jvm_new(&analysis->traced, &jvm->info);
 	}
 	charge_open(analysis, jvm);
@@ -198,7 +231,7 @@ static void conclude(struct analysis *analysis, struct known_jvm *jvm, const str
 static void remove_jvm(struct analysis *analysis, struct known_jvm *jvm, const struct event *event)
 {
 	if (jvm->traced)
-		traced_jvm_event(jvm->traced, event);
+		tell_traced(jvm, event);
 	log_stage_event(analysis->log_stage, &jvm->info, event, analysis->start_ns);
 	findings_event(analysis->findings, &jvm->info, event, analysis->start_ns);
 	conclude(analysis, jvm, event);
@@ -208,8 +241,7 @@ static void remove_jvm(struct analysis *analysis, struct known_jvm *jvm, const s
 		summarizer_forget(&analysis->summarizer, &jvm->info);
 		return free_jvm(jvm);
 	}
-	traced_jvm_free(jvm->traced);
-	jvm->traced = NULL;
+	stop_following(jvm);
 	*vec_push(&analysis->departed) = jvm;
 }
 
@@ -222,7 +254,7 @@ static int64_t tell_traced_jvms(struct analysis *analysis, const struct event *e
 		struct known_jvm *jvm = slot->value;
 
 		if (jvm->traced) {
-			traced_jvm_event(jvm->traced, event);
+			tell_traced(jvm, event);
 			horizon = MIN(horizon, traced_jvm_horizon(jvm->traced));
 		}
 	}
@@ -284,7 +316,7 @@ static void count_loss(struct analysis *analysis, const struct event *event)
 
 		if (!jvm->traced || (event->jvm && event->jvm != jvm->info.id))
 			continue;
-		traced_jvm_event(jvm->traced, event);
+		tell_traced(jvm, event);
 		*lost = add_saturating(*lost, counted);
 	}
 	log_stage_event(analysis->log_stage, NULL, event, analysis->start_ns);
@@ -326,9 +358,11 @@ static void route_to_jvm(struct analysis *analysis, const struct event *event)
 			  &event->collected.gc);
 	} else if (is_log_event(event->type) && !is_finding_event(event->type)) {
 		log_stage_event(analysis->log_stage, &jvm->info, event, analysis->start_ns);
+	} else if (is_stall_event(event->type) || event->type == EVENT_THROTTLE) {
+		tell_stalls(analysis, jvm, event);
 	} else if (is_traced_event(event->type)) {
 		if (jvm->traced)
-			traced_jvm_event(jvm->traced, event);
+			tell_traced(jvm, event);
 	} else if (event->type == EVENT_JVM_GONE) {
 		(event->gone.may_return ? see_off : remove_jvm)(analysis, jvm, event);
 	} else {
@@ -356,8 +390,10 @@ static void on_event(struct event_sink *input, const struct event *event)
 	case EVENT_NOTE:
 		return summarizer_note(&analysis->summarizer, event->note.text);
 	case EVENT_CPU_USE:
-	case EVENT_THROTTLE:
 		return host_event(&analysis->traced.host, event);
+	case EVENT_THROTTLE:
+		host_event(&analysis->traced.host, event);
+		return route_to_jvm(analysis, event);
 	default:
 		return route_to_jvm(analysis, event);
 	}

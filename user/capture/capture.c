@@ -21,6 +21,7 @@
 #include "capture/stuck.h"
 
 #define ROUND_MS 50
+#define CLOSE_ROUND_MS 12
 #define HURRIED_ROUND_MS 4
 #define MOST_ROUNDS_PUT_OFF 3
 #define BUSY_RECORD_WAIT_US 200
@@ -275,10 +276,15 @@ static bool any_is_paused(const struct roster *roster)
 static void wait_for_round(struct capture *capture)
 {
 	struct programs *programs = &capture->programs;
-	bool hurried = capture->behind || capture->hurried;
+	int64_t round_ms = ROUND_MS;
 
+	table_each(slot, &capture->roster.targets)
+		if (((const struct target *)slot->value)->wants_close_rounds)
+			round_ms = CLOSE_ROUND_MS;
+	if (capture->behind || capture->hurried)
+		round_ms = HURRIED_ROUND_MS;
 	programs_expect_wakeup(programs, false);
-	if (wait_once(capture, hurried ? HURRIED_ROUND_MS : ROUND_MS) || hurried)
+	if (wait_once(capture, round_ms) || round_ms != ROUND_MS)
 		return;
 	table_each(slot, &capture->roster.targets)
 		if (((const struct target *)slot->value)->holding)
@@ -340,7 +346,8 @@ static int attach(struct capture *capture)
 {
 	const struct capture_plan *plan = capture->plan;
 	struct jvm **jvms = xcalloc(plan->pid_count, sizeof(*jvms));
-	struct program_needs needs = {plan->buffer_bytes, !plan->pid_count, !plan->pid_count};
+	struct program_needs needs = {plan->buffer_bytes, !plan->pid_count, !plan->pid_count,
+				      plan->stall_threshold_ns};
 	int error = privileges_check();
 
 	raise_file_limit();

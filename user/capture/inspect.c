@@ -70,10 +70,9 @@ static bool is_breakpoint(struct record_decoder *decoder, uint64_t pc)
 	return jvm_is_at_breakpoint(target_of(decoder)->jvm, pc);
 }
 
-static size_t unwind(struct record_decoder *decoder, const struct record_sample *sample,
-		     struct frame *frames, size_t capacity)
+struct jvm_snapshot snapshot_of_sample(const struct record_sample *sample)
 {
-	struct jvm_snapshot snapshot = {
+	return (struct jvm_snapshot){
 		.pc = sample->pc,
 		.sp = sample->sp,
 		.fp = sample->fp,
@@ -83,6 +82,12 @@ static size_t unwind(struct record_decoder *decoder, const struct record_sample 
 		.stack = sample->stack,
 		.stack_size = sample->stack_size,
 	};
+}
+
+static size_t unwind(struct record_decoder *decoder, const struct record_sample *sample,
+		     struct frame *frames, size_t capacity)
+{
+	struct jvm_snapshot snapshot = snapshot_of_sample(sample);
 
 	return jvm_unwind(target_of(decoder)->jvm, &snapshot, frames, capacity);
 }

@@ -23,10 +23,13 @@ struct part {
 	/* About every 50 ms, when the records up to `now` are in. */
 	void (*poll)(struct target *target, int64_t now);
 
+	/* The trace is about to end. The records that it asks for now are still read. */
+	void (*ending)(struct target *target, int64_t now);
 	/* Its last events, and its share of the EVENT_JVM_GONE. The JVM may have exited. */
 	void (*leave)(struct target *target, struct event_jvm_gone *gone);
 	/* Also where some of the steps above never came. */
 	void (*free)(struct target *target);
 };
 
-extern const struct part safepoint_part, handshake_part, findings_part, operations_part, quota_part;
+extern const struct part safepoint_part, handshake_part, findings_part, operations_part, quota_part,
+	stall_part;

@@ -13,7 +13,8 @@
 #include "capture/stuck.h"
 
 static const struct part *const parts[] = {
-	&safepoint_part, &handshake_part, &findings_part, &operations_part, &quota_part,
+	&safepoint_part,  &handshake_part, &findings_part,
+	&operations_part, &quota_part,	   &stall_part,
 };
 
 _Static_assert(RECORD_TYPE_COUNT <= 64, "a part has a bit for each type of record");
@@ -147,6 +148,7 @@ void target_mark_end(struct target *target)
 
 	if (!target_request(target, &request))
 		target->serial_at_end = request.serial;
+	EACH_PART(ending, target, trace_now());
 }
 
 void target_leave(struct target *target, int64_t now, bool exited)

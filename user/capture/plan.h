@@ -31,6 +31,7 @@ struct capture_plan {
 	const char *log;
 	const struct log_source *logs;
 	size_t buffer_bytes;
+	int64_t stall_threshold_ns; /* 0: stalls are not traced */
 	bool sample_tiers;
 	bool reports_health; /* so with `all` it goes on even where no probe will go in */
 };

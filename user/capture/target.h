@@ -22,16 +22,18 @@ struct target {
 	int64_t attached_ns, count_at_attach;
 	uint64_t serial_at_end;
 	uint32_t lost_before_drain, written_before_drain;
-	bool announced;	 /* its EVENT_JVM is out */
-	bool holding;	 /* user space holds its window open */
-	bool is_silent;	 /* its probes do not fire */
-	bool vm_is_gone; /* although its process is not */
+	bool announced;		 /* its EVENT_JVM is out */
+	bool holding;		 /* user space holds its window open */
+	bool is_silent;		 /* its probes do not fire */
+	bool wants_close_rounds; /* to see waits that are shorter than an ordinary one */
+	bool vm_is_gone;	 /* although its process is not */
 
 	/* Each of these belongs to one file. */
 	struct inspection *inspection;
 	struct quotas *quotas;
 	struct finding_jvm *findings;
 	struct operations *operations;
+	struct stalls *stalls;
 	bool lacks_handshakes;
 };
 

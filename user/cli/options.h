@@ -19,17 +19,18 @@ struct options {
 	size_t buffer_bytes; /* of the ring buffer; 0: by the number of CPUs */
 	int64_t keep_bytes;  /* `record` is a flight recorder's folder of this size; 0: a file */
 
-	struct budget budget; /* stat */
-	const char *format;   /* report; NULL: by the file's ending */
-	size_t top;	      /* stat */
-	enum ranking ranking; /* stat */
-	int64_t min_ns;	      /* trace */
-	int metric;	      /* hist: an enum metric, or -1 for all */
-	pid_t tid;	      /* hist; 0: all */
-	int64_t interval_ns;  /* hist and top; 0: their default */
-	const char *listen;   /* serve; NULL: its default */
-	bool sample_tiers;    /* look for tier3-contention: on by default, but not in serve */
-	bool reports_health;  /* serve */
+	struct budget budget;	    /* stat */
+	const char *format;	    /* report; NULL: by the file's ending */
+	size_t top;		    /* stat */
+	enum ranking ranking;	    /* stat */
+	int64_t min_ns;		    /* trace */
+	int metric;		    /* hist: an enum metric, or -1 for all */
+	pid_t tid;		    /* hist; 0: all */
+	int64_t interval_ns;	    /* hist and top; 0: their default */
+	const char *listen;	    /* serve; NULL: its default */
+	int64_t stall_threshold_ns; /* 0: off */
+	bool sample_tiers;	    /* look for tier3-contention: on by default, but not in serve */
+	bool reports_health;	    /* serve */
 };
 
 enum exit_status {

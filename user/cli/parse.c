@@ -31,6 +31,16 @@ static int parse_time(const struct option_spec *spec, const char *value, int64_t
 	return 0;
 }
 
+static int parse_stalls(const struct option_spec *spec, const char *value, int64_t *ns)
+{
+	bool is_off = !strcmp(value, "off");
+
+	*ns = is_off ? 0 : parse_duration_with_unit(value);
+	if (!is_off && (*ns < NS_PER_MS || *ns > NS_PER_S))
+		return bad_value(spec, value, "off, or a time from 1ms to 1s");
+	return 0;
+}
+
 static int parse_moment(const struct option_spec *spec, const char *value, struct moment *moment)
 {
 	if (moment_parse(value, moment))
@@ -103,6 +113,8 @@ static int take_value(const struct option_spec *spec, const char *value, struct 
 		return parse_time(spec, value, &options->duration_ns);
 	case 'I':
 		return parse_time(spec, value, &options->interval_ns);
+	case OPTION_STALLS:
+		return parse_stalls(spec, value, &options->stall_threshold_ns);
 	case OPTION_MIN:
 		return parse_time(spec, value, &options->min_ns);
 	case 't':
@@ -319,6 +331,7 @@ const struct command *parse_command_line(int argc, char **argv, struct options *
 
 	*options = (struct options){.top = DEFAULT_TOP,
 				    .metric = -1,
+				    .stall_threshold_ns = DEFAULT_STALL_THRESHOLD_NS,
 				    .sample_tiers = command && !(command->bit & (SERVE | TOP)),
 				    .reports_health = command && command->bit == SERVE};
 	if (command)

@@ -96,6 +96,7 @@ static struct capture_plan plan_capture(const struct options *options)
 		.log = options->log,
 		.logs = &followed_logs,
 		.buffer_bytes = options->buffer_bytes,
+		.stall_threshold_ns = options->stall_threshold_ns,
 		.sample_tiers = options->sample_tiers,
 		.reports_health = options->reports_health,
 	};

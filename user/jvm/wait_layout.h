@@ -15,6 +15,9 @@
 #define STATUS_PARKED 0x200
 #define STATUS_BLOCKED 0x400
 
+/* ZGC keeps colours, which change, above these bits of an object's address. */
+#define OBJECT_ID_MASK ((1ULL << 42) - 1)
+
 enum reference_form {
 	REFERENCES_PLAIN,
 	REFERENCES_NARROW,  /* in objects; the JVM's own variables hold plain ones */

@@ -60,8 +60,14 @@ struct jvm_owner jvm_lock_owner(const struct jvm_waits *waits, const struct jvm_
 struct jvm_owner jvm_class_initialiser(const struct jvm_waits *waits, uint64_t waiter,
 				       const struct jvm_snapshot *stack, char name[JVM_NAME_BYTES]);
 bool jvm_is_owner(const struct jvm_waits *waits, uint64_t thread, struct jvm_owner owner);
-/* Whether a collection is waiting for threads to leave their JNI critical regions. */
-bool jvm_collector_awaits_jni(struct jvm_waits *waits);
+
+enum jni_gate {
+	JNI_GATE_OPEN,
+	JNI_GATE_SHUT,	  /* a collection waits for threads to leave their critical regions */
+	JNI_GATE_UNKNOWN, /* this build has no symbols */
+};
+
+enum jni_gate jvm_jni_gate(struct jvm_waits *waits);
 
 /* Completes a snapshot that has the registers of a thread that stands still. */
 void jvm_copy_stack(const struct jvm_waits *waits, uint64_t thread, struct jvm_snapshot *snapshot,

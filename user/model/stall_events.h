@@ -35,6 +35,15 @@ struct event_waited {
 	uint64_t quota_cgroup; /* that has throttled it at some time, or 0 */
 };
 
+/* Its time as runnable is mostly at its end. A second of that tells well enough who had the CPU. */
+static inline int64_t queued_since(const struct event_waited *waited, int64_t now)
+{
+	int64_t end = waited->end_ns ?: now;
+
+	return MAX(waited->begin_ns,
+		   end - MIN(waited->end_ns ? waited->queued_ns : NS_PER_S, NS_PER_S));
+}
+
 enum holder_state {
 	HOLDER_RUNNING,
 	HOLDER_QUEUED,
@@ -58,7 +67,7 @@ struct event_held {
 	int32_t tid;
 	uint64_t lock;
 	int64_t begin_ns;
-	const char *subject, *virtual_thread; /* the first only where the waits do not have it */
+	const char *virtual_thread;
 	/* Its long times off a CPU, in order. Between them it ran; before `known_from_ns`, who
 	 * knows. */
 	const struct holder_span *spans;

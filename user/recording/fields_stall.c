@@ -38,7 +38,6 @@ static const struct field held_fields[] = {
 	FIELD_SIGNED(struct event_held, tid),
 	FIELD_UNSIGNED(struct event_held, lock),
 	FIELD_INSTANT(struct event_held, begin_ns),
-	FIELD_TEXT_OR_NULL(struct event_held, subject),
 	FIELD_TEXT_OR_NULL(struct event_held, virtual_thread),
 	FIELD_ARRAY(struct event_held, spans, span_count, span_table),
 	FIELD_INSTANT(struct event_held, known_from_ns),

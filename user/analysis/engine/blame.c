@@ -219,7 +219,7 @@ static void cover_unknown_holder(struct walk *walk, int64_t begin)
 	piece->waiter = 0;
 }
 
-static enum cause cause_of_sleep(enum sleep_kind kind)
+enum cause cause_of_sleep(enum sleep_kind kind)
 {
 	switch (kind) {
 	case SLEEP_SIGNAL:

@@ -39,6 +39,8 @@ void blame_alone(const struct evidence *evidence, int32_t tid, int64_t begin, in
 size_t piece_uses(const struct evidence *evidence, const struct piece *wait,
 		  const struct cpu_use **first);
 
+enum cause cause_of_sleep(enum sleep_kind kind);
+
 static inline int64_t piece_ns(const struct piece *piece)
 {
 	return piece->end - piece->begin;

@@ -172,6 +172,18 @@ static void judge(struct verdict *verdict, struct run_queue *queue, const struct
 	}
 }
 
+/* Frees the tally. */
+static void sum_up(struct verdict *verdict, struct run_queue *queue, struct tally *tally,
+		   int64_t waited, const struct evidence *evidence, int32_t cpu)
+{
+	qsort(tally->offenders, tally->count, sizeof(tally->offenders[0]), by_time);
+	*queue = (struct run_queue){.cpu = cpu, .idle_ns = tally->idle_ns, .idle_cpu = -1};
+	name_offenders(queue, tally, waited, evidence);
+	judge(verdict, queue, tally, waited);
+	verdict->queue = queue;
+	table_free(&tally->own_threads, NULL);
+}
+
 void offenders_find(struct inquiry *inquiry)
 {
 	int32_t cpu = inquiry->longest->span->wait.queued_on;
@@ -192,11 +204,20 @@ void offenders_find(struct inquiry *inquiry)
 		if (piece_ns(&counted))
 			add_wait(&tally, inquiry->evidence, &counted);
 	}
-	qsort(tally.offenders, tally.count, sizeof(tally.offenders[0]), by_time);
-	*queue = (struct run_queue){.cpu = cpu, .idle_ns = tally.idle_ns, .idle_cpu = -1};
-	name_offenders(queue, &tally, waited, inquiry->evidence);
-	judge(inquiry->verdict, queue, &tally, waited);
+	sum_up(inquiry->verdict, queue, &tally, waited, inquiry->evidence, cpu);
 	add_settings(queue, inquiry);
-	inquiry->verdict->queue = queue;
-	table_free(&tally.own_threads, NULL);
+}
+
+void offenders_of_wait(const struct evidence *evidence, int32_t cpu, int64_t begin, int64_t end,
+		       struct verdict *verdict, struct arena *arena)
+{
+	const struct span span = {.state = SPAN_RUNNABLE, .wait = {.queued_on = cpu}};
+	const struct piece wait = {
+		.begin = begin, .end = end, .tid = verdict->step.tid, .span = &span};
+	struct run_queue *queue = arena_alloc(arena, sizeof(*queue));
+	struct tally tally;
+
+	start_tally(&tally);
+	add_wait(&tally, evidence, &wait);
+	sum_up(verdict, queue, &tally, end - begin, evidence, cpu);
 }

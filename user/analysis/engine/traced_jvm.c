@@ -34,6 +34,11 @@ struct traced_jvm *traced_jvm_new(struct traced_context *context, const struct j
 	return jvm;
 }
 
+const struct evidence *traced_jvm_evidence(const struct traced_jvm *jvm)
+{
+	return &jvm->evidence;
+}
+
 int64_t traced_jvm_horizon(const struct traced_jvm *jvm)
 {
 	int64_t horizon = jvm->request.time ?: ONGOING;

@@ -83,7 +83,7 @@ static void add_to_totals(struct ledger *ledger, const struct episode *episode, 
 
 static bool waits_for_memory(const struct episode *episode)
 {
-	return episode->verdict_count && episode->verdicts->problem == PROBLEM_ALLOCATION_RATE;
+	return episode->stall && episode->stall->kind == STALL_ALLOCATION;
 }
 
 void ledger_episode(struct ledger *ledger, const struct episode *episode)
@@ -150,7 +150,7 @@ static int64_t time_throttled(const struct throttling *throttling)
 	return (int64_t)((double)throttling->ns / MAX(cpus, 1));
 }
 
-/* A quota holds threads between pauses too. */
+/* A quota holds threads between pauses too. Where stalls were not traced, that is estimated. */
 static void charge_throttling(struct ledger *ledger)
 {
 	struct throttling throttling = ledger->totals.throttling;
@@ -189,7 +189,7 @@ void ledger_close(struct ledger *ledger, int64_t now_ns, const struct event_jvm_
 	if (ledger->totals.jvm->from_log)
 		return;
 	ledger->end_ns = MAX(now_ns, ledger->begin_ns);
-	if (gone->throttled_ns > 0)
+	if (gone->throttled_ns > 0 && ledger->totals.queued_ns == NS_UNKNOWN)
 		charge_throttling(ledger);
 }
 

@@ -144,6 +144,9 @@ void decode_reclaim(struct record_decoder *decoder, const struct record_reclaim 
 
 void decode_sample(struct record_decoder *decoder, const struct record_sample *record)
 {
+	if (record->kind >= SAMPLE_OF_WAITER)
+		return;
+
 	struct frame frames[MAX_FRAMES];
 	size_t depth = decoder->lookups->stack(decoder, record, frames, MAX_FRAMES), first = 0;
 

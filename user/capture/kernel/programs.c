@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/diag.h"
+#include "bpf/shared/stalls.h"
 #include "capture/kernel/cpu_logs.h"
 #include "capture/privileges.h"
 
@@ -118,6 +119,11 @@ static void prepare(struct tracer_bpf *skeleton, const struct program_needs *nee
 		make_room_for_cpus(map);
 	/* It takes a fifth of the verifier's time. */
 	bpf_program__set_autoload(skeleton->progs.vm_thread_timer, needs->has_spinning_vm_threads);
+	skeleton->rodata->stall_threshold_ns = needs->stall_threshold_ns;
+	bpf_program__set_autoload(skeleton->progs.stall_control, needs->stall_threshold_ns);
+	bpf_program__set_autoload(skeleton->progs.stall_timer, needs->stall_threshold_ns);
+	if (!needs->stall_threshold_ns)
+		bpf_map__set_max_entries(skeleton->maps.followed_threads, 1);
 	bpf_object__for_each_program(program, skeleton->obj)
 		if (bpf_program__type(program) == BPF_PROG_TYPE_KPROBE)
 			uprobe_prepare(program);

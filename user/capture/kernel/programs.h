@@ -11,6 +11,7 @@ struct programs {
 	struct ring ring;
 	struct cpu_uses cpus;
 	volatile struct jvm_status *statuses; /* by JVM_INDEX() */
+	struct followed *followed;	      /* while the stalls of any JVM are traced */
 	link_list links;
 	bool has_cpu_timers; /* among the links */
 	bool sees_reclaim;
@@ -20,6 +21,7 @@ struct program_needs {
 	size_t buffer_bytes; /* 0: by the number of CPUs */
 	bool finds_new_jvms;
 	bool has_spinning_vm_threads; /* JDK 8 or 11 may be among the JVMs */
+	int64_t stall_threshold_ns;   /* 0: none are traced */
 };
 
 int programs_load(struct programs *programs, const struct program_needs *needs);

@@ -101,7 +101,7 @@ static bool has_on_lock_stack(const struct jvm *jvm, uint64_t thread, uint64_t o
 		uint64_t entry = excerpt_uint(&stack, jvm->vm.lock_stack_base + i * sizeof(object),
 					      sizeof(object));
 
-		if (!((entry ^ object) & OBJECT_ADDRESS_MASK))
+		if (!((entry ^ object) & OBJECT_ID_MASK))
 			return true;
 	}
 	return false;
@@ -125,7 +125,7 @@ bool jvm_is_owner(const struct jvm_waits *waits, uint64_t thread, struct jvm_own
 	}
 }
 
-bool jvm_collector_awaits_jni(struct jvm_waits *waits)
+enum jni_gate jvm_jni_gate(struct jvm_waits *waits)
 {
 	struct jvm *jvm = waits->jvm;
 
@@ -136,7 +136,11 @@ bool jvm_collector_awaits_jni(struct jvm_waits *waits)
 					jvm_symbol(jvm, "_ZN8GCLocker22_is_gc_request_pendingE");
 		waits->z_critical_count = jvm_symbol(jvm, "_ZN12ZJNICritical6_countE");
 	}
+	if (!waits->needs_gc)
+		return JNI_GATE_UNKNOWN;
 	/* ZGC negates its count, less one, while it keeps threads out. */
-	return memory_uint(jvm->memory, waits->needs_gc, sizeof(bool)) ||
-	       (int64_t)memory_word(jvm->memory, waits->z_critical_count) < -1;
+	if (memory_uint(jvm->memory, waits->needs_gc, sizeof(bool)) ||
+	    (int64_t)memory_word(jvm->memory, waits->z_critical_count) < -1)
+		return JNI_GATE_SHUT;
+	return JNI_GATE_OPEN;
 }

@@ -190,7 +190,7 @@ uint64_t jvm_mounted_thread(const struct jvm_waits *waits, uint64_t thread)
 	struct heap heap = heap_of(waits->jvm);
 	uint64_t mounted = heap_root(&heap, handle_of(waits->jvm, thread + waits->layout.mounted));
 
-	return (mounted ^ thread_object(&heap, thread)) & OBJECT_ADDRESS_MASK ? mounted : 0;
+	return (mounted ^ thread_object(&heap, thread)) & OBJECT_ID_MASK ? mounted : 0;
 }
 
 bool jvm_virtual_thread_name(const struct jvm_waits *waits, uint64_t object,
@@ -253,6 +253,12 @@ void jvm_copy_stack(const struct jvm_waits *waits, uint64_t thread, struct jvm_s
 
 	for (size_t i = 0; i < ARRAY_SIZE(anchor); i++)
 		snapshot->anchor[i] = memory_word(jvm->memory, thread + anchor[i]);
+	/* Native code can have large buffers on its stack. With no pc, the walk starts at the
+	 * anchor. */
+	if (snapshot->anchor[0] > snapshot->sp + size / 2) {
+		snapshot->sp = snapshot->anchor[0] - sizeof(uint64_t);
+		snapshot->pc = 0;
+	}
 	size = MIN(size, end - snapshot->sp);
 	snapshot->stack = buffer;
 	snapshot->stack_size = memory_read(jvm->memory, snapshot->sp, buffer, size) ? size : 0;

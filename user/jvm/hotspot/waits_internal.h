@@ -5,9 +5,6 @@
 #include "jvm/hotspot/metadata.h"
 #include "jvm/waits.h"
 
-/* ZGC keeps colours above these bits of an object's address. */
-#define OBJECT_ADDRESS_MASK ((UINT64_C(1) << 42) - 1)
-
 struct jvm_waits {
 	struct jvm *jvm;
 	struct wait_layout layout;

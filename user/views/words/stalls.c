@@ -191,6 +191,12 @@ static void advise_on_pinning(struct text *out, const struct jvm_info *jvm)
 bool words_stall_advice(struct text *out, const struct episode *episode,
 			const struct verdict *verdict)
 {
+	if (verdict->sleep.kind == SLEEP_KERNEL_LOCK && !verdict->subject) {
+		text_add(
+			out,
+			"Look for a monitoring agent that reads /proc/PID/smaps or numa_maps, and for threads that map or unmap much memory.");
+		return true;
+	}
 	if (episode->stall->kind == STALL_HOST)
 		return false;
 	if (verdict->problem == PROBLEM_CONTENTION)

@@ -94,9 +94,11 @@ static void add_stalls(struct text *out, const struct episode *episode, struct v
 	if (verdict.step.cause == CAUSE_LOCK && held_a_lock(&verdict))
 		return text_addf(out, "For %s no one thread was seen to hold it for long",
 				 DURATION(verdict.step.ns));
+	if (verdict.step.cause == CAUSE_COLLECTOR && stall->kind == STALL_ALLOCATION)
+		return text_add(out, "The collector could not keep up");
 	verdict.held_lock.subject = NULL;
-	if (stall->is_whole_process) {
-		text_add(out, "It");
+	if (stall->is_whole_process || verdict.is_gc_worker) {
+		text_add(out, verdict.is_gc_worker ? "The collector" : "It");
 	} else {
 		words_holders(out, stall, &verdict);
 		words_thread(out, verdict.step.thread, verdict.step.tid);
@@ -143,11 +145,13 @@ void words_verdict(struct text *out, const struct episode *episode, const struct
 void words_innermost_frames(struct text *out, const struct verdict *verdict)
 {
 	for (size_t i = 0; i < verdict->depth; i++) {
-		if (i && !frame_is_java(&verdict->stack[i]))
+		bool is_method = same_text(verdict->stack[i].name, verdict->method);
+
+		if (i && !is_method)
 			continue;
 		text_add(out, i ? ", called from " : ", in ");
 		words_frame(out, &verdict->stack[i]);
-		if (frame_is_java(&verdict->stack[i]))
+		if (is_method)
 			return;
 	}
 }

@@ -1,0 +1,130 @@
+"""Waits for the collector, for a JNI critical region, and of pinned virtual threads."""
+import re
+
+import pytest
+
+from harness import COLLECTORS, Cgroup, MS
+from harness.matrix import cases
+from harness.problems import check_advice, check_ranked_first
+from harness.stalls import THRESHOLD_NS, as_run, check_felt, observe, span_of, stage
+
+ZGC_JDKS = ["11", "17", "21", "25", "26"]
+ONE_CARRIER = ["-Djdk.virtualThreadScheduler.parallelism=1"]
+
+
+def allocate(jdk, collector, heap=160, count=5, flags=(), quota=None):
+    """Returns what was observed, the run, and the GC log."""
+    with stage(jdk) as staged:
+        log = staged.directory / "gc.log"
+        cgroup = staged.enter_context(Cgroup("cpu", staged.cgroup, "pod"))
+        # The live objects stay young, so that a generational collector marks them every time.
+        young = ["-XX:ZTenuringThreshold=15"] if collector == "Z" and int(jdk) > 21 else []
+        jvm = staged.jvm("StallAllocator", [
+            "-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions", *young, *flags,
+            COLLECTORS[collector], f"-Xms{heap}m", f"-Xmx{heap}m", "-XX:+AlwaysPreTouch",
+            "-XX:ConcGCThreads=1", f"-Xlog:gc:file={log}:timenanos"],
+            cgroup=cgroup, log=None, gated=True, count=count, live=75, megabytes=200)
+        cgroup.set_quota(quota)
+        staged.callback(cgroup.set_quota, None)
+        observed = observe(staged, jvm)
+        return observed, as_run(observed, jvm), log.read_text()
+
+
+@pytest.mark.parametrize("jdk", cases(["25"], ZGC_JDKS))
+def test_zgcs_stalls_are_those_of_its_log(jdk, matrix, figure):
+    observed, _, log = allocate(jdk, "Z", count=30 if matrix else 5)
+    logged = [(int(end) - observed.origin_ns, int(float(ms) * MS)) for end, ms in re.findall(
+        r"\[(\d+)ns\] Allocation Stall \(requester\) ([\d.]+)ms", log)]
+    logged = [(end, ns) for end, ns in logged if ns > THRESHOLD_NS + MS]
+    found = [span_of(stall) for stall in observed.stalls("allocation")]
+    matched = sum(any(abs(until - since - ns) < MS and since < end - ns / 2 < until
+                      for since, until in found) for end, ns in logged)
+    figure(f"{matched} of {len(logged)} logged stalls within 1 ms")
+    assert logged and matched >= 0.99 * len(logged), (logged, found)
+    assert {stall["subject"] for stall in observed.stalls("allocation")} >= {"allocation stall"}
+    check_felt(observed, "requester", figure)
+    check_ranked_first(observed.diagnosis, "allocation-rate")
+
+
+@pytest.mark.parametrize("jdk", cases(["25"], ["17", "21"]))
+def test_shenandoahs_pacing_is_joined_into_waits(jdk, figure):
+    observed, _, _ = allocate(jdk, "Shenandoah", count=3, flags=["-XX:ShenandoahPacingMaxDelay=20"])
+    assert "pacing" in {stall["subject"] for stall in observed.stalls("allocation")}, observed.shown
+    check_felt(observed, "requester", figure)
+    check_ranked_first(observed.diagnosis, "allocation-rate")
+
+
+@pytest.mark.parametrize("jdk", cases([], ["17", "25"]))
+def test_a_larger_heap_gives_the_stalls_back(jdk, figure):
+    check_advice(lambda planted: allocate(jdk, "Z", 160 if planted else 1500)[1],
+                 "allocation-rate", advice="-Xmx", report=figure)
+
+
+@pytest.mark.parametrize("heap, quota, problem", cases(
+    [], [(160, 30, "cpu-quota"), (88, None, "heap-full")]))
+def test_why_the_collector_fell_behind(heap, quota, problem):
+    observed, _, _ = allocate("17", "Z", heap, 1, quota=quota)
+    assert observed.stalls("allocation"), observed.shown
+    check_ranked_first(observed.diagnosis, problem)
+
+
+def compress(jdk, collector, **arguments):
+    with stage(jdk) as staged:
+        jvm = staged.jvm("StallCritical", [
+            "-XX:+UnlockExperimentalVMOptions", COLLECTORS[collector], "-Xms128m", "-Xmx128m",
+            "-XX:+AlwaysPreTouch"], gated=True, count=12, pause=5, **arguments)
+        observed = observe(staged, jvm)
+        return observed, as_run(observed, jvm)
+
+
+@pytest.mark.parametrize("jdk, collector", cases(
+    [("25", "Parallel")],
+    [("8", "Parallel"), ("8-stripped", "Parallel"), ("11", "G1"), ("17", "G1"), ("17", "Z"),
+     ("21", "G1"), ("21", "Serial"), ("25", "Z"), ("26", "Serial"), ("26", "Z")]))
+def test_a_critical_region_is_named_with_its_holder(jdk, collector, figure):
+    observed, _ = compress(jdk, collector)
+    stalls = [stall for stall in observed.stalls("jni-critical") if stall["total_ns"] > 100 * MS]
+    assert stalls, observed.shown
+    for stall in stalls:
+        assert (stall["verdict"]["thread"], stall["verdict"]["method"]) == \
+            ("archiver", "StallCritical.compress"), stall
+    check_felt(observed, "requester", figure)
+    check_ranked_first(observed.diagnosis, "jni-critical", "StallCritical.compress")
+
+
+@pytest.mark.parametrize("jdk, cure", cases(
+    [("17", {"piece": 16})], [("25", {"collector": "G1"})]))
+def test_the_advice_for_a_critical_region_gives_the_time_back(jdk, cure, figure):
+    def run(planted):
+        observed, result = compress(jdk, **{"collector": "Parallel"} | ({} if planted else cure))
+        assert planted or not observed.stalls("jni-critical"), observed.shown
+        return result
+    check_advice(run, "jni-critical", advice="smaller arrays", report=figure)
+
+
+def pin(jdk, inside):
+    with stage(jdk) as staged:
+        jvm = staged.jvm("StallPinned", ONE_CARRIER, gated=True, count=4, **{"in": inside})
+        observed = observe(staged, jvm)
+        return observed, as_run(observed, jvm)
+
+
+@pytest.mark.parametrize("jdk, inside, pins", cases(
+    [("21", "monitor", True)],
+    [("21", "initialiser", True), ("25", "initialiser", True), ("26", "initialiser", True),
+     ("25", "monitor", False)]))
+def test_a_pinned_carrier_is_a_stall_until_the_wait_is_moved(jdk, inside, pins, figure):
+    def run(planted):
+        observed, result = pin(jdk, inside if planted else "nothing")
+        stalls = observed.stalls("pinned")
+        assert len(stalls) == (4 if planted and pins else 0), observed.shown
+        for stall in stalls:
+            assert stall["threads"][0]["virtual_thread"] == "order", stall
+            assert "StallPinned.awaitAnswer" in stall["verdict"]["stack"], stall
+        if stalls:
+            check_felt(observed, "order", figure)
+        return result
+    if pins:
+        check_advice(run, "pinned", "awaitAnswer", "move the wait", figure)
+    else:
+        run(True)

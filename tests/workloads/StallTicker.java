@@ -1,0 +1,71 @@
+import java.io.File;
+import java.io.RandomAccessFile;
+import java.nio.MappedByteBuffer;
+import java.nio.channels.FileChannel;
+
+/**
+ * Threads that only the host can hold up. Each request is 10 ms of "requester" doing its job.
+ *
+ * <pre>
+ * job=spin    or sleep; or touch: a new page of `file` each time; or map: a new mapping of it;
+ *             or sweep: every page of it; or none
+ * others=0    further threads that do the same, all the time
+ * </pre>
+ */
+public final class StallTicker {
+    private static final int PAGE_STRIDE = 1 << 20;
+    private static int nextPage;
+
+    static void spin() {
+        long end = System.nanoTime() + 10_000_000;
+        for (long now = System.nanoTime(); now < end;) {
+            now = StallFelt.since(now);
+        }
+    }
+
+    static void touch(MappedByteBuffer pages) {
+        long begin = System.nanoTime();
+        Workload.sink += pages.get(nextPage++ * PAGE_STRIDE % pages.limit());
+        StallFelt.since(begin);
+    }
+
+    static void sweep(MappedByteBuffer pages) {
+        long begin = System.nanoTime();
+        for (int i = 0; i < pages.limit(); i += 4096) {
+            Workload.sink += pages.get(i);
+        }
+        StallFelt.since(begin);
+    }
+
+    static Workload.Task job(Workload workload) throws Exception {
+        String job = workload.text("job", "spin");
+        switch (job) {
+        case "spin":
+            return StallTicker::spin;
+        case "sleep":
+            return () -> StallFelt.timed(() -> Thread.sleep(1));
+        case "none":
+            return null;
+        default:
+            break;
+        }
+        FileChannel file = new RandomAccessFile(new File(workload.text("file", "")), "r").getChannel();
+        if (job.equals("map")) {
+            return () -> StallFelt.timed(() -> file.map(FileChannel.MapMode.READ_ONLY, 0, 4096));
+        }
+        MappedByteBuffer pages = file.map(FileChannel.MapMode.READ_ONLY, 0, file.size());
+        return job.equals("touch") ? () -> touch(pages) : () -> sweep(pages);
+    }
+
+    public static void main(String[] args) throws Exception {
+        Workload workload = new Workload(args);
+        Workload.Task job = job(workload);
+        if (job != null) {
+            StallFelt.startPrinting();
+        }
+        for (int i = 0; i < workload.number("others", 0); i++) {
+            Workload.repeat("ticker-" + i, job);
+        }
+        workload.run(job);
+    }
+}
