@@ -161,8 +161,8 @@ static __always_inline void bound_throttle(struct record_throttle *record, struc
 }
 
 /*
- * If the look before was in this window too, `sum` is exactly the time throttled since. Only the
- * last throttle has a stamp, so the others are put just before it. What does not fit there shows
+ * If the look before was in this window or in this throttle, all of `sum` belongs here. Only the
+ * last throttle has a stamp, so any others are put just before it. What does not fit there shows
  * that its end was put too early.
  */
 static __always_inline void fit_to_sum(struct record_throttle *record, struct jvm *jvm,
@@ -170,7 +170,7 @@ static __always_inline void fit_to_sum(struct record_throttle *record, struct jv
 {
 	u64 begin = record->end - sum > before->unsummed ? record->end - sum : before->unsummed;
 
-	if (!window_holds(jvm) || before->time < jvm->opened)
+	if (before->time < record->begin && (!window_holds(jvm) || before->time < jvm->opened))
 		return;
 	if (begin < record->begin)
 		record->begin = begin;
