@@ -314,7 +314,8 @@ static bool is_over(const struct capture *capture)
 		return true;
 	if (plan->all || capture->roster.targets.count)
 		return false;
-	return !plan->program || launch_is_over(&capture->launch, capture->roster.last_id);
+	return !plan->program || (launch_is_over(&capture->launch, capture->roster.last_id) &&
+				  !capture->roster.candidates.count);
 }
 
 static int open_doors(struct capture *capture)
