@@ -4,8 +4,8 @@
 LIBS += -lresolv
 
 # Each after those that it imports. They become one module, so no two may declare the same name.
-WEB_SCRIPTS := $(patsubst %,web/%.js,dom format trace palette zoom table overview rows painter \
-	timeline verdict distributions summary main)
+WEB_SCRIPTS := $(patsubst %,web/%.js,dom format released trace scope figures palette zoom table \
+	heap overview rows painter timeline verdict distributions diagnosis summary list explorer main)
 WEB := $(BUILD)/generated/web_page
 GENERATED += $(WEB).inc
 

@@ -1,17 +1,19 @@
 // The tables of percentiles: by phase, and by thread.
 import { button, byId, element, fill } from "./dom.js";
-import { duration, grouped, instant } from "./format.js";
+import { histogramOfValues, wholePauses } from "./figures.js";
+import { duration, grouped, instant, roughly } from "./format.js";
 import { threadName } from "./rows.js";
+import { episodesInScope, followScope, isWholeTrace, loneJvm, scope } from "./scope.js";
 import { Table, numberColumn, textColumn } from "./table.js";
 import { PHASE_MEANINGS } from "./timeline.js";
-import { isFromLog, report } from "./trace.js";
+import { isFromLog, phaseNames, report } from "./trace.js";
 
 /** Values below 2^9 ns share the first bar. */
 const LOWEST_POWER = 9;
 
 /** @type {Record<string, string>} */
 const METRIC_MEANINGS = {
-    arrive: "From the safepoint's begin until the thread stopped. One in native code stops " +
+    arrive: "From the pause's begin until the thread stopped. One in native code stops " +
       "only if it returns, and holds nobody up.",
     resume: "From the thread's release until it was on a CPU.",
     stopped: "From the thread's stop until it ran again.",
@@ -63,7 +65,7 @@ function histogramColumns(histogramOf, all) {
     const figure = name => numberColumn(name, (/** @type {Row} */ row) => {
         const histogram = histogramOf(row);
         return histogram && histogram[name];
-    }, name === "count" ? grouped : duration);
+    }, name === "count" ? grouped : name.startsWith("p") ? roughly : duration);
     return [
         figure("count"), figure("p50"), figure("p90"), figure("p99"), figure("max"), figure("sum"),
         {
@@ -78,24 +80,43 @@ function histogramColumns(histogramOf, all) {
     ];
 }
 
+/**
+ * Those of several JVMs together would describe none of them.
+ * @returns {Record<string, Histogram | undefined>}
+ */
+function histogramsInScope() {
+    if (!loneJvm()) return {};
+    if (isWholeTrace()) return report.histograms;
+    const pauses = report.perPoint > 1 ? [] : wholePauses(episodesInScope());
+    return {
+        total: histogramOfValues(pauses.map(each => each.length)),
+        delay: histogramOfValues(pauses.map(each => each.delay)),
+        reach: histogramOfValues(pauses.map(each => each.reach)),
+    };
+}
+
 export function showPercentiles() {
-    const { histograms } = report;
-    const names = ["total", "delay", ...report.phaseNames]
-        .filter(name => histograms[name] && !(isFromLog && name === "delay"));
+    /** @type {Record<string, Histogram | undefined>} */
+    let histograms = {};
     /** @type {Column<string>[]} */
     const columns = [
         { title: "Phase", cell: name => name },
-        ...histogramColumns(name => histograms[name], Object.values(histograms)),
+        ...histogramColumns(name => histograms[name], Object.values(report.histograms)),
     ];
-    byId("percentiles").hidden = !names.length;
-    new Table(byId("percentiles"), columns, (line, name) => {
+    const table = new Table(byId("percentiles"), columns, (line, name) => {
         line.cells[0].title = PHASE_MEANINGS[name] || "";
-    }).setRows(names);
+    });
+    followScope(() => {
+        histograms = histogramsInScope();
+        table.setRows(["total", "delay", ...phaseNames]
+            .filter(name => histograms[name] && !(isFromLog && name === "delay")));
+        byId("percentiles").hidden = !table.rows.length;
+    });
 }
 
 export function showThreads() {
-    const threads = report.threads.items;
-    const metrics = Object.keys(METRIC_MEANINGS).filter(m => threads.some(t => t.metrics[m]));
+    const threads = report.threads.items.filter(thread => thread.tid || thread.name);
+    const metrics = [...new Set(threads.flatMap(thread => Object.keys(thread.metrics)))];
     const filter = /** @type {HTMLInputElement} */ (byId("thread-filter"));
     let metric = metrics[0];
     /** @type {Column<Thread>[]} */
@@ -111,7 +132,7 @@ export function showThreads() {
     ];
     if (report.jvms.count > 1) columns.splice(1, 0, numberColumn("PID", t => t.pid, String));
     const table = new Table(byId("threads"), columns);
-    const buttons = metrics.map(name => button(name, METRIC_MEANINGS[name], () => {
+    const buttons = metrics.map(name => button(name, METRIC_MEANINGS[name] || "", () => {
         metric = name;
         update();
     }));
@@ -120,11 +141,12 @@ export function showThreads() {
         const wanted = filter.value.toLowerCase();
         buttons.forEach((b, i) => b.setAttribute("aria-pressed", String(metrics[i] === metric)));
         byId("metric-meaning").textContent = METRIC_MEANINGS[metric] || "";
-        table.setRows(threads.filter(t => `${t.name} ${t.tid}`.toLowerCase().includes(wanted)));
+        byId("threads").hidden = !threads.length || Boolean(scope.range);
+        table.setRows(threads.filter(t => (!scope.jvm || scope.jvm.pid === t.pid) &&
+            `${t.name} ${t.tid}`.toLowerCase().includes(wanted)));
     }
 
-    byId("threads").hidden = !threads.length;
     fill(byId("metrics"), buttons);
     filter.addEventListener("input", update);
-    update();
+    followScope(update);
 }

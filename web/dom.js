@@ -19,6 +19,15 @@ export function element(tag, className, ...children) {
 }
 
 /**
+ * A sentence in which no flag is broken in two, and no number parted from its unit.
+ * @param {string} text
+ */
+export function prose(text) {
+    return text.replace(/(\d) ([num]?s|MB)\b/g, "$1\u00a0$2").split(/(-X[\w:+=*-]*\w)/)
+        .map((part, i) => i % 2 ? element("code", "", part) : part).filter(part => part);
+}
+
+/**
  * @param {Element} parent
  * @param {(string | Node)[]} children
  */

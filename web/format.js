@@ -23,6 +23,21 @@ export function duration(ns) {
 }
 
 /**
+ * Two digits: a percentile comes from a histogram whose buckets are an eighth wide.
+ * @param {number} ns
+ */
+export function roughly(ns) {
+    const rounded = Number(ns.toPrecision(2));
+    const [size, unit] = unitOf(rounded);
+    return rounded >= 1e12 ? duration(ns) : `${Number((rounded / size).toFixed(1))} ${unit}`;
+}
+
+/** @param {number} share */
+export function percent(share) {
+    return `${(100 * share).toFixed(share < 0.0995 ? 1 : 0)}%`;
+}
+
+/**
  * With just the digits that tell it from an instant `step` away.
  * @param {number} ns
  * @param {number} step
@@ -35,8 +50,8 @@ export function instant(ns, step) {
 }
 
 /**
- * The time of day in UTC.
- * @param {number} ms Since the epoch.
+ * The time of day.
+ * @param {number} ms Since the epoch, moved into the zone of the report.
  * @param {boolean} withFraction
  */
 export function clockTime(ms, withFraction) {

@@ -1,18 +1,15 @@
-// Every safepoint over time, on a logarithmic scale.
+// Every episode over time, on a logarithmic scale.
 import { addTooltip, byId, freshContext, themeColour } from "./dom.js";
 import { calendarDay, clockTime, duration, grouped, instant } from "./format.js";
+import { drawHeap } from "./heap.js";
 import { causeTag, drawMarker } from "./palette.js";
+import { narrow, scope } from "./scope.js";
 import { Flag, beginTime, isTimed, jvmName, linkTo, operationName } from "./trace.js";
-import { report, severity, standsOut } from "./trace.js";
+import { positionOf, report, severity, standsOut } from "./trace.js";
 import { Viewport, addZoomControls } from "./zoom.js";
 
 const MARGIN = { left: 56, top: 8, bottom: 22 };
 const POINTER_REACH = 14;
-
-/** @param {Pause} pause */
-function positionOf(pause) {
-    return isTimed ? pause.begin : pause.number;
-}
 
 /**
  * @param {number} value
@@ -26,30 +23,30 @@ function overviewTick(value, step) {
     return clockTime(ms, step < 1e9);
 }
 
-/** @param {Pause} pause */
-function describePause(pause) {
-    const verdict = pause.detail && pause.detail.verdicts[0];
+/** @param {Episode} episode */
+function describeEpisode(episode) {
+    const verdict = episode.detail && episode.detail.verdicts[0];
     return [
-        `${duration(pause.length)} ${operationName(pause)}` +
-            (pause.delay > 1.05 * pause.length ? `, ${duration(pause.delay)} of delay` : ""),
-        `${beginTime(pause)}${report.jvms.count > 1 ? `, ${jvmName(pause.jvm)}` : ""}`,
-        standsOut(pause) ? causeTag(pause.kind) : "",
+        `${duration(episode.length)} ${operationName(episode)}` +
+            (episode.delay > 1.05 * episode.length ? `, ${duration(episode.delay)} of delay` : ""),
+        `${beginTime(episode)}${report.jvms.count > 1 ? `, ${jvmName(episode.jvm)}` : ""}`,
+        standsOut(episode) ? causeTag(episode.verdict) : "",
         verdict ? verdict.text : "",
     ];
 }
 
 export class Overview {
-    /** @param {Pause[]} all */
+    /** @param {Episode[]} all */
     constructor(all) {
         this.canvas = /** @type {HTMLCanvasElement} */ (byId("scatter"));
         this.viewport = new Viewport(() => this.plot(), isTimed ? 1e4 : 10, () => this.draw());
-        /** @type {Pause[]} */
+        /** @type {Episode[]} */
         this.shown = [];
-        /** @type {Pause | undefined} */
+        /** @type {Episode | undefined} */
         this.chosen = undefined;
-        /** @type {{x: number, y: number, pause: Pause}[]} */
+        /** @type {{x: number, y: number, episode: Episode}[]} */
         this.drawn = [];
-        this.setPauses(all);
+        this.setEpisodes(all);
 
         const { least, most, first, last } = this.extent();
         this.lowPower = Math.floor(Math.log10(Math.min(least, most)));
@@ -57,29 +54,30 @@ export class Overview {
         this.viewport.setLimits(first, last);
         addZoomControls(this.viewport, this.canvas, byId("overview-zoom"));
         addTooltip(this.canvas, event => {
-            const pause = this.pauseAt(event);
-            this.canvas.style.cursor = pause ? "pointer" : "";
-            return pause ? describePause(pause) : [];
+            const episode = this.episodeAt(event);
+            this.canvas.style.cursor = episode ? "pointer" : "";
+            return episode ? describeEpisode(episode) : [];
         });
         this.canvas.addEventListener("click", event => {
-            const pause = this.pauseAt(event);
-            if (pause && !this.viewport.dragged) location.hash = linkTo(pause);
+            const episode = this.episodeAt(event);
+            if (episode && !this.viewport.dragged) location.hash = linkTo(episode);
         });
     }
 
-    /** @param {Pause[]} pauses */
-    setPauses(pauses) {
-        this.shown = isTimed ? pauses.filter(pause => !(pause.flags & Flag.UNTIMED)) : pauses;
+    /** @param {Episode[]} episodes */
+    setEpisodes(episodes) {
+        const timed = episodes.filter(episode => !(episode.flags & Flag.UNTIMED));
+        this.shown = isTimed ? timed : episodes;
         this.viewport.redraw();
     }
 
     extent() {
         let [least, most, first, last] = [Infinity, 1000, Infinity, -Infinity];
-        for (const pause of this.shown) {
-            if (pause.length > 0) least = Math.min(least, pause.length);
-            most = Math.max(most, severity(pause));
-            first = Math.min(first, positionOf(pause));
-            last = Math.max(last, positionOf(pause));
+        for (const episode of this.shown) {
+            if (episode.length > 0) least = Math.min(least, episode.length);
+            most = Math.max(most, severity(episode));
+            first = Math.min(first, positionOf(episode));
+            last = Math.max(last, positionOf(episode));
         }
         if (isTimed && first <= (report.duration || 0))
             [first, last] = [Math.min(first, 0), Math.max(last, report.duration || 0)];
@@ -102,13 +100,20 @@ export class Overview {
     }
 
     /** @param {MouseEvent} event */
-    pauseAt({ offsetX, offsetY }) {
+    episodeAt({ offsetX, offsetY }) {
         let nearest, distance = POINTER_REACH;
-        for (const { x, y, pause } of this.drawn) {
+        for (const { x, y, episode } of this.drawn) {
             const away = Math.hypot(x - offsetX, y - offsetY);
-            if (away <= distance) [nearest, distance] = [pause, away];
+            if (away <= distance) [nearest, distance] = [episode, away];
         }
         return nearest;
+    }
+
+    /** What is in view is what the rest of the page is about. */
+    shareRange() {
+        const { from, to, first, last } = this.viewport;
+        const range = to - from < 0.999 * (last - first) ? { from, to } : undefined;
+        if (JSON.stringify(range) !== JSON.stringify(scope.range)) narrow({ range });
     }
 
     draw() {
@@ -123,7 +128,9 @@ export class Overview {
         const yOf = ns => MARGIN.top +
             height * Math.min(1, (this.highPower - Math.log10(Math.max(ns, 1))) / powers);
 
+        this.shareRange();
         this.drawAxes(context, xOf, yOf);
+        drawHeap(xOf, MARGIN.left);
         this.drawn = [];
         this.drawPoints(context, xOf, yOf, false);
         this.drawPoints(context, xOf, yOf, true);
@@ -173,19 +180,19 @@ export class Overview {
         /** @type {Map<number, string>} */
         const cells = new Map();
         context.fillStyle = themeColour("faint");
-        for (const pause of this.shown) {
-            const position = positionOf(pause);
-            if (standsOut(pause) !== marked) continue;
+        for (const episode of this.shown) {
+            const position = positionOf(episode);
+            if (standsOut(episode) !== marked) continue;
             if (position < from || position > to) continue;
-            const x = xOf(position), y = yOf(severity(pause));
+            const x = xOf(position), y = yOf(severity(episode));
             const cell = (x >> 1) * 1024 + (y >> 1);
-            const covered = cells.get(cell) === pause.kind;
-            if (!covered || pause.detail) this.drawn.push({ x, y, pause });
+            const covered = cells.get(cell) === episode.verdict;
+            if (!covered || episode.detail) this.drawn.push({ x, y, episode });
             if (covered) continue;
-            cells.set(cell, pause.kind);
-            if (marked) drawMarker(context, pause.kind, x, y);
+            cells.set(cell, episode.verdict);
+            if (marked) drawMarker(context, episode.verdict, x, y);
             else context.fillRect(x - 1.5, y - 1.5, 3, 3);
-            if (marked && pause.flags & Flag.HANDSHAKE) context.fillRect(x - 6, y + 6, 12, 2);
+            if (marked && !episode.kind.stopsTheWorld) context.fillRect(x - 6, y + 6, 12, 2);
         }
     }
 }

@@ -99,15 +99,22 @@ export class Painter {
     bars(spans, inset, captions) {
         const { context } = this;
         for (const { span, x, width, sliver } of this.place(spans)) {
-            const height = span.state === "asleep" ? 2 : this.height - 2 * inset;
-            const pale = sliver || !captions && !["running", "asleep"].includes(span.state);
+            const height = span.state === "idle" ? 2 : this.height - 2 * inset;
+            const pale = sliver || !captions && !["running", "idle"].includes(span.state);
             context.globalAlpha = pale ? 0.4 : 1;
             context.fillStyle = patternOf(span.state);
             context.fillRect(x, (this.height - height) / 2, width, height);
-            if (captions && span.state !== "asleep")
+            if (captions && span.state !== "idle")
                 this.caption(captions(span), x, width, lookOf(span.state));
         }
         context.globalAlpha = 1;
+    }
+
+    /** @param {number | undefined} ns */
+    mark(ns) {
+        if (ns === undefined) return;
+        this.context.fillStyle = themeColour("alarm");
+        this.context.fillRect(Math.round(this.xOf(ns)) - 1, 0, 2, this.height);
     }
 
     /** @param {Span[]} spans */

@@ -1,9 +1,9 @@
-// Turns a safepoint into the rows of its timeline.
-import { Flag, isLogged, report } from "./trace.js";
+// Turns an episode into the rows of its timeline.
+import { Flag, causeNames, isLogged, phaseNames } from "./trace.js";
 
 const INTERVAL_FIELDS = 6;
 const LEADING_SHARE = 0.02;
-const STATE_NAMES = [...report.causeNames, "asleep"];
+const STATE_NAMES = [...causeNames, "idle"];
 
 /**
  * @typedef {object} Row
@@ -48,14 +48,14 @@ function readSpans(rows, labels) {
 }
 
 /**
- * Running on the critical path in cleanup and at the safepoint is the operation's work.
+ * Running on the critical path in the phases cleanup and at is the operation's work.
  * @param {Span} span
  * @param {number[]} starts
  * @returns {Span[]}
  */
 function markWork(span, starts) {
-    const begin = Math.max(span.begin, starts[report.phaseNames.indexOf("cleanup")]);
-    const end = Math.min(span.end, starts[report.phaseNames.indexOf("leave")]);
+    const begin = Math.max(span.begin, starts[phaseNames.indexOf("cleanup")]);
+    const end = Math.min(span.end, starts[phaseNames.indexOf("leave")]);
     if (span.state !== "running" || begin >= end) return [span];
     const work = { ...span, begin, end, state: "work" };
     return [{ ...span, end: begin }, work, { ...span, begin: end }]
@@ -63,19 +63,43 @@ function markWork(span, starts) {
 }
 
 /**
- * With no timeline, the phases follow from their lengths.
- * @param {Pause} pause
+ * What comes after the delay's end is no part of any verdict.
+ * @param {Span} span
+ * @param {number} delayEnd
+ * @returns {Span[]}
  */
-function phasesFromLengths(pause) {
+function markUncounted(span, delayEnd) {
+    if (span.end <= delayEnd) return [span];
+    const rest = { ...span, begin: Math.max(span.begin, delayEnd), state: "not delay", label: "" };
+    return span.begin < delayEnd ? [{ ...span, end: delayEnd }, rest] : [rest];
+}
+
+/**
+ * The collector gives each phase's time but not its moment, so they are laid out by size.
+ * @param {Episode} episode
+ * @param {Span[]} phases
+ */
+function collectionPhases({ detail }, phases) {
+    const operation = phases.find(phase => ["at", "total"].includes(phase.state));
+    let at = operation ? operation.begin : 0;
+    return (operation && detail && detail.gcPhases || [])
+        .map(({ name, ns }) => plainSpan(at, at += ns, name));
+}
+
+/**
+ * With no timeline, the phases follow from their lengths.
+ * @param {Episode} episode
+ */
+function phasesFromLengths(episode) {
     /** @type {Span[]} */
     const phases = [];
     let at = 0;
     /** @type {Record<string, number>} */
-    const lengths = pause.detail ? pause.detail.phases : { reach: pause.reach };
+    const lengths = episode.detail ? episode.detail.phases : { reach: episode.reach };
     for (const name of ["reach", "cleanup", "at", "leave"]) {
         if (lengths[name] > 0) phases.push(plainSpan(at, at += lengths[name], name));
     }
-    if (at < pause.length) phases.push(plainSpan(at, pause.length, at ? "the rest" : "total"));
+    if (at < episode.length) phases.push(plainSpan(at, episode.length, at ? "the rest" : "total"));
     return phases;
 }
 
@@ -105,30 +129,43 @@ function inReadingOrder(rows, release) {
 }
 
 /**
- * @param {Pause} pause
- * @returns {{phases: Span[], critical: Span[], rows: Row[]}}
+ * @param {Episode} episode
+ * @param {Timeline | undefined} timeline
  */
-export function layOut(pause) {
-    const timeline = pause.detail && pause.detail.timeline;
-    if (isLogged(pause) && pause.reach < 0)
-        return { phases: [plainSpan(0, pause.length, "total")], critical: [], rows: [] };
-    if (!pause.detail || !timeline)
-        return { phases: phasesFromLengths(pause), critical: [], rows: [] };
-    const { starts, labels } = timeline;
-    const verdict = pause.flags & Flag.ABNORMAL ? pause.detail.verdicts[0] : undefined;
-    const critical = readSpans(timeline.critical, labels).flatMap(span => markWork(span, starts));
-    const lanes = timeline.lanes.filter(lane => lane.tid || !isLogged(pause));
+function phasesOf(episode, timeline) {
+    if (!episode.kind.hasPhases || isLogged(episode) && episode.reach < 0)
+        return [plainSpan(0, episode.length, "total")];
+    if (!timeline) return phasesFromLengths(episode);
+    return phaseNames.map((name, i) => plainSpan(timeline.starts[i], timeline.starts[i + 1], name))
+        .filter(phase => phase.end > phase.begin);
+}
+
+/**
+ * @param {Episode} episode
+ * @returns {{phases: Span[], collection: Span[], critical: Span[], rows: Row[], delayEnd?: number}}
+ */
+export function layOut(episode) {
+    const timeline = episode.detail && episode.detail.timeline;
+    const phases = phasesOf(episode, timeline), collection = collectionPhases(episode, phases);
+    if (!episode.detail || !timeline) return { phases, collection, critical: [], rows: [] };
+    const { starts, labels, uncounted } = timeline;
+    const delayEnd = uncounted ? starts[starts.length - 1] - uncounted : Infinity;
+    const verdict = episode.flags & Flag.ABNORMAL ? episode.detail.verdicts[0] : undefined;
+    const critical = readSpans(timeline.critical, labels)
+        .flatMap(span => episode.kind.hasPhases ? markWork(span, starts) : [span])
+        .flatMap(span => markUncounted(span, delayEnd));
+    const lanes = timeline.lanes.filter(lane => lane.tid || lane.name || !isLogged(episode));
     const rows = lanes.map(lane => {
-        const own = critical.filter(span => lane.tid && span.tid === lane.tid);
+        const own = critical.filter(span => lane.tid && span.tid === lane.tid &&
+            span.begin < delayEnd);
         const culprit = Boolean(verdict && verdict.tid && verdict.tid === lane.tid);
         const leading = culprit || lengthOf(own) > lengthOf(critical) * LEADING_SHARE;
         const spans = readSpans(lane.intervals, labels);
         return { name: threadName(lane), spans, critical: own, lane, culprit, leading };
     });
     return {
-        phases: report.phaseNames.map((name, i) => plainSpan(starts[i], starts[i + 1], name))
-            .filter(phase => phase.end > phase.begin),
-        critical: isLogged(pause) ? [] : critical,
-        rows: inReadingOrder(rows, starts[report.phaseNames.indexOf("leave")]),
+        phases, collection, delayEnd,
+        critical: isLogged(episode) ? [] : critical,
+        rows: inReadingOrder(rows, starts[phaseNames.indexOf("leave")]),
     };
 }

@@ -11,8 +11,10 @@ export class Table {
      * @param {HTMLElement} parent
      * @param {Column<Row>[]} columns
      * @param {(line: HTMLTableRowElement, row: Row) => void} [decorate]
+     * @param {() => void} [rendered]
      */
-    constructor(parent, columns, decorate) {
+    constructor(parent, columns, decorate, rendered) {
+        this.rendered = rendered;
         this.columns = columns;
         this.decorate = decorate;
         this.box = parent.appendChild(element("div", "table"));
@@ -70,11 +72,19 @@ export class Table {
         const lines = this.rows.slice(0, this.shown).map(row => this.line(row));
         fill(this.box,
             [element("table", "", element("thead", "", head), element("tbody", "", ...lines))]);
-        if (hidden <= 0) return;
-        this.box.append(button(`Show more (${grouped(hidden)} left)`, "", () => {
-            this.shown += MORE_ROWS;
-            this.render();
-        }));
+        if (hidden > 0)
+            this.box.append(button(`Show more (${grouped(hidden)} left)`, "", () => this.more()));
+        if (this.rendered) this.rendered();
+    }
+
+    /** The focus goes on to the first of the new rows. */
+    more() {
+        const firstNew = this.shown;
+        this.shown += MORE_ROWS;
+        this.render();
+        const line = /** @type {HTMLElement} */ (this.box.querySelectorAll("tbody tr")[firstNew]);
+        line.tabIndex = -1;
+        line.focus();
     }
 }
 

@@ -1,24 +1,16 @@
-// One safepoint's timeline: its phases, its critical path and a lane for each thread.
+// One episode's timeline: its phases, its critical path and a lane for each thread.
 import { addTooltip, byId, element, fill } from "./dom.js";
 import { duration, instant } from "./format.js";
 import { Painter } from "./painter.js";
 import { causeTag, lookOf } from "./palette.js";
 import { layOut } from "./rows.js";
-import { Flag, report } from "./trace.js";
+import { Flag, phaseNames, report } from "./trace.js";
 import { Viewport, addZoomControls } from "./zoom.js";
 
 const NARROWEST_NS = 100;
 const POINTER_PIXELS = 3;
 
-/** @type {Record<string, string>} */
-export const PHASE_MEANINGS = {
-    request: "the VM thread wakes up to begin; no JVM log shows this",
-    reach: "the VM waits for every running thread to stop",
-    cleanup: "the VM's housekeeping, with all threads stopped",
-    at: "the operation, with all threads stopped",
-    leave: "the VM thread wakes the threads",
-    resume: "threads wait to run again; no JVM log shows this",
-};
+export const PHASE_MEANINGS = Object.fromEntries(report.phases.map(p => [p.name, p.meaning]));
 
 /**
  * From the fullest to the shortest.
@@ -44,6 +36,14 @@ function describeSpan(span) {
         span.label && span.state === "runqueue" ? `mostly behind ${span.label}` : span.label,
         `from ${instant(span.begin, step)} to ${instant(span.end, step)}`,
     ];
+}
+
+/** @param {Span[]} spans */
+function timeByState(spans) {
+    /** @type {Record<string, number>} */
+    const sums = {};
+    for (const { state, begin, end } of spans) sums[state] = (sums[state] || 0) + end - begin;
+    return sums;
 }
 
 /** @param {Lane} lane */
@@ -130,43 +130,51 @@ export class TimelineChart {
 
     /**
      * @param {ReturnType<typeof layOut>} layout
-     * @param {Pause} pause
+     * @param {Episode} episode
      */
-    addPinned({ phases, critical, rows }, pause) {
-        const verdict = pause.flags & Flag.ABNORMAL && pause.detail && pause.detail.verdicts[0];
-        const blamed = verdict ? report.phaseNames[verdict.phase] : "";
+    addPinned({ phases, collection, critical, rows, delayEnd }, episode) {
+        const { flags, detail } = episode;
+        const verdict = flags & Flag.ABNORMAL && detail && detail.verdicts[0];
+        const blamed = verdict ? phaseNames[verdict.phase] : "";
         const names = new Map(rows.map(row => [row.lane.tid, `${row.name}: `]));
         names.delete(0);
         const lines = [this.addRow("Phase", phases,
             ({ state, begin, end }) => [`${state} ${duration(end - begin)}`, PHASE_MEANINGS[state]],
             painter => painter.phases(phases, blamed,
-                critical.length ? undefined : lookOf(pause.kind)))];
+                critical.length ? undefined : lookOf(episode.verdict)))];
+        if (collection.length) lines.push(this.addRow("GC phases, by size", collection,
+            ({ state, begin, end }) => [`${state} ${duration(end - begin)}`,
+                "its share of the pause; the collector does not say when it ran"],
+            painter => painter.phases(collection, collection[0].state, lookOf("work"))));
         if (critical.length) lines.push(this.addRow("Critical path", critical,
             span => [...describeSpan(span), `${names.get(span.tid) || ""}on the critical path`],
             painter => {
                 painter.boundaries(phases);
                 painter.bars(critical, 3, span => captionsOf(span, names.get(span.tid)));
+                painter.mark(delayEnd);
             }));
         for (const line of lines) line.classList.add("tall");
         return element("div", "pinned", this.addRow("", [], () => [], p => p.axis()), ...lines);
     }
 
-    /** @param {Pause} pause */
-    open(pause) {
-        const layout = layOut(pause);
-        const { phases, critical, rows } = layout;
+    /** @param {Episode} episode */
+    open(episode) {
+        const layout = layOut(episode);
+        const { phases, collection, critical, rows } = layout;
         const states = new Set([...critical, ...rows.flatMap(row => row.spans)].map(s => s.state));
         this.painted = [];
         fill(byId("lanes"), [
-            this.addPinned(layout, pause),
+            this.addPinned(layout, episode),
             ...rows.map(row => this.addLane(row, phases)),
         ]);
         fill(byId("states"), [...states].map(state => causeTag(state, "hatching")));
+        if (states.has("not delay")) byId("states").append(element("span", "mark", "delay ends"));
         if (rows.some(row => row.critical.length))
             byId("states").append(element("span", "underlined", "on the critical path"));
+        byId("lanes").dataset.path = JSON.stringify(timeByState(critical));
         this.box.scrollTop = 0;
         this.viewport.setLimits(Math.min(0, ...phases.map(phase => phase.begin)),
-            Math.max(0, ...phases.map(phase => phase.end)));
+            Math.max(0, ...[...phases, ...collection].map(phase => phase.end)));
     }
 
     draw() {

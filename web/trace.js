@@ -1,91 +1,107 @@
 // The trace that the page holds.
 import { byId } from "./dom.js";
 import { calendarDay, clockTime } from "./format.js";
+import { LINK_PREFIX } from "./released.js";
 
 /** @type {TraceReport} */
 export const report = JSON.parse(byId("data").textContent || "");
 
-export const Flag = { ABNORMAL: 1, HANDSHAKE: 2, INCOMPLETE: 4, OPEN: 8, UNTIMED: 16 };
-export const verdictKinds = [...report.causeNames, "work", "no verdict",
-    ...report.phaseNames.map(name => `long ${name === "at" ? "operation" : name}`)];
-const POINT_FIELDS = 9;
+export const Flag = { ABNORMAL: 1, DIED: 2, INCOMPLETE: 4, OPEN: 8, UNTIMED: 16 };
+export const causeNames = report.causes.map(cause => cause.name);
+export const phaseNames = report.phases.map(phase => phase.name);
+export const verdictKinds = [...causeNames, "work", "no verdict",
+    ...phaseNames.map(name => `long ${name === "at" ? "operation" : name}`)];
+const POINT_FIELDS = 12;
 
 /**
  * @param {number[]} rows
  * @param {number} at
  * @param {{number: number, begin: number}} before
- * @returns {Pause}
+ * @returns {Episode}
  */
-function readPause(rows, at, before) {
+function readEpisode(rows, at, before) {
+    const [number, begin, length, reach, delay, notLost, heap, kind, operation, jvm, verdict,
+        flags] = rows.slice(at, at + POINT_FIELDS);
     return {
-        number: before.number + rows[at],
-        begin: before.begin + rows[at + 1] * 1000,
-        length: rows[at + 2],
-        reach: rows[at + 3],
-        delay: rows[at + 4],
-        operation: report.operationNames[rows[at + 5]] || "",
-        jvm: rows[at + 6],
-        kind: verdictKinds[rows[at + 7]],
-        flags: rows[at + 8],
+        number: before.number + number,
+        begin: before.begin + begin * 1000,
+        length, reach, delay, heap, jvm, flags,
+        lost: Math.max(0, length - notLost * 1000),
+        weight: report.perPoint,
+        kind: report.kinds[kind],
+        operation: report.operationNames[operation] || "",
+        verdict: verdictKinds[verdict],
         detail: undefined,
     };
 }
 
-function readPauses() {
+function readEpisodes() {
     const origin = { number: 0, begin: 0 };
-    /** @type {Map<number, Pause>} */
+    /** @type {Map<number, Episode>} */
     const byNumber = new Map();
     for (let at = 0, before = origin; at < report.points.length; at += POINT_FIELDS) {
-        const pause = readPause(report.points, at, before);
-        byNumber.set(pause.number, pause);
-        before = pause;
+        const episode = readEpisode(report.points, at, before);
+        byNumber.set(episode.number, episode);
+        before = episode;
     }
     for (const detail of report.details) {
-        const pause = readPause(detail.point, 0, origin);
-        pause.detail = detail;
-        byNumber.set(pause.number, pause);
+        const own = readEpisode(detail.point, 0, origin);
+        // One that is not among the points is counted by the point that stands for it.
+        byNumber.set(own.number,
+            { ...byNumber.get(own.number) || { ...own, lost: 0, weight: 0 }, detail });
     }
     return byNumber;
 }
 
-export const pausesByNumber = readPauses();
-export const pauses = [...pausesByNumber.values()];
-/** Without times, safepoints are placed by their order. */
-export const isTimed = pauses.some(pause => !(pause.flags & Flag.UNTIMED));
+export const episodesByNumber = readEpisodes();
+export const episodes = [...episodesByNumber.values()];
+/** Without times, episodes are placed by their order. */
+export const isTimed = episodes.some(episode => !(episode.flags & Flag.UNTIMED));
 export const isFromLog = report.jvms.count > 0 && report.jvms.items.every(jvm => jvm.fromLog);
+export const seenKinds = report.kinds.filter(kind => episodes.some(each => each.kind === kind));
+export const allKindsName = seenKinds.map(kind => kind.plural).join(", ")
+    .replace(/, (\w+)$/, " and $1");
 
 /**
  * Abnormal, or not known to be ordinary.
- * @param {Pause} pause
+ * @param {Episode} episode
  */
-export function standsOut({ flags, kind }) {
-    return Boolean(flags & Flag.ABNORMAL) || kind === "no verdict";
+export function standsOut({ flags, verdict }) {
+    return Boolean(flags & Flag.ABNORMAL) || verdict === "no verdict" && !isFromLog;
 }
 
 /**
  * A slow request lies outside the total, but is felt all the same.
- * @param {Pause} pause
+ * @param {Episode} episode
  */
-export function severity(pause) {
-    return Math.max(pause.length, pause.delay);
+export function severity(episode) {
+    return Math.max(episode.length, episode.delay);
 }
 
-/** @param {Pause} pause */
-export function isLogged(pause) {
-    return report.jvms.items.some(jvm => jvm.id === pause.jvm && jvm.fromLog);
+/** @param {Episode[]} among */
+export function severest(among) {
+    return among.length ? among.reduce((a, b) => severity(b) > severity(a) ? b : a) : undefined;
+}
+
+/** @param {Episode} episode */
+export function positionOf(episode) {
+    return isTimed ? episode.begin : episode.number;
+}
+
+/** @param {Episode} episode */
+export function isLogged(episode) {
+    return report.jvms.items.some(jvm => jvm.id === episode.jvm && jvm.fromLog);
 }
 
 /** @param {number} id */
 export function jvmName(id) {
     const jvm = report.jvms.items.find(each => each.id === id);
-    if (!jvm) return `JVM ${id}`;
-    return [jvm.main || "JVM", jvm.pid ? `(pid ${jvm.pid})` : ""].join(" ").trim();
+    return jvm ? jvm.name : `JVM ${id}`;
 }
 
-/** @param {Pause} pause */
-export function operationName(pause) {
-    if (pause.flags & Flag.HANDSHAKE) return `${pause.operation} handshake`.trim();
-    return pause.operation || "safepoint";
+/** @param {Episode} episode */
+export function operationName({ kind, operation }) {
+    return kind.stopsTheWorld ? operation || kind.name : `${operation} ${kind.name}`.trim();
 }
 
 /** @param {number} ns Since the trace's start. */
@@ -96,21 +112,21 @@ export function traceTime(ns) {
     return day + clockTime(ms, true);
 }
 
-/** @param {Pause} pause */
-export function beginTime(pause) {
-    return pause.flags & Flag.UNTIMED ? `no. ${pause.number}` : traceTime(pause.begin);
+/** @param {Episode} episode */
+export function beginTime(episode) {
+    return episode.flags & Flag.UNTIMED ? `no. ${episode.number}` : traceTime(episode.begin);
 }
 
-/** @param {Pause} pause */
-export function linkTo(pause) {
-    return `#safepoint=${pause.number}`;
+/** @param {Episode} episode */
+export function linkTo(episode) {
+    return LINK_PREFIX + episode.number;
 }
 
 /**
- * The safepoint that a repeat's verdict is quoted from, if it kept its detail.
- * @param {Repeat} repeat
+ * @param {number} jvm
+ * @param {Reference | undefined} reference
  */
-export function worstOf(repeat) {
-    return pauses.find(({ detail, jvm, length }) => detail && jvm === repeat.jvm &&
-        length === repeat.worst && detail.verdicts.some(v => v.text === repeat.verdict.text));
+export function referredTo(jvm, reference) {
+    return reference && episodes.find(each =>
+        each.jvm === jvm && each.begin === reference.begin && each.length === reference.length);
 }

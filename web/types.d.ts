@@ -1,4 +1,4 @@
-// What user/views/html*.c writes into the page. Times are nanoseconds; -1 is not known.
+// What user/views/html/ writes into the page. Times are nanoseconds; -1 is not known.
 
 /** A list that may have been cut: `count` is its full length. */
 interface Listing<T> {
@@ -18,14 +18,47 @@ interface Histogram {
     doublings: number[];
 }
 
+interface Term {
+    name: string;
+    meaning: string;
+}
+
+interface Kind {
+    name: string;
+    plural: string;
+    stopsTheWorld: boolean;
+    hasPhases: boolean;
+    incomplete: number;
+}
+
+/** To one of a JVM's episodes. */
+interface Reference {
+    begin: number;
+    length: number;
+}
+
+interface Problem {
+    kind: string;
+    ns: number;
+    text: string;
+    advice?: string;
+    worst?: Reference;
+}
+
 interface Jvm {
     id: number;
     pid: number;
-    main?: string;
+    name: string;
     version?: string;
-    cgroup?: string;
     fromLog: boolean;
-    throttled?: number;
+    state: string;
+    health: string;
+    caveats?: string;
+    lost: number;
+    longest: number;
+    duration?: number;
+    heapMaxMb?: number;
+    problems: Problem[];
     limits: string[];
 }
 
@@ -59,13 +92,15 @@ interface Lane {
     stillAwaited?: boolean;
     arrive?: number;
     resume?: number;
-    /** Rows of six: begin, length, state (a cause, or one past them for asleep), TID, CPU, label. */
+    /** Rows of six: begin, length, state (a cause, or one past them for idle), TID, CPU, label. */
     intervals: number[];
 }
 
-/** Its instants count from the safepoint's begin. */
+/** Its instants count from the episode's begin. */
 interface Timeline {
     starts: number[];
+    /** This much of its end is not delay. */
+    uncounted: number;
     critical: number[];
     laneCount: number;
     lanes: Lane[];
@@ -76,9 +111,12 @@ interface Timeline {
 interface Detail {
     point: number[];
     phases: Record<string, number>;
+    held?: number;
+    about?: string;
     requester?: string;
+    gcPhases?: { name: string, ns: number }[];
     verdicts: Verdict[];
-    path: Step[];
+    path?: Step[];
     timeline?: Timeline;
 }
 
@@ -102,8 +140,7 @@ interface Repeat {
     count: number;
     ns: number;
     jvm: number;
-    /** The total time of the worst among them. */
-    worst: number;
+    worst: Reference;
     verdict: Verdict;
 }
 
@@ -117,19 +154,15 @@ interface Finding {
 
 interface TraceReport {
     version: string;
+    /** Moved into the zone of the whystw that made the report. */
     startMs?: number;
-    causeNames: string[];
-    phaseNames: string[];
-    diagnosis: string;
+    zone?: string;
+    causes: Term[];
+    phases: Term[];
+    kinds: Kind[];
     duration?: number;
-    safepoints: number;
-    abnormal: number;
-    incomplete: number;
-    handshakes: number;
     lostEvents: number;
     damagedLines: number;
-    work: number;
-    delays: number[];
     histograms: Record<string, Histogram | undefined>;
     jvms: Listing<Jvm>;
     operations: Listing<Operation>;
@@ -141,8 +174,9 @@ interface TraceReport {
     perPoint: number;
     operationNames: string[];
     /**
-     * Rows of nine: number and begin in microseconds, both counted from the row before; then
-     * length, reach, delay, operation, JVM, kind of verdict and flags.
+     * Rows of twelve: number and begin in microseconds, both counted from the row before; then
+     * length, reach, delay, the microseconds of the length that were not lost, megabytes of heap
+     * left, kind, operation, JVM, kind of verdict and flags.
      */
     points: number[];
     details: Detail[];
@@ -150,16 +184,26 @@ interface TraceReport {
 
 // The page's own types.
 
-/** A safepoint or a handshake. */
-interface Pause {
+interface Scope {
+    jvm?: Jvm;
+    range?: { from: number, to: number };
+    verdict?: string;
+}
+
+interface Episode {
     number: number;
     begin: number;
     length: number;
     reach: number;
     delay: number;
     operation: string;
+    lost: number;
+    /** How many episodes it stands for in sums. */
+    weight: number;
+    heap: number;
     jvm: number;
-    kind: string;
+    kind: Kind;
+    verdict: string;
     flags: number;
     detail?: Detail;
 }

@@ -1,11 +1,13 @@
-// The chosen safepoint in words.
-import { byId, element, fill } from "./dom.js";
+// The chosen episode in words.
+import { byId, element, fill, prose } from "./dom.js";
 import { counted, duration } from "./format.js";
 import { causeTag, lookOf } from "./palette.js";
 import { threadName } from "./rows.js";
 import { Table, numberColumn, textColumn } from "./table.js";
-import { Flag, beginTime, isLogged, jvmName, linkTo, operationName } from "./trace.js";
-import { report, verdictKinds } from "./trace.js";
+import { Flag, beginTime, causeNames, isLogged, jvmName, operationName } from "./trace.js";
+import { phaseNames, report, verdictKinds } from "./trace.js";
+
+const LONG_NS = 2e6;
 
 /** @param {Verdict} verdict */
 function stackList(verdict) {
@@ -21,38 +23,43 @@ function stackList(verdict) {
 function verdictCard(verdict, index) {
     const kind = verdictKinds[verdict.kind];
     const words = element("div", "",
-        element("p", "says", index ? "Also " : "", causeTag(kind), verdict.text));
+        element("p", "says", index ? "Also " : "", causeTag(kind), ...prose(verdict.text)));
     if (verdict.detail && !verdict.text.includes(verdict.detail))
         words.append(element("p", "", verdict.detail));
-    if (verdict.advice && !index) words.append(element("p", "advice", verdict.advice));
+    if (verdict.advice && !index) words.append(element("p", "advice", ...prose(verdict.advice)));
     const card = element("div", "verdict", words, verdict.stack.length ? stackList(verdict) : "");
     card.style.borderColor = lookOf(kind).colour;
     return card;
 }
 
-/** @param {Pause} pause */
-function headline(pause) {
-    const facts = [beginTime(pause) + (report.startMs === undefined ? "" : " UTC")];
-    if (pause.delay > 0) facts.push(`${duration(pause.delay)} of delay`);
-    if (pause.detail && pause.detail.requester)
-        facts.push(`asked for by "${pause.detail.requester}"`);
-    if (report.jvms.count > 1) facts.push(jvmName(pause.jvm));
-    const state = pause.flags & Flag.OPEN ? "still open when the trace ended" :
-        pause.flags & Flag.INCOMPLETE ? "seen only in part" : "";
+/** @param {Episode} episode */
+function headline(episode) {
+    const { detail, flags } = episode;
+    const facts = [`${beginTime(episode)} ${report.zone || ""}`.trim()];
+    if (detail && detail.held !== undefined && detail.held < 0.9 * episode.length)
+        facts.push(`threads stood still for ${duration(detail.held)}`);
+    if (episode.delay > 0) facts.push(`${duration(episode.delay)} of delay`);
+    if (detail && detail.requester) facts.push(`asked for by ${detail.requester}`);
+    if (report.jvms.count > 1) facts.push(jvmName(episode.jvm));
+    const state = flags & Flag.DIED ? "the JVM died in it" :
+        flags & Flag.OPEN ? "still open when the trace ended" :
+            flags & Flag.INCOMPLETE ? "seen only in part" : "";
     return [
-        `${duration(pause.length)} ${operationName(pause)}`,
+        `${duration(episode.length)} ${operationName(episode)}`,
         state ? element("span", "alarm", state) : "",
         element("span", "quiet", facts.join(" · ")),
     ];
 }
 
-/** @param {Pause} pause */
-function whatIsLeftOut(pause) {
-    const { detail } = pause;
-    if (!detail) return "To keep the report small, this safepoint kept only the figures above.";
+/** @param {Episode} episode */
+function whatIsLeftOut(episode) {
+    const { detail } = episode;
+    if (!detail) return "To keep the report small, this one kept only the figures above.";
     const { timeline } = detail;
     const notes = [];
-    if (isLogged(pause) && pause.reach >= 0)
+    if (!timeline && !detail.path && !isLogged(episode))
+        notes.push("To keep the report small, this one kept its verdict but not its threads.");
+    if (isLogged(episode) && episode.reach >= 0)
         notes.push("A log has the phases, but not what the threads were doing in them.");
     if (timeline && timeline.laneCount > timeline.lanes.length)
         notes.push(`${counted(timeline.laneCount - timeline.lanes.length, "more thread")} with ` +
@@ -69,12 +76,12 @@ function showPath(steps) {
     /** @type {HTMLElement} */ (box.parentElement).hidden = !steps.length;
     /** @type {Column<Step>[]} */
     const columns = [
-        { title: "Phase", cell: step => report.phaseNames[step.phase] },
+        { title: "Phase", cell: step => phaseNames[step.phase] },
         textColumn("Thread", step => threadName({ tid: step.tid, name: step.thread })),
         numberColumn("TID", step => step.tid || undefined, String),
         {
             title: "Cause",
-            cell: step => element("span", "", causeTag(report.causeNames[step.cause]),
+            cell: step => element("span", "", causeTag(causeNames[step.cause]),
                 step.estimated ? " (estimated)" : ""),
         },
         numberColumn("Time", step => step.ns),
@@ -82,16 +89,23 @@ function showPath(steps) {
     new Table(box, columns).setRows(steps);
 }
 
-/** @param {Pause} pause */
-export function explain(pause) {
-    const { detail } = pause;
-    const verdicts = detail && pause.flags & Flag.ABNORMAL ? detail.verdicts.map(verdictCard) : [];
-    const instead = pause.flags & (Flag.ABNORMAL | Flag.INCOMPLETE) ?
-        element("p", "", causeTag(pause.kind), `: ${lookOf(pause.kind).meaning}`) :
-        element("p", "", "An ordinary one: nothing held it up for long.");
-    fill(byId("headline"), headline(pause));
+/** @param {Episode} episode */
+function withoutVerdict(episode) {
+    if (episode.length < LONG_NS) return "An ordinary one: nothing held it up for long.";
+    return isLogged(episode) ? "A log does not say what its threads were doing." :
+        "No thread was kept waiting for long. The time is work, or lies after the delay's end.";
+}
+
+/** @param {Episode} episode */
+export function explain(episode) {
+    const { detail, flags } = episode;
+    const verdicts = detail && flags & Flag.ABNORMAL ? detail.verdicts.map(verdictCard) : [];
+    const instead = episode.flags & (Flag.ABNORMAL | Flag.INCOMPLETE) ?
+        element("p", "", causeTag(episode.verdict), `: ${lookOf(episode.verdict).meaning}`) :
+        element("p", "", withoutVerdict(episode));
+    fill(byId("headline"), headline(episode));
     fill(byId("verdicts"), verdicts.length ? verdicts : [instead]);
-    byId("permalink").setAttribute("href", linkTo(pause));
-    byId("timeline-note").textContent = whatIsLeftOut(pause);
-    showPath(detail ? detail.path : []);
+    fill(byId("about"), prose(detail && detail.about || ""));
+    byId("timeline-note").textContent = whatIsLeftOut(episode);
+    showPath(detail && detail.path || []);
 }

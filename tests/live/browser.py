@@ -53,6 +53,27 @@ class Browser(contextlib.AbstractContextManager):
     def text(self, selector):
         return self.one(selector).text
 
+    def run(self, script, *arguments):
+        return self.driver.execute_script(script, *arguments)
+
+    def show_all_rows(self, section):
+        while more := self.all(f"{section} .table > button"):
+            more[0].click()
+
+    def clipboard(self):
+        self.driver.execute_cdp_cmd("Browser.grantPermissions",
+                                    {"permissions": ["clipboardReadWrite"]})
+        return self.driver.execute_async_script("navigator.clipboard.readText().then(arguments[0])")
+
+    @contextlib.contextmanager
+    def resized(self, width, height):
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": height, "deviceScaleFactor": 2, "mobile": True})
+        try:
+            yield
+        finally:
+            self.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
     def actions(self):
         return webdriver.ActionChains(self.driver, duration=20)
 

@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from harness.process import OWN_PIDS, unwind_on_termination
+from reports import loop  # noqa: F401 (a fixture)
 
 
 def pytest_addoption(parser):

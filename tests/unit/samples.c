@@ -47,11 +47,9 @@ static void add_threads(struct arena *arena, struct episode *safepoint, size_t c
 
 	const struct interval critical[] = {lanes[count].intervals[0], lanes[0].intervals[0]};
 
-	*timeline = (struct timeline){{begin, begin, reached, reached, end, end, end},
-				      lanes,
-				      count + 1,
-				      arena_copy(arena, critical, 2, sizeof(*critical)),
-				      2};
+	*timeline = (struct timeline){
+		{begin, begin, reached, reached, end, end, end},   lanes, count + 1,
+		arena_copy(arena, critical, 2, sizeof(*critical)), 2,	  0};
 	safepoint->timeline = timeline;
 	safepoint->threads = threads;
 	safepoint->thread_count = count;

@@ -53,14 +53,31 @@ TEST(names_cannot_end_the_script)
 TEST(a_rare_cause_keeps_its_detail_among_slower_ones)
 {
 	send(0, 3 * NS_PER_MS, CAUSE_PAGE_FAULT, "rare", 1);
-	for (int i = 0; i < 5000; i++)
-		send(i * NS_PER_S, NS_PER_S + i, CAUSE_RUNQUEUE, i == 4000 ? "late" : "common", 4);
+	for (int i = 0; i < 9000; i++)
+		send(i * NS_PER_S, NS_PER_S + i, CAUSE_RUNQUEUE, i == 8990 ? "late" : "common", 4);
 	send(0, 4 * NS_PER_MS, CAUSE_RUNQUEUE, "milder", 4);
 	end();
 	assert_non_null(strstr(out.text, "\"name\":\"rare\""));
 	assert_non_null(strstr(out.text, "\"name\":\"late\""));
 	assert_null(strstr(out.text, "\"name\":\"milder\""));
-	assert_in_range(out.length, SHORTLIST_BYTES * 9 / 10, SHORTLIST_BYTES * 12 / 10);
+	assert_in_range(out.length, SHORTLIST_BYTES * 9 / 10, SHORTLIST_BYTES * 13 / 10);
+}
+
+TEST(slow_episodes_keep_their_verdicts_before_ordinary_ones_keep_anything)
+{
+	for (int i = 0; i < 100; i++) {
+		struct episode *ordinary =
+			sample_safepoint(&arena, i, 9, CAUSE_IO, "ordinary", 300);
+
+		ordinary->abnormal = false;
+		view->episode(view, ordinary);
+	}
+	for (int i = 0; i < 500; i++)
+		send(i * NS_PER_S, NS_PER_S + i, CAUSE_RUNQUEUE, "slow", 300);
+	end();
+	assert_int_equal(count_occurrences(out.text, "\"text\":\"\\\"slow"), 500);
+	assert_null(strstr(out.text, "\"name\":\"ordinary\""));
+	assert_in_range(count_occurrences(out.text, "\"timeline\":{"), 50, 499);
 }
 
 TEST(the_culprit_keeps_its_lane_among_thousands)
@@ -110,6 +127,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		CASE(names_cannot_end_the_script),
 		CASE(a_rare_cause_keeps_its_detail_among_slower_ones),
+		CASE(slow_episodes_keep_their_verdicts_before_ordinary_ones_keep_anything),
 		CASE(the_culprit_keeps_its_lane_among_thousands),
 		CASE(the_overview_stays_bounded_and_keeps_the_worst),
 		CASE(the_largest_overview_fits_the_size_limit),

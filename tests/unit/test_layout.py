@@ -67,7 +67,7 @@ def test_a_folder_uses_only_what_lies_before_it(folder):
                 if not any(used.is_relative_to(home) for home in allowed)]
 
 
-@pytest.mark.parametrize("folder", [USER / "views"], ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", [USER / "views", ROOT / "web"], ids=lambda folder: folder.name)
 def test_no_view_names_a_kind_of_episode(folder):
     kinds = re.findall(r'\.name = "(\w+)"', (USER / "model/kind.c").read_text())
     assert "safepoint" in kinds

@@ -60,6 +60,8 @@ struct timeline {
 	size_t lane_count;
 	const struct interval *critical; /* the critical path, in order */
 	size_t critical_count;
+	/* This much of its end is not delay: every thread ran again, or the JVM's end had come. */
+	int64_t uncounted_ns;
 };
 
 /* Who asked for an operation. */
@@ -86,6 +88,8 @@ struct episode {
 	bool gc_only; /* known from its collection's line in a log alone */
 	bool log_followed, log_matched;
 	int32_t log_passes; /* the VM thread's passes over the threads; 0: not known */
+	int32_t mean_of; /* its times are the means of so many, from a flight recorder; 0: its own
+			  */
 
 	/* Each may be NS_UNKNOWN. */
 	int64_t reach_ns, cleanup_ns, at_ns, leave_ns, total_ns;

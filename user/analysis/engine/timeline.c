@@ -80,6 +80,9 @@ static const struct timeline *draw(struct drawing *drawing, const struct open_ep
 
 	for (int phase = 0; phase <= PHASE_COUNT; phase++)
 		timeline->starts_ns[phase] = drawing->path->starts[phase] - drawing->start_ns;
+	timeline->uncounted_ns =
+		drawing->path->starts[PHASE_COUNT] -
+		MIN(drawing->path->all_resumed, drawing->path->starts[PHASE_RESUME]);
 	timeline->critical = to_intervals(drawing, &drawing->path->pieces);
 	timeline->critical_count = drawing->path->pieces.count;
 

@@ -2,8 +2,10 @@
 
 #include "views/json/json_writer.h"
 #include "views/words/advice.h"
+#include "views/words/episode.h"
 #include "views/words/evidence.h"
 #include "views/words/names.h"
+#include "views/words/stalls.h"
 #include "views/words/verdict.h"
 
 #define MAX_STEPS 64
@@ -12,7 +14,7 @@
 #define LEADING_LANES 8
 #define LEADING_LANE_INTERVALS 600
 #define OTHER_LANE_INTERVALS 24
-#define STATE_ASLEEP CAUSE_COUNT
+#define STATE_IDLE CAUSE_COUNT
 
 struct drawing {
 	struct text *out;
@@ -27,10 +29,12 @@ struct ranked_lane {
 	int64_t critical_ns, busy_ns;
 };
 
-void verdict_write(struct text *out, const struct episode *episode, const struct verdict *verdict)
+void verdict_write(struct text *out, const char *key, const struct episode *episode,
+		   const struct verdict *verdict)
 {
 	struct text words = {0};
 
+	json_open(out, key, '{');
 	words_verdict(&words, episode, verdict);
 	json_name_words(out, "text", &words);
 	json_int(out, "kind", verdict_kind(episode, verdict));
@@ -50,7 +54,7 @@ void verdict_write(struct text *out, const struct episode *episode, const struct
 		words_frame(&words, &verdict->stack[i]);
 		json_name(out, NULL, text_str(&words));
 	}
-	json_close(out, ']');
+	text_add(out, "]}");
 	text_free(&words);
 }
 
@@ -95,7 +99,7 @@ static void write_intervals(struct drawing *drawing, const char *key, const stru
 		drawing->merged |= at > first + 1;
 		json_int(drawing->out, NULL, first->begin_ns - drawing->origin_ns);
 		json_int(drawing->out, NULL, at[-1].end_ns - first->begin_ns);
-		json_int(drawing->out, NULL, longest->idle ? STATE_ASLEEP : longest->cause);
+		json_int(drawing->out, NULL, longest->idle ? STATE_IDLE : longest->cause);
 		json_int(drawing->out, NULL, longest->tid);
 		json_int(drawing->out, NULL, longest->cpu);
 		json_int(drawing->out, NULL, names_number(&drawing->labels, longest->label));
@@ -177,6 +181,7 @@ static void write_timeline(struct text *out, const struct episode *episode)
 	for (int phase = 0; phase <= PHASE_COUNT; phase++)
 		json_int(out, NULL, timeline->starts_ns[phase] - drawing.origin_ns);
 	json_close(out, ']');
+	json_int(out, "uncounted", timeline->uncounted_ns);
 	write_intervals(&drawing, "critical", timeline->critical, timeline->critical_count,
 			LEADING_LANE_INTERVALS);
 	json_int(out, "laneCount", (int64_t)timeline->lane_count);
@@ -192,8 +197,37 @@ static void write_timeline(struct text *out, const struct episode *episode)
 	free(ranked);
 }
 
-void detail_write(struct text *out, const struct episode *episode, const struct point *point)
+static void write_collection(struct text *out, const struct collection *gc)
 {
+	json_open(out, "gcPhases", '[');
+	for (size_t i = 0; i < gc->phase_count; i++) {
+		json_open(out, NULL, '{');
+		json_string(out, "name", gc_phase_names[gc->phases[i].phase]);
+		json_int(out, "ns", gc->phases[i].ns);
+		json_close(out, '}');
+	}
+	json_close(out, ']');
+}
+
+/* The verdict that has the cure comes first. */
+static void write_verdicts(struct text *out, const struct episode *episode)
+{
+	const struct verdict *root =
+		episode->verdict_count ? root_verdict(episode, episode->verdicts) : NULL;
+
+	json_open(out, "verdicts", '[');
+	if (root)
+		verdict_write(out, NULL, episode, root);
+	for (size_t i = 0; i < episode->verdict_count; i++)
+		if (&episode->verdicts[i] != root)
+			verdict_write(out, NULL, episode, &episode->verdicts[i]);
+	json_close(out, ']');
+}
+
+void detail_write_words(struct text *out, const struct episode *episode, const struct point *point)
+{
+	struct text words = {0};
+
 	json_open(out, NULL, '{');
 	json_open(out, "point", '[');
 	point_write(out, point, &(struct point){0});
@@ -205,20 +239,30 @@ void detail_write(struct text *out, const struct episode *episode, const struct 
 	json_ns(out, "at", episode->at_ns);
 	json_ns(out, "leave", episode->leave_ns);
 	json_close(out, '}');
-	json_name(out, "requester", episode->requester.thread);
-	json_open(out, "verdicts", '[');
-	for (size_t i = 0; i < episode->verdict_count; i++) {
-		json_open(out, NULL, '{');
-		verdict_write(out, episode, &episode->verdicts[i]);
-		json_close(out, '}');
+	json_ns(out, "held", episode->held_ns);
+	if (episode->gc)
+		words_collection(&words, episode->gc);
+	if (episode->stall)
+		words_stall(&words, episode);
+	json_name_words(out, "about", &words);
+	words_requester(&words, &episode->requester);
+	json_name_words(out, "requester", &words);
+	text_free(&words);
+	if (episode->gc)
+		write_collection(out, episode->gc);
+	write_verdicts(out, episode);
+}
+
+void detail_write_drawing(struct text *out, const struct episode *episode)
+{
+	/* A log's steps have no thread and no cause: they only repeat its phases. */
+	if (!episode->jvm->from_log) {
+		json_open(out, "path", '[');
+		write_path(out, &episode->request_path);
+		write_path(out, &episode->path);
+		write_path(out, &episode->resume_path);
+		json_close(out, ']');
 	}
-	json_close(out, ']');
-	json_open(out, "path", '[');
-	write_path(out, &episode->request_path);
-	write_path(out, &episode->path);
-	write_path(out, &episode->resume_path);
-	json_close(out, ']');
 	if (episode->timeline)
 		write_timeline(out, episode);
-	json_close(out, '}');
 }

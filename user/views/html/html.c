@@ -1,5 +1,7 @@
 #include "views/html/html.h"
 
+#include <time.h>
+
 #include "views/html/detail.h"
 #include "views/html/shortlist.h"
 #include "views/html/summary.h"
@@ -16,7 +18,7 @@ static const unsigned char page[] = {
 struct html_view {
 	struct sink sink;
 	FILE **out;
-	int64_t wall_ns;
+	struct trace_start start;
 	struct overview overview;
 	struct shortlist shortlist;
 	struct text json;
@@ -26,16 +28,21 @@ static void add_episode(struct html_view *view, const struct episode *episode)
 {
 	struct point point = overview_add(&view->overview, episode);
 
-	if (!shortlist_wants(&view->shortlist, &point))
+	if (!shortlist_wants(&view->shortlist, &point, DETAIL_WORDS))
 		return;
 	text_clear(&view->json);
-	detail_write(&view->json, episode, &point);
-	shortlist_add(&view->shortlist, &point, &view->json);
+	detail_write_words(&view->json, episode, &point);
+
+	size_t word_bytes = view->json.length;
+
+	if (shortlist_wants(&view->shortlist, &point, DETAIL_DRAWING))
+		detail_write_drawing(&view->json, episode);
+	shortlist_add(&view->shortlist, &point, &view->json, word_bytes);
 }
 
 static void on_start(struct sink *sink, const struct trace_start *start)
 {
-	container_of(sink, struct html_view, sink)->wall_ns = start->wall_ns;
+	container_of(sink, struct html_view, sink)->start = *start;
 }
 
 static void on_episode(struct sink *sink, const struct episode *episode)
@@ -44,6 +51,40 @@ static void on_episode(struct sink *sink, const struct episode *episode)
 	/* An open one comes again: when it has ended, or in the summary. */
 	if (!episode_is_open(episode))
 		add_episode(container_of(sink, struct html_view, sink), episode);
+}
+
+/* The page shows the times of day that the sentences in it have, wherever it is opened. */
+static void write_clock(struct text *out, const struct trace_start *start,
+			const struct summary *summary)
+{
+	time_t seconds = start->wall_ns / NS_PER_S;
+	struct tm date;
+
+	if (start->wall_ns < 0 || !localtime_r(&seconds, &date))
+		return;
+	json_int(out, "startMs", start->wall_ns / NS_PER_MS + date.tm_gmtoff * 1000);
+	if (!summary->jvms.count || !summary->jvms.items[0]->info->zone_is_unknown)
+		json_name(out, "zone", date.tm_zone);
+}
+
+static void write_term(struct text *out, const char *name, const char *meaning)
+{
+	json_open(out, NULL, '{');
+	json_string(out, "name", name);
+	json_string(out, "meaning", meaning);
+	json_close(out, '}');
+}
+
+static void write_terms(struct text *out)
+{
+	json_open(out, "causes", '[');
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		write_term(out, causes[cause].name, causes[cause].meaning);
+	json_close(out, ']');
+	json_open(out, "phases", '[');
+	for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
+		write_term(out, phase_names[phase], phase_meanings[phase]);
+	json_close(out, ']');
 }
 
 static int on_end(struct sink *sink, const struct summary *summary)
@@ -57,13 +98,8 @@ static int on_end(struct sink *sink, const struct summary *summary)
 	text_clear(json);
 	json_open(json, NULL, '{');
 	json_string(json, "version", WHYSTW_VERSION);
-	if (view->wall_ns != NS_UNKNOWN)
-		json_int(json, "startMs", view->wall_ns / NS_PER_MS);
-	json_open(json, "causeNames", '[');
-	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-		json_string(json, NULL, causes[cause].name);
-	json_close(json, ']');
-	json_strings(json, "phaseNames", phase_names, PHASE_COUNT);
+	write_clock(json, &view->start, summary);
+	write_terms(json);
 	summary_write(json, summary);
 	overview_write(&view->overview, json);
 	shortlist_write(&view->shortlist, json, "details");
@@ -86,7 +122,7 @@ struct sink *html_view_new(FILE **out)
 		.end = on_end,
 	};
 	view->out = out;
-	view->wall_ns = NS_UNKNOWN;
+	view->start.wall_ns = NS_UNKNOWN;
 	return &view->sink;
 }
 

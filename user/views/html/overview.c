@@ -1,6 +1,7 @@
 #include "views/html/overview.h"
 
 #include "views/json/json_writer.h"
+#include "views/words/verdict.h"
 
 int64_t point_rank(const struct point *point)
 {
@@ -16,19 +17,26 @@ static bool is_worse(const struct point *a, const struct point *b)
 
 uint8_t verdict_kind(const struct episode *episode, const struct verdict *verdict)
 {
-	if (!episode->verdict_count)
+	if (!verdict)
 		return VERDICT_IS_ABSENT;
-	if (episode->jvm->from_log && episode->reach_ns != NS_UNKNOWN)
+	if (episode->jvm->from_log && (episode->reach_ns != NS_UNKNOWN || episode->gc))
 		return VERDICT_IS_PHASE + verdict->step.phase;
 	return verdict->work ? VERDICT_IS_WORK : verdict->step.cause;
 }
 
 static uint8_t flags_of(const struct episode *episode)
 {
-	return (episode->abnormal ? POINT_ABNORMAL : 0) |
-	       (kinds[episode->kind].stops_the_world ? 0 : POINT_OVERLAPS) |
+	return (episode->abnormal ? POINT_ABNORMAL : 0) | (episode->died ? POINT_DIED : 0) |
 	       (episode->complete ? 0 : POINT_INCOMPLETE) | (episode->stuck ? POINT_OPEN : 0) |
 	       (episode->has_begin ? 0 : POINT_UNTIMED);
+}
+
+static struct point merged(const struct point *first, const struct point *second)
+{
+	struct point worse = is_worse(second, first) ? *second : *first;
+
+	worse.lost_ns = add_saturating(first->lost_ns, second->lost_ns);
+	return worse;
 }
 
 static void merge_neighbours(struct overview *overview)
@@ -37,7 +45,7 @@ static void merge_neighbours(struct overview *overview)
 
 	overview->points.count /= 2;
 	for (size_t i = 0; i < overview->points.count; i++)
-		points[i] = points[2 * i + is_worse(&points[2 * i + 1], &points[2 * i])];
+		points[i] = merged(&points[2 * i], &points[2 * i + 1]);
 	overview->merges++;
 }
 
@@ -50,9 +58,14 @@ struct point overview_add(struct overview *overview, const struct episode *episo
 		.length_ns = episode_length(episode),
 		.reach_ns = episode->reach_ns,
 		.delay_ns = episode->delay_ns,
+		.lost_ns = MAX(episode->lost_ns, 0),
+		.heap_bytes = episode->gc ? episode->gc->heap_after_bytes : NS_UNKNOWN,
+		.kind = episode->kind,
 		.operation = names_number(&overview->operations, episode->operation),
 		.jvm = episode->jvm->id,
-		.verdict = verdict_kind(episode, episode->verdicts),
+		.verdict = verdict_kind(episode, episode->verdict_count
+							 ? root_verdict(episode, episode->verdicts)
+							 : NULL),
 		.flags = flags_of(episode),
 	};
 
@@ -60,8 +73,8 @@ struct point overview_add(struct overview *overview, const struct episode *episo
 		if (overview->points.count == OVERVIEW_MAX_POINTS)
 			merge_neighbours(overview);
 		*vec_push(&overview->points) = point;
-	} else if (is_worse(&point, vec_last(&overview->points))) {
-		*vec_last(&overview->points) = point;
+	} else {
+		*vec_last(&overview->points) = merged(vec_last(&overview->points), &point);
 	}
 	return point;
 }
@@ -73,6 +86,9 @@ void point_write(struct text *out, const struct point *point, const struct point
 	json_int(out, NULL, point->length_ns);
 	json_int(out, NULL, point->reach_ns);
 	json_int(out, NULL, point->delay_ns);
+	json_int(out, NULL, (point->length_ns - point->lost_ns) / NS_PER_US);
+	json_int(out, NULL, point->heap_bytes < 0 ? NS_UNKNOWN : point->heap_bytes >> 20);
+	json_int(out, NULL, point->kind);
 	json_int(out, NULL, point->operation);
 	json_int(out, NULL, point->jvm);
 	json_int(out, NULL, point->verdict);

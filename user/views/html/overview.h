@@ -12,9 +12,11 @@
 
 struct point {
 	int64_t number, begin_ns, length_ns, reach_ns, delay_ns;
+	int64_t lost_ns;    /* in an overview: by all that it stands for */
+	int64_t heap_bytes; /* that its collection left; may be NS_UNKNOWN */
 	int32_t operation;
 	uint32_t jvm;
-	uint8_t verdict, flags;
+	uint8_t kind, verdict, flags;
 };
 
 struct overview {
@@ -32,11 +34,12 @@ enum {
 	VERDICT_KINDS = VERDICT_IS_PHASE + PHASE_COUNT
 };
 
+/* `verdict` may be NULL. */
 uint8_t verdict_kind(const struct episode *episode, const struct verdict *verdict);
 
 enum point_flag {
 	POINT_ABNORMAL = 1,
-	POINT_OVERLAPS = 2, /* it does not stop the world */
+	POINT_DIED = 2,
 	POINT_INCOMPLETE = 4,
 	POINT_OPEN = 8,
 	POINT_UNTIMED = 16,

@@ -2,54 +2,84 @@
 
 #include "views/json/json_writer.h"
 
+#define ORDINARY VERDICT_KINDS
+
+#define each_shelf(shelf, list)                                  \
+	for (int kind = 0; kind < KIND_COUNT; kind++)            \
+		for (__auto_type(shelf) = (list)->shelves[kind]; \
+		     (shelf) <= &(list)->shelves[kind][ORDINARY]; (shelf)++)
+
 static struct shelf *shelf_for(struct shortlist *list, const struct point *point)
 {
-	size_t kind = point->flags & POINT_ABNORMAL ? point->verdict : VERDICT_KINDS;
-
-	return &list->shelves[2 * kind + !!(point->flags & POINT_OVERLAPS)];
+	return &list->shelves[point->kind]
+			     [point->flags & POINT_ABNORMAL ? point->verdict : ORDINARY];
 }
 
-bool shortlist_wants(struct shortlist *list, const struct point *point)
+static int64_t rank_of(const struct point *point)
 {
-	return point->flags & POINT_OPEN || point_rank(point) >= shelf_for(list, point)->least_rank;
+	return point->flags & POINT_OPEN ? INT64_MAX : MAX(point_rank(point), 0);
 }
 
-static void drop_mildest(struct shortlist *list, struct shelf *shelf)
+bool shortlist_wants(struct shortlist *list, const struct point *point, enum detail_part part)
 {
-	struct kept *mildest = &shelf->kept.items[--shelf->kept.count];
-
-	shelf->least_rank = add_saturating(MAX(mildest->rank, 0), 1);
-	shelf->bytes -= mildest->bytes;
-	list->bytes -= mildest->bytes;
-	free(mildest->json);
+	return rank_of(point) >= shelf_for(list, point)->least_rank[part];
 }
 
-static struct shelf *fullest_shelf(struct shortlist *list)
+/* The mildest that has this part loses it, and the parts after it. */
+static void trim(struct shortlist *list, struct shelf *shelf, enum detail_part first)
 {
-	struct shelf *fullest = list->shelves;
+	struct kept *mildest = vec_last(&shelf->kept);
 
-	for (size_t i = 1; i < ARRAY_SIZE(list->shelves); i++)
-		if (list->shelves[i].bytes > fullest->bytes)
-			fullest = &list->shelves[i];
-	return fullest;
+	while (!mildest->bytes[first])
+		mildest--;
+	for (enum detail_part part = first; part < DETAIL_PARTS; part++) {
+		shelf->least_rank[part] =
+			MAX(shelf->least_rank[part], add_saturating(mildest->rank, 1));
+		shelf->bytes[part] -= mildest->bytes[part];
+		list->bytes[part] -= mildest->bytes[part];
+		mildest->bytes[part] = 0;
+	}
+	if (first == DETAIL_WORDS)
+		free(shelf->kept.items[--shelf->kept.count].json);
+	else
+		mildest->json = xreallocarray(mildest->json, mildest->bytes[DETAIL_WORDS], 1);
 }
 
-void shortlist_add(struct shortlist *list, const struct point *point, const struct text *json)
+static void make_room(struct shortlist *list)
 {
-	const struct kept added = {point->flags & POINT_OPEN ? INT64_MAX : point_rank(point),
-				   xstrdup(json->data), json->length};
+	enum detail_part part = list->bytes[DETAIL_DRAWING] > SHORTLIST_DRAWING_BYTES
+					? DETAIL_DRAWING
+					: DETAIL_WORDS;
+	struct shelf *fullest = list->shelves[0];
+
+	for (int kind = 0; kind < KIND_COUNT; kind++)
+		if (list->shelves[kind][ORDINARY].kept.count)
+			return trim(list, &list->shelves[kind][ORDINARY], DETAIL_WORDS);
+	each_shelf(shelf, list)
+		if (shelf->bytes[part] > fullest->bytes[part])
+			fullest = shelf;
+	trim(list, fullest, part);
+}
+
+void shortlist_add(struct shortlist *list, const struct point *point, const struct text *json,
+		   size_t word_bytes)
+{
+	const struct kept added = {
+		rank_of(point), xstrdup(json->data), {word_bytes, json->length - word_bytes}};
 	struct shelf *shelf = shelf_for(list, point);
 	struct kept *place = vec_push(&shelf->kept);
 
 	for (; place > shelf->kept.items && place[-1].rank < added.rank; place--)
 		place[0] = place[-1];
 	*place = added;
-	shelf->bytes += added.bytes;
-	list->bytes += added.bytes;
+	for (enum detail_part part = 0; part < DETAIL_PARTS; part++) {
+		shelf->bytes[part] += added.bytes[part];
+		list->bytes[part] += added.bytes[part];
+	}
 	if (!(point->flags & POINT_ABNORMAL) && shelf->kept.count > SHORTLIST_ORDINARY)
-		drop_mildest(list, shelf);
-	while (list->bytes > SHORTLIST_BYTES)
-		drop_mildest(list, fullest_shelf(list));
+		trim(list, shelf, DETAIL_WORDS);
+	while (list->bytes[DETAIL_WORDS] + list->bytes[DETAIL_DRAWING] > SHORTLIST_BYTES)
+		make_room(list);
 }
 
 void shortlist_write(const struct shortlist *list, struct text *out, const char *key)
@@ -57,10 +87,12 @@ void shortlist_write(const struct shortlist *list, struct text *out, const char 
 	const char *separator = "";
 
 	json_open(out, key, '[');
-	for (size_t i = 0; i < ARRAY_SIZE(list->shelves); i++) {
-		vec_each(kept, &list->shelves[i].kept) {
+	each_shelf(shelf, list) {
+		vec_each(kept, &shelf->kept) {
 			text_add(out, separator);
-			text_add_bytes(out, kept->json, kept->bytes);
+			text_add_bytes(out, kept->json,
+				       kept->bytes[DETAIL_WORDS] + kept->bytes[DETAIL_DRAWING]);
+			text_add(out, "}");
 			separator = ",\n";
 		}
 	}
@@ -69,9 +101,9 @@ void shortlist_write(const struct shortlist *list, struct text *out, const char 
 
 void shortlist_free(struct shortlist *list)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(list->shelves); i++) {
-		vec_each(kept, &list->shelves[i].kept)
+	each_shelf(shelf, list) {
+		vec_each(kept, &shelf->kept)
 			free(kept->json);
-		vec_free(&list->shelves[i].kept);
+		vec_free(&shelf->kept);
 	}
 }

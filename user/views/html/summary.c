@@ -3,10 +3,14 @@
 #include "views/doublings.h"
 #include "views/html/detail.h"
 #include "views/json/json_writer.h"
-#include "views/text/diagnosis.h"
+#include "views/words/diagnosis.h"
 #include "views/words/findings.h"
+#include "views/words/names.h"
+#include "views/words/problems.h"
 
+#define MAX_PROBLEMS 10
 #define LIST_BYTES (100 << 10)
+#define JVM_LIST_BYTES (400 << 10)
 #define THREAD_LIST_BYTES (1400 << 10)
 
 /* `{count, items}`: as many of the items as fit the budget. */
@@ -49,16 +53,66 @@ static void write_histogram(struct text *out, const char *key, const struct hist
 	json_close(out, '}');
 }
 
+/* By which the page finds that episode among those of its JVM. */
+static void write_reference(struct text *out, const struct episode *worst)
+{
+	json_open(out, "worst", '{');
+	json_int(out, "begin", worst->has_begin ? worst->begin_ns / NS_PER_US * NS_PER_US : 0);
+	json_int(out, "length", episode_length(worst));
+	json_close(out, '}');
+}
+
+static void write_problem(struct text *out, const struct diagnosis *diagnosis,
+			  const struct problem *problem)
+{
+	struct text words = {0};
+
+	json_open(out, NULL, '{');
+	json_string(out, "kind", problems[problem->kind].name);
+	json_int(out, "ns", problem->ns ?: problem->longest_ns);
+	words_problem(&words, diagnosis, problem);
+	json_name_words(out, "text", &words);
+	words_problem_advice(&words, diagnosis, problem);
+	json_name_words(out, "advice", &words);
+	if (problem->worst)
+		write_reference(out, problem->worst);
+	json_close(out, '}');
+	text_free(&words);
+}
+
+static void write_diagnosis(struct text *out, const struct diagnosis *diagnosis)
+{
+	struct text words = {0};
+
+	json_string(out, "state", health_names[diagnosis->state]);
+	json_int(out, "lost", diagnosis->lost_ns);
+	json_int(out, "longest", diagnosis->longest_ns);
+	json_ns(out, "duration", diagnosis->duration_ns);
+	json_id(out, "heapMaxMb", MAX(diagnosis->heap.max_bytes, 0) >> 20);
+	words_health(&words, diagnosis);
+	json_name_words(out, "health", &words);
+	words_caveats(&words, diagnosis);
+	json_words(out, "caveats", &words);
+	json_open(out, "problems", '[');
+	for (size_t i = 0; i < MIN(diagnosis->problem_count, MAX_PROBLEMS); i++)
+		write_problem(out, diagnosis, &diagnosis->problems[i]);
+	json_close(out, ']');
+	text_free(&words);
+}
+
 static void write_jvm(struct text *out, const struct jvm_summary *jvm)
 {
+	struct text name = {0};
+
 	json_open(out, NULL, '{');
 	json_int(out, "id", jvm->info->id);
 	json_int(out, "pid", jvm->info->pid);
-	json_name(out, "main", jvm->info->main);
+	words_jvm(&name, jvm->info);
+	json_name_words(out, "name", &name);
+	text_free(&name);
 	json_name(out, "version", jvm->info->version);
-	json_name(out, "cgroup", jvm->info->cgroup);
 	json_bool(out, "fromLog", jvm->info->from_log);
-	json_ns(out, "throttled", jvm->diagnosis.throttling.ns);
+	write_diagnosis(out, &jvm->diagnosis);
 	json_open(out, "limits", '[');
 	for (size_t i = 0; i < jvm->info->limit_count; i++)
 		json_name(out, NULL, jvm->info->limits[i]);
@@ -99,10 +153,9 @@ static void write_repeat(struct text *out, const struct repeat *repeat)
 	json_int(out, "count", repeat->count);
 	json_int(out, "ns", repeat->ns);
 	json_int(out, "jvm", worst->jvm->id);
-	json_int(out, "worst", worst->total_ns);
-	json_open(out, "verdict", '{');
-	verdict_write(out, worst, worst->verdicts);
-	text_add(out, "}}");
+	write_reference(out, worst);
+	verdict_write(out, "verdict", worst, worst->verdicts);
+	json_close(out, '}');
 }
 
 static void write_finding(struct text *out, const struct finding *finding)
@@ -126,22 +179,28 @@ static void write_note(struct text *out, const char *note)
 	json_name(out, NULL, note);
 }
 
+static void write_kinds(struct text *out, const struct summary *summary)
+{
+	json_open(out, "kinds", '[');
+	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++) {
+		json_open(out, NULL, '{');
+		json_string(out, "name", kinds[kind].name);
+		json_string(out, "plural", kinds[kind].plural);
+		json_bool(out, "stopsTheWorld", kinds[kind].stops_the_world);
+		json_bool(out, "hasPhases", kinds[kind].phases);
+		json_int(out, "incomplete", summary->kinds[kind].incomplete);
+		json_close(out, '}');
+	}
+	json_close(out, ']');
+}
+
 static void write_totals(struct text *out, const struct summary *summary)
 {
 	const struct kind_summary *pauses = summary_pauses(summary);
 
 	json_ns(out, "duration", summary->duration_ns);
-	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++)
-		json_int(out, kinds[kind].plural, summary->kinds[kind].count);
-	json_int(out, "abnormal", pauses->abnormal);
-	json_int(out, "incomplete", pauses->incomplete);
 	json_int(out, "lostEvents", summary->lost_events);
 	json_int(out, "damagedLines", summary->damaged_lines);
-	json_int(out, "work", pauses->work_ns);
-	json_open(out, "delays", '[');
-	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-		json_int(out, NULL, pauses->cause_ns[cause]);
-	json_close(out, ']');
 	json_open(out, "histograms", '{');
 	write_histogram(out, "total", &pauses->total);
 	write_histogram(out, "delay", &pauses->delay);
@@ -152,13 +211,9 @@ static void write_totals(struct text *out, const struct summary *summary)
 
 void summary_write(struct text *out, const struct summary *summary)
 {
-	struct text diagnosis = {0};
-
-	text_diagnoses(&diagnosis, summary, false);
-	json_string(out, "diagnosis", text_str(&diagnosis));
-	text_free(&diagnosis);
+	write_kinds(out, summary);
 	write_totals(out, summary);
-	write_list(out, "jvms", &summary->jvms, LIST_BYTES, write_jvm);
+	write_list(out, "jvms", &summary->jvms, JVM_LIST_BYTES, write_jvm);
 	write_list(out, "operations", &summary_pauses(summary)->operations, LIST_BYTES,
 		   write_operation);
 	write_list(out, "repeats", &summary->repeats, LIST_BYTES, write_repeat);
