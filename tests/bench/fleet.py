@@ -4,16 +4,14 @@ import functools
 import pathlib
 import time
 
-import contenders
 import overhead
-from contenders import OURS, Contender
-from harness import WHYSTW, Jvm
+from contenders import Contender
+from harness import WHYSTW, CannotRun, Jvm, whystw
 from overhead import JDK
 from tables import Figure, interleaved, table
 
 JVMS = 100
 IDLE_SECONDS = 4
-AMONG_OTHERS = f"with {JVMS} other JVMs traced"
 SMALL = ["-XX:+UseSerialGC", "-Xmx16m"]
 
 
@@ -26,7 +24,8 @@ def idle_jvms():
 
 
 def tracing(pids, *command):
-    return [WHYSTW, *command, "-p", ",".join(map(str, pids))]
+    """With no PIDs, every JVM."""
+    return [WHYSTW, *command, *(["-p", ",".join(map(str, pids))] if pids else ["--all"])]
 
 
 def cpu_ns(process):
@@ -48,8 +47,9 @@ def one_run(command):
 
 
 def idle_costs(pids, rounds):
-    commands = {OURS: tracing(pids, "stat"),
-                contenders.SERVE: tracing(pids, "serve", "--listen", "127.0.0.1:0")}
+    commands = {"stat --all": tracing([], "stat"),
+                "serve --all": tracing([], "serve", "--listen", "127.0.0.1:0"),
+                "stat -p PID,...": tracing(pids, "stat")}
     results = interleaved({name: functools.partial(one_run, command)
                            for name, command in commands.items()}, rounds)
     return table([f"{JVMS} idle JVMs", "ms to `Tracing`", "% of a CPU", "MB resident at most"],
@@ -60,15 +60,18 @@ def idle_costs(pids, rounds):
 
 def safepoint_costs(pids, rounds):
     with overhead.stopwatch(1) as jvm:
-        commands = {OURS: tracing([jvm.pid], "stat"),
-                    AMONG_OTHERS: tracing([jvm.pid, *pids], "stat")}
-        (costs,) = overhead.added(commands, [lambda: overhead.safepoint_us(jvm)], rounds)
-    return table(["added to an empty safepoint", "µs"],
-                 [[OURS, format(costs[OURS], "+.1f")],
-                  [AMONG_OTHERS, format(costs[AMONG_OTHERS], "+.1f")],
-                  ["**the second ÷ the first**", costs[AMONG_OTHERS].over(costs[OURS])]])
+        commands = {"alone": tracing([jvm.pid], "stat"),
+                    "with the others, by `--all`": tracing([], "stat"),
+                    "with the others, by `-p`": tracing([jvm.pid, *pids], "stat")}
+        # The probes of a hundred JVMs take the kernel a while to remove.
+        (costs,) = overhead.added(commands, [lambda: overhead.safepoint_us(jvm)], rounds, rest=1)
+    return table(["one more JVM, traced", "µs added to a safepoint", "÷ alone"],
+                 [[name, format(costs[name], "+.1f"), costs[name].over(costs["alone"])]
+                  for name in commands])
 
 
 def fleet(rounds):
+    if whystw("list", "--json").stdout.strip():
+        raise CannotRun("this section traces every JVM: run it on a machine that has none")
     with idle_jvms() as pids:
         return f"{idle_costs(pids, rounds)}\n\n{safepoint_costs(pids, rounds)}"

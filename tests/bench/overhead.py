@@ -50,11 +50,11 @@ def bystander_ns(event):
     return min(bystander(event)[0] for _ in range(BATCHES))
 
 
-def added(commands, probes, rounds):
+def added(commands, probes, rounds, rest=0.1):
     """For each probe: its untraced figure, and what each contender adds to the one just before."""
     def measure(command):
         # The kernel takes the previous contender's programs off in the background.
-        time.sleep(0.1)
+        time.sleep(rest)
         before = [probe() for probe in probes]
         with Contender([*TRACER_CPU, *command]):
             # Let it finish starting: the bpftrace script prints its line before it attaches.
