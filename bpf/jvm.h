@@ -69,8 +69,7 @@ struct jvm {
 	/* The time that quotas have held its cgroups, and when that sum was first seen. */
 	u64 throttled_sum, throttles_over_by;
 
-	/* While a safepoint's operation runs: the last of its threads on each CPU, modulo the size.
-	 */
+	/* While an operation runs: the last of its threads on each CPU, modulo the size. */
 	u32 operating;
 	struct task_struct *last_on_cpu[WATCHED_CPUS];
 

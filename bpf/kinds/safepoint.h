@@ -176,8 +176,7 @@ static __always_inline void sample_if_leaving_vm(struct jvm *jvm, struct pt_regs
 
 	if (bpf_ktime_get_ns() - jvm->begun < LATE_NS)
 		return;
-	/* On JDK 8 it may be asleep before its first look: arming needs the address space's lock.
-	 */
+	/* On JDK 8 it may sleep before its first look: arming takes the address space's lock. */
 	if (is_to_call_back(jvm, java_thread) ||
 	    (!jvm->scan_index &&
 	     READ_USER(u32, java_thread + jvm->config.thread_state) == THREAD_LEAVING_VM))

@@ -3,8 +3,7 @@
 
 #include "bpf/shared/records.h"
 
-/* A log has two series of turns. Each gets a turn at most this often, and keeps the last so many.
- */
+/* A log's two series: how often each gets a turn at most, and how many it keeps. */
 #define RECENT_GRAIN_NS 200000
 #define RECENT_TURNS 1536
 #define OLDER_GRAIN_NS 23000000 /* out of step with timers that tick in round numbers */

@@ -152,21 +152,21 @@ static const char *find_path(struct record_decoder *decoder, const struct record
 			     int descriptor)
 {
 	struct target *target = target_of(decoder);
-	char link[96], *path = target->inspection->text;
+	char path[96], *buffer = target->inspection->text;
 	pid_t thread = jvm_living_thread(target->jvm);
 
 	if (file->use == FILE_DESCRIPTOR)
-		snprintf(link, sizeof(link), "/proc/%d/fd/%d", thread, descriptor);
+		snprintf(path, sizeof(path), "/proc/%d/fd/%d", thread, descriptor);
 	else
-		snprintf(link, sizeof(link), "/proc/%d/map_files/%llx-%llx", thread, file->start,
+		snprintf(path, sizeof(path), "/proc/%d/map_files/%llx-%llx", thread, file->start,
 			 file->end);
 
-	ssize_t length = readlink(link, path, PATH_MAX - 1);
+	ssize_t length = readlink(path, buffer, PATH_MAX - 1);
 
 	if (length <= 0)
 		return NULL;
-	path[length] = '\0';
-	return path;
+	buffer[length] = '\0';
+	return buffer;
 }
 
 static bool is_own_log(struct record_decoder *decoder, const char *path)

@@ -11,8 +11,7 @@
 struct part {
 	/* Fills in its share of `target->config`. Again once the VM is up, if it was not before. */
 	void (*configure)(struct target *target);
-	/* Puts its probes in. An error, which it has reported unless it is -ESRCH, ends the attach.
-	 */
+	/* Puts its probes in. An error ends the attach: it reports any but -ESRCH itself. */
 	int (*attach)(struct target *target);
 	/* The EVENT_JVM is out, so from here on it may emit. */
 	void (*announced)(struct target *target);

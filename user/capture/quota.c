@@ -3,8 +3,7 @@
 
 #include "capture/part.h"
 
-/* A container's cgroup may be removed before its JVM's exit is seen: the last reading then stands.
- */
+/* A cgroup may be removed before its JVM's exit is seen: the last reading then stands. */
 #define READING_PERIOD_NS (2 * NS_PER_S)
 
 struct throttling {

@@ -166,8 +166,7 @@ bool stuck_look(struct target *target, int64_t now, bool is_last)
 			any = true;
 			continue;
 		}
-		/* The VM thread exits in the last safepoint. A process that embeds a JVM lives on.
-		 */
+		/* The VM thread exits in its last safepoint, but the process may live on. */
 		target->vm_is_gone |= kinds[episode->kind].stops_the_world;
 		open_episodes_remove(open, episode);
 	}
@@ -179,8 +178,7 @@ static struct event_end stamps_so_far(struct target *target, const struct underw
 {
 	struct event_end stamps = read_stamps(target);
 
-	/* Those from before the probe are the previous safepoint's; from after now, a later one's.
-	 */
+	/* Any from before the probe, or from after now, are another safepoint's. */
 	if (stamps.begin_ns < safepoint->begun || stamps.begin_ns > now)
 		stamps = (struct event_end){0};
 	if (!stamps.sync_ns)

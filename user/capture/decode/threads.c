@@ -67,8 +67,7 @@ void decode_switch_out(struct record_decoder *decoder, const struct record_switc
 		thread_names_exited(decoder, tid, (int64_t)head->time);
 }
 
-/* For a thread that has waited for this CPU since its last record, or for longer by its own count.
- */
+/* The thread has waited for this CPU since its last record, or longer by its own count. */
 static void tell_who_had_cpu(struct record_decoder *decoder, const struct record *head,
 			     const struct place *place, int64_t last_seen)
 {
