@@ -15,7 +15,7 @@ def record(jvm, path, seconds):
 
 @pytest.fixture(scope="module")
 def runs():
-    """Two recordings of a loop with no poll, of different lengths, and one with the advised flags."""
+    """Two recordings of a loop with no poll, of two lengths, and one with the advised flags."""
     with scratch() as directory:
         with FAULTS["loop"]() as scene:
             before = record(scene.jvm, directory / "before.stw", 1.2)

@@ -49,8 +49,8 @@ def test_in_a_terminal(jvms):
                                                     [str(well.pid), "Spinners"]]
 
         terminal.resize(80, 6)
-        lines = terminal.wait_until(lambda lines: "LONGEST  FIRST" in lines[1] and "quit" in lines[-1],
-                                    "the narrow table")
+        lines = terminal.wait_until(
+            lambda lines: "LONGEST  FIRST" in lines[1] and "quit" in lines[-1], "the narrow table")
         assert len(lines) == 6 and lines[2].endswith("no-poll: Ledger.checksum")
 
         terminal.resize(50, 30)

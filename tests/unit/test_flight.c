@@ -121,7 +121,7 @@ static void pause_once(struct night *night, int64_t queued_ns, const struct coll
 	pass_time(night, queued_ns);
 	tell(night, (struct event){EVENT_CPU_USE, .cpu_use = {1, 900, 900, end.begin_ns, HOG}});
 	switch_in(night, WORKER);
-	tell(night, (struct event){EVENT_BLOCK, .block = {WORKER, true}});
+	tell(night, (struct event){EVENT_BLOCK, .block = {.tid = WORKER, .awaited = true}});
 	fall_asleep(night, WORKER);
 	end.sync_ns = BOOT_NS + night->now_ns;
 	pass_time(night, (gc ? 100 : 1) * (20000 + (int64_t)(next_random(&night->seed) % 80000)));

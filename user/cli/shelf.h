@@ -8,8 +8,7 @@ struct shelved {
 	struct source source;
 	char *path;
 	bool is_segment, is_first, is_last; /* of its folder */
-	/* It, or the start or the end of an episode in it, may bear on this much of the wall clock.
-	 */
+	/* The times for which it is read: its own, and its neighbours', whose episodes it cuts. */
 	struct period reach;
 };
 

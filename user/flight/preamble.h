@@ -1,5 +1,4 @@
-/* The events that stay true: a segment repeats them, so that it opens alone. Zero-initialise one.
- */
+/* The events that stay true, for each segment to repeat. Zero-initialise one to start. */
 #pragma once
 
 #include "base/table.h"

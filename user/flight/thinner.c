@@ -33,8 +33,7 @@ struct thinned_jvm {
 	uint32_t id;
 	bool from_log;
 	int32_t vm_thread;
-	/* The first event of the next stretch: of an episode that the VM thread runs, or another.
-	 */
+	/* The first event of the next stretch: of the VM thread's episode, or another's. */
 	int64_t vm_threads_next, others_next;
 	VEC(struct unjudged) unjudged;
 	struct tally tally;

@@ -233,10 +233,10 @@ int recordings_merge(source_list *sources, struct event_sink *out)
 	vec_each(source, sources)
 		error = error ?: add_part(&merge, source);
 	vec_sort(&merge.parts, by_start);
-	if (!error && sources->count)
-		error = merge.parts.count ? refuse_repeats(&merge)
-					  : diag_fail(EINVAL, "no recording opens: %s",
-						      merge.left_out.items[0]);
+	if (!error && merge.parts.count)
+		error = refuse_repeats(&merge);
+	else if (!error && merge.left_out.count)
+		error = diag_fail(EINVAL, "no recording opens: %s", merge.left_out.items[0]);
 	vec_each(part, &merge.parts)
 		error = error ?: play(&merge, part);
 	vec_each(jvm, &merge.away) {

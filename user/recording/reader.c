@@ -167,8 +167,7 @@ int recording_read_placed(struct source *source, struct recording_place place,
 			    ? 0
 			    : diag_fail(EINVAL, "%s: the recording %s", source->name, problem);
 
-	/* That is how a segment looks while it is being written. A gap after it is noted as such.
-	 */
+	/* So is a segment that is still being written. A gap after it is noted as such. */
 	if (replay.is_segment && same_text(problem, CUT)) {
 		replay.is_continued = false;
 		problem = NULL;

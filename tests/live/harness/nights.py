@@ -57,7 +57,7 @@ def fill_with_copies(folder, segment, total_bytes, seconds_apart=60):
     for copy in range(1, total_bytes // len(data) + 2):
         block, wall_ns = date_back(first_block, copy * seconds_apart * 10**9)
         packer = zlib.compressobj(wbits=-zlib.MAX_WBITS)
-        moments.append(datetime.datetime.fromtimestamp(wall_ns // 1000 / 1e6, datetime.timezone.utc))
+        moments.append(datetime.datetime.fromtimestamp(wall_ns / 1e9, datetime.timezone.utc))
         parts, checksum = [data[:HEADER_BYTES]], 0
         for size, packed in [(len(block), packer.compress(block) + packer.flush(zlib.Z_SYNC_FLUSH)),
                              *rest]:
