@@ -81,7 +81,7 @@ def test_a_storm_two_restarts_and_one_freeze(folder, figure, matrix):
             run_on()
             recorder.stop()
         # The days before: the folder is full, so from here on the oldest must go.
-        fill_with_copies(folder, segments(folder)[0], 20 * MB, 3600)
+        fill_with_copies(folder, segments(folder)[0], 20 * MB, 3600, padded_to=MB // 8)
         oldest = segments(folder)[0]
         (folder / "notes.txt").write_text("mine")
         with Server(*source, "--record", folder) as recorder:

@@ -11,29 +11,11 @@
 #include "analysis/analysis.h"
 #include "cli/selection.h"
 #include "flight/recorder.h"
+#include "night.h"
 #include "recording/segments.h"
 
 #define FOLDER "night"
-#define WALL_NS (1798848000 * NS_PER_S) /* 2027-01-02T00:00Z, at the JVM's start */
-#define BOOT_NS (1000 * NS_PER_S)
-#define TICK_NS (50 * NS_PER_MS)
-#define HOG "hog"
-
-enum {
-	PID = 100,
-	VM,
-	REQUESTER,
-	WORKER,
-};
-
 static char directory[] = "/tmp/whystw-test-XXXXXX";
-
-/* One JVM's life, told to whoever listens. */
-struct night {
-	struct event_sink *listeners[2];
-	int64_t now_ns, ticked_ns; /* since the JVM's start */
-	uint64_t serial, seed;
-};
 
 /* What a view was told. */
 struct outcome {
@@ -45,113 +27,6 @@ struct outcome {
 	int64_t slow, blamed; /* the second: on the hog, by a thread with its name */
 	uint64_t slow_digest;
 };
-
-static void tell(struct night *night, struct event event)
-{
-	event.jvm = event.type != EVENT_START && event.type != EVENT_TICK &&
-		    event.type != EVENT_CPU_USE;
-	event.time_ns = BOOT_NS + night->now_ns;
-	for (size_t i = 0; i < ARRAY_SIZE(night->listeners) && night->listeners[i]; i++)
-		night->listeners[i]->event(night->listeners[i], &event);
-}
-
-static void pass_time(struct night *night, int64_t ns)
-{
-	int64_t until_ns = night->now_ns + ns;
-
-	while (night->ticked_ns + TICK_NS <= until_ns) {
-		night->now_ns = night->ticked_ns += TICK_NS;
-		tell(night, (struct event){.type = EVENT_TICK});
-	}
-	night->now_ns = until_ns;
-}
-
-static void attach(struct night *night)
-{
-	static const char *const names[] = {"VM Thread", "requester", "worker"};
-
-	night->serial = 0;
-	tell(night, (struct event){EVENT_START,
-				   .start = {.wall_ns = WALL_NS + night->now_ns, .live = true}});
-	tell(night, (struct event){EVENT_JVM, .info = {.id = 1,
-						       .pid = PID,
-						       .main = "shop.Checkout",
-						       .uptime_origin_ns = BOOT_NS}});
-	for (int i = 0; i < (int)ARRAY_SIZE(names); i++)
-		tell(night, (struct event){EVENT_THREAD, .thread = {VM + i, VM + i, names[i], !i}});
-}
-
-static void detach(struct night *night)
-{
-	tell(night, (struct event){.type = EVENT_TICK});
-	tell(night, (struct event){EVENT_JVM_GONE,
-				   .gone = {.serial = night->serial, .throttled_ns = NS_UNKNOWN}});
-}
-
-static void switch_in(struct night *night, int32_t tid)
-{
-	tell(night,
-	     (struct event){EVENT_SWITCH_IN, .switch_in = {.tid = tid, .cpu = tid == WORKER}});
-}
-
-static void fall_asleep(struct night *night, int32_t tid)
-{
-	tell(night, (struct event){EVENT_SWITCH_OUT, .switch_out = {.tid = tid,
-								    .sleep.kind = SLEEP_FUTEX,
-								    .ran_ns = NS_UNKNOWN}});
-}
-
-static void wake_up(struct night *night, int32_t tid, int32_t waker)
-{
-	tell(night, (struct event){EVENT_WAKE, .wake = {tid, waker, .sleep.kind = SLEEP_FUTEX}});
-	pass_time(night, 5 * NS_PER_US);
-	switch_in(night, tid);
-}
-
-/* The worker waits behind a hog for `queued_ns` before it stops. The window stays open. */
-static void pause_once(struct night *night, int64_t queued_ns, const struct collection *gc)
-{
-	struct event_end end = {.id = ++night->serial,
-				.operation = gc ? "G1CollectFull" : "ThreadDump"};
-
-	wake_up(night, VM, REQUESTER);
-	end.begin_ns = BOOT_NS + night->now_ns;
-	tell(night, (struct event){EVENT_BEGIN, .begin = {.id = end.id, .tid = VM}});
-	tell(night, (struct event){EVENT_CHECK, .check = {VM, (int32_t[]){WORKER}, 1}});
-	pass_time(night, queued_ns);
-	tell(night, (struct event){EVENT_CPU_USE, .cpu_use = {1, 900, 900, end.begin_ns, HOG}});
-	switch_in(night, WORKER);
-	tell(night, (struct event){EVENT_BLOCK, .block = {.tid = WORKER, .awaited = true}});
-	fall_asleep(night, WORKER);
-	end.sync_ns = BOOT_NS + night->now_ns;
-	pass_time(night, (gc ? 100 : 1) * (20000 + (int64_t)(next_random(&night->seed) % 80000)));
-	end.end_ns = BOOT_NS + night->now_ns;
-	tell(night, (struct event){EVENT_END, .end = end});
-	if (gc)
-		tell(night, (struct event){EVENT_COLLECTED, .collected = {end.id, *gc}});
-	wake_up(night, WORKER, VM);
-	fall_asleep(night, VM);
-}
-
-/* One pause in `slow_one_in` is slow, and one in 500 is a collection that leaves the heap full. */
-static void storm(struct night *night, int pauses, int slow_one_in)
-{
-	struct collection full = no_collection;
-
-	full.kind = COLLECTION_FULL;
-	full.heap_after_bytes = 95 << 20;
-	full.heap_before_bytes = full.heap_max_bytes = 100 << 20;
-	tell(night, (struct event){EVENT_WINDOW, .window = {true}});
-	while (pauses--) {
-		uint64_t luck = next_random(&night->seed);
-		bool is_slow = luck % slow_one_in == 0;
-
-		pause_once(night, (is_slow ? 30 * NS_PER_MS : 0) + (int64_t)(luck >> 32) % 50000,
-			   !is_slow && luck % 500 == 1 ? &full : NULL);
-		pass_time(night, 50 * NS_PER_US);
-	}
-	tell(night, (struct event){EVENT_WINDOW, .window = {false}});
-}
 
 static void on_episode(struct sink *sink, const struct episode *episode)
 {
@@ -202,13 +77,13 @@ static struct flight_recorder *start_recorder(struct night *night, int64_t bound
 
 	assert_int_equal(flight_recorder_open(FOLDER, bound, &recorder), 0);
 	night->listeners[0] = flight_recorder_sink(recorder);
-	attach(night);
+	night_attach(night);
 	return recorder;
 }
 
 static void stop_recorder(struct night *night, struct flight_recorder *recorder)
 {
-	detach(night);
+	night_detach(night);
 	assert_int_equal(flight_recorder_close(recorder), 0);
 	night->listeners[0] = NULL;
 }
@@ -241,7 +116,7 @@ TEST(thinning_changes_no_diagnosis_and_no_slow_episode)
 	struct night night = {.listeners[1] = listen_for(&whole), .seed = 7};
 	struct flight_recorder *recorder = start_recorder(&night, FLIGHT_LEAST_BYTES);
 
-	storm(&night, 20000, 1000);
+	night_storm(&night, 20000, 1000);
 	stop_recorder(&night, recorder);
 	analysis_finish(whole.analysis);
 	assert_int_equal(read_part(&thinned, FOLDER, NULL, NULL), 0);
@@ -289,9 +164,9 @@ TEST(it_keeps_to_its_bound_over_restarts_and_each_segment_opens_alone)
 
 		for (size_t i = 0; !run && i < ARRAY_SIZE(others); i++)
 			put_file(others[i], i == 1 ? "\x89whystw" : "somebody's own");
-		for (int round = 0; round < 80; round++) {
-			storm(&night, 100, 1);
-			pass_time(&night, NS_PER_S);
+		for (int round = 0; round < 120; round++) {
+			night_storm(&night, 100, 1);
+			night_wait(&night, NS_PER_S);
 			assert_true(folder_bytes() <= FLIGHT_LEAST_BYTES);
 		}
 		stop_recorder(&night, recorder);
@@ -328,13 +203,13 @@ static void record_five_minutes(void)
 			recorder = start_recorder(&night, FLIGHT_LEAST_BYTES);
 		if (minute == 1)
 			stop_recorder(&night, recorder);
-		pass_time(&night, NS_PER_S);
-		pause_once(&night, 0, NULL);
-		pass_time(&night, 11 * NS_PER_S);
+		night_wait(&night, NS_PER_S);
+		night_pause(&night, 0, NULL);
+		night_wait(&night, 11 * NS_PER_S);
 		if (minute == 3)
-			pause_once(&night, 6 * NS_PER_S, NULL);
-		tell(&night, (struct event){EVENT_WINDOW, .window = {false}});
-		pass_time(&night, (minute + 1) * NS_PER_S * 60 - night.now_ns);
+			night_pause(&night, 6 * NS_PER_S, NULL);
+		night_tell(&night, (struct event){EVENT_WINDOW, .window = {false}});
+		night_wait(&night, (minute + 1) * NS_PER_S * 60 - night.now_ns);
 	}
 	stop_recorder(&night, recorder);
 }
@@ -383,6 +258,59 @@ TEST(a_time_that_nobody_watched_is_not_cleared)
 	}
 }
 
+TEST(a_wait_for_an_ordinary_pause_does_not_become_a_stall)
+{
+	struct outcome whole, thinned;
+	struct night night = {.listeners[1] = listen_for(&whole), .seed = 7};
+	struct flight_recorder *recorder = start_recorder(&night, FLIGHT_LEAST_BYTES);
+	struct collection young = no_collection;
+
+	young.kind = COLLECTION_YOUNG;
+	night_tell(&night, (struct event){EVENT_STALLS_WATCHED, .stalls_watched = {NS_PER_MS}});
+	for (int i = 0; i < 10; i++) {
+		struct event_waited wait = {.tid = REQUESTER,
+					    .kind = STALL_ALLOCATION,
+					    .heap_wait = HEAP_WAIT_COLLECTION,
+					    .begin_ns = BOOT_NS + night.now_ns,
+					    .sleep.kind = SLEEP_FUTEX};
+
+		night_pause(&night, 0, &young);
+		/* Only the last goes on waiting. */
+		night_wait(&night, i == 9 ? 20 * NS_PER_MS : 0);
+		wait.end_ns = BOOT_NS + night.now_ns;
+		night_tell(&night, (struct event){EVENT_WAITED, .waited = wait});
+		night_tell(&night, (struct event){EVENT_WINDOW, .window = {false}});
+		night_wait(&night, 3 * NS_PER_S);
+	}
+	stop_recorder(&night, recorder);
+	analysis_finish(whole.analysis);
+	assert_int_equal(read_part(&thinned, FOLDER, NULL, NULL), 0);
+	assert_int_equal(whole.summary.kinds[KIND_STALL].count, 1);
+	assert_int_equal(thinned.summary.kinds[KIND_STALL].count, 1);
+	assert_int_equal(thinned.diagnosis.lost_ns, whole.diagnosis.lost_ns);
+	analysis_free(whole.analysis);
+	analysis_free(thinned.analysis);
+}
+
+TEST(a_period_of_a_log_spans_its_quiet_ends_too)
+{
+	struct outcome outcome;
+	FILE *log = mkdir(FOLDER, 0700) ? NULL : fopen(FOLDER "/gc.log", "w");
+
+	assert_non_null(log);
+	for (int second = 1; second < 200; second += second == 101 ? 1 : 50)
+		fprintf(log,
+			"%d.000: Total time for which application threads were stopped: 0.0100000 seconds\n",
+			second);
+	fclose(log);
+	assert_int_equal(read_part(&outcome, FOLDER "/gc.log", "+70s", "+130s"), 0);
+	assert_int_equal(outcome.diagnosis.duration_ns, 60 * NS_PER_S);
+	assert_int_equal(outcome.diagnosis.lost_ns, 20 * NS_PER_MS);
+	analysis_free(outcome.analysis);
+	assert_true(read_part(&outcome, FOLDER "/gc.log", "03:10", NULL) < 0);
+	analysis_free(outcome.analysis);
+}
+
 TEST(a_write_that_fails_loses_only_the_time_in_which_it_does)
 {
 	struct night night = {.seed = 9};
@@ -396,9 +324,9 @@ TEST(a_write_that_fails_loses_only_the_time_in_which_it_does)
 	for (int part = 0; part < 3; part++) {
 		setrlimit(RLIMIT_FSIZE,
 			  &(struct rlimit){part == 1 ? 0 : limit.rlim_cur, limit.rlim_max});
-		pass_time(&night, 5 * NS_PER_S);
-		storm(&night, 10, 1);
-		pass_time(&night, 5 * NS_PER_S);
+		night_wait(&night, 5 * NS_PER_S);
+		night_storm(&night, 10, 1);
+		night_wait(&night, 5 * NS_PER_S);
 	}
 	stop_recorder(&night, recorder);
 	assert_int_equal(read_part(&outcome, FOLDER, NULL, NULL), 0);
@@ -441,6 +369,10 @@ int main(void)
 		cmocka_unit_test_teardown(a_period_has_its_own_diagnosis, remove_folder),
 		cmocka_unit_test_teardown(a_time_that_nobody_watched_is_not_cleared, remove_folder),
 		cmocka_unit_test_teardown(a_write_that_fails_loses_only_the_time_in_which_it_does,
+					  remove_folder),
+		cmocka_unit_test_teardown(a_period_of_a_log_spans_its_quiet_ends_too,
+					  remove_folder),
+		cmocka_unit_test_teardown(a_wait_for_an_ordinary_pause_does_not_become_a_stall,
 					  remove_folder),
 		cmocka_unit_test(what_is_no_moment_is_refused),
 	};

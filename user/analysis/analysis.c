@@ -1,28 +1,16 @@
 #include "analysis/analysis.h"
 
-#include "analysis/engine/traced_jvm.h"
 #include "analysis/excerpt.h"
-#include "analysis/figures.h"
 #include "analysis/findings/findings.h"
 #include "analysis/join/log_stage.h"
 #include "analysis/kinds/stalls/stalls.h"
+#include "analysis/known_jvm.h"
 #include "analysis/problems/diagnose.h"
 #include "analysis/problems/standings.h"
 #include "analysis/summarize.h"
 
 #define THINNED_NOTE \
 	"A flight recorder keeps threads only for slow episodes: the others are not in the threads' figures."
-
-struct known_jvm {
-	struct jvm_info info;
-	struct arena arena;
-	struct traced_jvm *traced;  /* NULL for one known from its log alone */
-	struct stall_watch *stalls; /* NULL unless its stalls are traced */
-	struct ledger ledger;
-	struct jvm_summary summary;
-	bool is_away, was_unconfirmed; /* between two recordings */
-	int64_t left_ns;
-};
 
 struct analysis {
 	struct event_sink input;
@@ -60,18 +48,19 @@ static void advance_clock(struct analysis *analysis, int64_t now_ns)
 	analysis->next_interval_ns = add_saturating(now_ns - now_ns % interval_ns, interval_ns);
 }
 
-static struct known_jvm *known(const struct jvm_info *info)
-{
-	return container_of(info, struct known_jvm, info);
-}
-
 static void on_episode(struct sink *results, const struct episode *episode)
 {
 	struct analysis *analysis = container_of(results, struct analysis, results);
 
 	/* A log has no ticks. */
-	if (episode->jvm->from_log && episode->has_begin)
+	if (episode->jvm->from_log && episode->has_begin) {
 		advance_clock(analysis, episode->begin_ns + MAX(episode->total_ns, 0));
+		if (analysis->excerpt.span_ns)
+			ledger_cover(&known(episode->jvm)->ledger,
+				     excerpt_clamp(analysis->excerpt, episode->begin_ns),
+				     excerpt_clamp(analysis->excerpt,
+						   episode->begin_ns + MAX(episode->total_ns, 0)));
+	}
 	if (!excerpt_has_episode(analysis->excerpt, episode))
 		return summarizer_track_open(&analysis->summarizer, episode);
 	summarizer_episode(&analysis->summarizer, &known(episode->jvm)->summary, episode);
@@ -124,13 +113,8 @@ static void start(struct analysis *analysis, const struct event *event)
 
 static void add_jvm(struct analysis *analysis, const struct event *event)
 {
-	struct known_jvm *jvm = xcalloc(1, sizeof(*jvm));
+	struct known_jvm *jvm = known_jvm_new(event, &analysis->traced);
 
-	jvm->info = *jvm_info_copy(&jvm->arena, &event->info);
-	jvm->info.id = event->jvm;
-	jvm->summary.info = &jvm->info;
-	if (!jvm->info.from_log)
-		jvm->traced = traced_jvm_new(&analysis->traced, &jvm->info);
 	ledger_open(&jvm->ledger, &jvm->info, time_of(analysis, event), analysis->wall_ns);
 	table_put(&analysis->jvms, event->jvm, jvm);
 	summarizer_jvm(&analysis->summarizer, &jvm->summary);
@@ -138,78 +122,24 @@ static void add_jvm(struct analysis *analysis, const struct event *event)
 	findings_event(analysis->findings, &jvm->info, event, analysis->start_ns);
 }
 
-static void tell_traced(struct known_jvm *jvm, const struct event *event)
-{
-	traced_jvm_event(jvm->traced, event);
-	if (jvm->stalls)
-		stall_watch_event(jvm->stalls, event);
-}
-
 static void tell_stalls(struct analysis *analysis, struct known_jvm *jvm, const struct event *event)
 {
-	if (event->type == EVENT_STALLS_WATCHED && jvm->traced && !jvm->stalls) {
-		jvm->stalls =
-			stall_watch_new(traced_jvm_evidence(jvm->traced), &analysis->results,
-					analysis->start_ns, event->stalls_watched.threshold_ns);
-		jvm->ledger.totals.queued_ns = MAX(jvm->ledger.totals.queued_ns, 0);
-	}
+	int64_t *queued_ns = &jvm->ledger.totals.queued_ns;
+
+	if (event->type == EVENT_STALLS_WATCHED)
+		known_jvm_watch_stalls(jvm, event, analysis->start_ns, &analysis->results);
 	if (!jvm->stalls)
 		return;
-	if (event->type == EVENT_LOAD)
-		jvm->ledger.totals.queued_ns =
-			add_saturating(jvm->ledger.totals.queued_ns, event->load.queued_ns);
+	if (event->type == EVENT_LOAD && is_asked_for(analysis, event))
+		*queued_ns = add_saturating(*queued_ns, event->load.queued_ns);
 	stall_watch_event(jvm->stalls, event);
 }
 
-static void stop_following(struct known_jvm *jvm)
-{
-	stall_watch_free(jvm->stalls);
-	traced_jvm_free(jvm->traced);
-	jvm->stalls = NULL;
-	jvm->traced = NULL;
-}
-
-static void free_jvm(void *pointer)
-{
-	struct known_jvm *jvm = pointer;
-
-	stop_following(jvm);
-	ledger_free(&jvm->ledger);
-	histogram_free(&jvm->summary.pauses);
-	arena_free(&jvm->arena);
-	free(jvm);
-}
-
-static void charge_open(struct analysis *analysis, struct known_jvm *jvm)
-{
-	vec_each(open, &analysis->summarizer.summary.open)
-		if ((*open)->jvm == &jvm->info)
-			ledger_episode(&jvm->ledger, *open);
-}
-
-/* What was open is cut off. The ledger waits for the JVM to come back. */
 static void see_off(struct analysis *analysis, struct known_jvm *jvm, const struct event *event)
 {
-	if (jvm->traced) {
-		tell_traced(jvm, event);
-		stop_following(jvm);
-		jvm->traced = traced_jvm_new(&analysis->traced, &jvm->info);
-	}
-	charge_open(analysis, jvm);
+	known_jvm_leave(jvm, event, time_of(analysis, event), &analysis->traced);
+	known_jvm_charge_open(jvm, &analysis->summarizer.summary.open);
 	summarizer_forget(&analysis->summarizer, &jvm->info);
-	jvm->is_away = true;
-	jvm->was_unconfirmed |= event->gone.unconfirmed;
-	jvm->left_ns = time_of(analysis, event);
-}
-
-/* The time in which nobody watched is no part of its span. */
-static void welcome_back(struct analysis *analysis, struct known_jvm *jvm,
-			 const struct event *event)
-{
-	if (jvm->is_away && jvm->traced)
-		jvm->ledger.begin_ns = add_saturating(
-			jvm->ledger.begin_ns, MAX(time_of(analysis, event) - jvm->left_ns, 0));
-	jvm->is_away = false;
 }
 
 static void conclude(struct analysis *analysis, struct known_jvm *jvm, const struct event *event)
@@ -222,7 +152,7 @@ static void conclude(struct analysis *analysis, struct known_jvm *jvm, const str
 		gone.throttled_ns = NS_UNKNOWN;
 		gone.quota_cgroup = NULL;
 	}
-	charge_open(analysis, jvm);
+	known_jvm_charge_open(jvm, &analysis->summarizer.summary.open);
 	ledger_close(&jvm->ledger, time_of(analysis, event), &gone);
 	jvm->summary.exited = event->gone.exited;
 	jvm->summary.diagnosis = diagnose(&jvm->ledger, &jvm->arena);
@@ -230,8 +160,7 @@ static void conclude(struct analysis *analysis, struct known_jvm *jvm, const str
 
 static void remove_jvm(struct analysis *analysis, struct known_jvm *jvm, const struct event *event)
 {
-	if (jvm->traced)
-		tell_traced(jvm, event);
+	known_jvm_tell(jvm, event);
 	log_stage_event(analysis->log_stage, &jvm->info, event, analysis->start_ns);
 	findings_event(analysis->findings, &jvm->info, event, analysis->start_ns);
 	conclude(analysis, jvm, event);
@@ -239,9 +168,9 @@ static void remove_jvm(struct analysis *analysis, struct known_jvm *jvm, const s
 	table_remove(&analysis->jvms, event->jvm);
 	if (analysis->view->wishes.endless) {
 		summarizer_forget(&analysis->summarizer, &jvm->info);
-		return free_jvm(jvm);
+		return known_jvm_free(jvm);
 	}
-	stop_following(jvm);
+	known_jvm_stop_following(jvm);
 	*vec_push(&analysis->departed) = jvm;
 }
 
@@ -254,7 +183,7 @@ static int64_t tell_traced_jvms(struct analysis *analysis, const struct event *e
 		struct known_jvm *jvm = slot->value;
 
 		if (jvm->traced) {
-			tell_traced(jvm, event);
+			known_jvm_tell(jvm, event);
 			horizon = MIN(horizon, traced_jvm_horizon(jvm->traced));
 		}
 	}
@@ -316,7 +245,7 @@ static void count_loss(struct analysis *analysis, const struct event *event)
 
 		if (!jvm->traced || (event->jvm && event->jvm != jvm->info.id))
 			continue;
-		tell_traced(jvm, event);
+		known_jvm_tell(jvm, event);
 		*lost = add_saturating(*lost, counted);
 	}
 	log_stage_event(analysis->log_stage, NULL, event, analysis->start_ns);
@@ -329,7 +258,7 @@ static void replay_figures(struct analysis *analysis, struct known_jvm *jvm,
 		summarizer_note(&analysis->summarizer, THINNED_NOTE);
 	if (excerpt_may_have(analysis->excerpt, figures->first_ns - analysis->start_ns,
 			     figures->last_ns - analysis->start_ns))
-		figures_replay(figures, &jvm->info, analysis->start_ns, &analysis->results);
+		known_jvm_replay(jvm, figures, analysis->start_ns, &analysis->results);
 }
 
 /* Such an event is no part of an episode, so it counts only at its own time. */
@@ -347,7 +276,7 @@ static void route_to_jvm(struct analysis *analysis, const struct event *event)
 		if (event->type == EVENT_JVM)
 			add_jvm(analysis, event);
 	} else if (event->type == EVENT_JVM) {
-		welcome_back(analysis, jvm, event);
+		known_jvm_return(jvm, time_of(analysis, event));
 	} else if (stands_alone(event) && !is_asked_for(analysis, event)) {
 		return;
 	} else if (event->type == EVENT_FIGURES) {
@@ -361,8 +290,7 @@ static void route_to_jvm(struct analysis *analysis, const struct event *event)
 	} else if (is_stall_event(event->type) || event->type == EVENT_THROTTLE) {
 		tell_stalls(analysis, jvm, event);
 	} else if (is_traced_event(event->type)) {
-		if (jvm->traced)
-			tell_traced(jvm, event);
+		known_jvm_tell(jvm, event);
 	} else if (event->type == EVENT_JVM_GONE) {
 		(event->gone.may_return ? see_off : remove_jvm)(analysis, jvm, event);
 	} else {
@@ -449,9 +377,9 @@ void analysis_free(struct analysis *analysis)
 	log_stage_free(analysis->log_stage);
 	findings_free(analysis->findings);
 	summarizer_free(&analysis->summarizer);
-	table_free(&analysis->jvms, free_jvm);
+	table_free(&analysis->jvms, known_jvm_free);
 	vec_each(jvm, &analysis->departed)
-		free_jvm(*jvm);
+		known_jvm_free(*jvm);
 	vec_free(&analysis->departed);
 	explainer_free(&analysis->traced.explainer);
 	host_free(&analysis->traced.host);

@@ -81,6 +81,7 @@ static void restore(struct restored *restored, const struct figures *group,
 	episode_init(episode, jvm, group->kind);
 	episode_thread_init(&restored->slowest, 0, NULL);
 	episode->operation = group->operation;
+	episode->mean_of = group->count > 1 ? group->count : 0;
 	episode->has_begin = episode->complete = true;
 	episode->total_ns = episode->lost_ns = episode->longest_ns = 0;
 	episode->threads = &restored->slowest;

@@ -1,7 +1,5 @@
 #include "flight/sieve.h"
 
-/* Time alone can close an episode, so every tick is kept for this long after any evidence. */
-#define LIVELY_NS (2 * NS_PER_S)
 #define QUIET_TICK_NS NS_PER_S
 
 /* What only a window shows, and only the episodes in it need. */
@@ -22,8 +20,6 @@ bool is_routine(enum event_type type)
 
 static void pass(struct sieve *sieve, const struct event *event)
 {
-	if (!is_routine(event->type))
-		sieve->lively_until_ns = MAX(sieve->lively_until_ns, event->time_ns + LIVELY_NS);
 	sieve->out->event(sieve->out, event);
 }
 
@@ -62,13 +58,19 @@ static void sift_struck_out(struct sieve *sieve, struct event *event,
 	pass(sieve, event);
 }
 
-static void sift_tick(struct sieve *sieve, const struct event *tick)
+static void pass_last_tick(struct sieve *sieve)
 {
-	if (tick->time_ns > sieve->lively_until_ns &&
-	    tick->time_ns - sieve->ticked_ns < QUIET_TICK_NS)
+	if (sieve->ticked_ns == sieve->true_tick_ns)
 		return;
-	sieve->ticked_ns = tick->time_ns;
-	pass(sieve, tick);
+	sieve->ticked_ns = sieve->true_tick_ns;
+	pass(sieve, &(struct event){.type = EVENT_TICK, .time_ns = sieve->ticked_ns});
+}
+
+static void sift_tick(struct sieve *sieve, const struct event *tick, bool is_needed)
+{
+	sieve->true_tick_ns = tick->time_ns;
+	if (is_needed || tick->time_ns - sieve->ticked_ns >= QUIET_TICK_NS)
+		pass_last_tick(sieve);
 }
 
 /* The uses of a CPU come just before the event that ends a wait for it, in a window or not. */
@@ -100,12 +102,14 @@ void sieve_pass(struct sieve *sieve, const struct generation *generation)
 			if (held->is_needed || may_need_uses(wait->type))
 				pass(sieve, &event);
 		} else if (event.type == EVENT_TICK) {
-			sift_tick(sieve, &event);
+			sift_tick(sieve, &event, held->is_needed);
 		} else if (is_of_a_window(&event)) {
 			sift_window(sieve, &event, held->is_needed);
 		} else {
-			if (event.type == EVENT_JVM_GONE)
+			if (event.type == EVENT_JVM_GONE) {
 				table_remove(&sieve->open_windows, event.jvm);
+				pass_last_tick(sieve);
+			}
 			pass(sieve, &event);
 		}
 	}

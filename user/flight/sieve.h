@@ -6,8 +6,8 @@
 
 struct sieve {
 	struct event_sink *out;
-	struct table open_windows; /* by JVM, in what has been passed on */
-	int64_t lively_until_ns, ticked_ns;
+	struct table open_windows;	 /* by JVM, in what has been passed on */
+	int64_t ticked_ns, true_tick_ns; /* the last that was passed on, and the last of all */
 };
 
 /* Whether a healthy JVM has such events all day too. */

@@ -12,6 +12,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/figures.h"
+#include "analysis/kinds/kinds.h"
 #include "flight/sieve.h"
 #include "flight/tally.h"
 
@@ -45,6 +46,7 @@ struct thinner {
 	struct analysis *analysis;
 	struct table jvms; /* by id */
 	int64_t start_ns, now_ns, aged_ns;
+	bool has_reported; /* at the present event: an episode that a replay must report again */
 	struct backlog backlog;
 	struct sieve sieve;
 	struct arena scratch;
@@ -98,6 +100,7 @@ static void judge(struct sink *sink, const struct episode *episode)
 	struct backlog *backlog = &thinner->backlog;
 	struct thinned_jvm *jvm = table_get(&thinner->jvms, episode->jvm->id);
 
+	thinner->has_reported |= !figures_suffice(episode) || !kind_rules[episode->kind];
 	if (!jvm || episode_is_open(episode))
 		return;
 	vec_each(known, &jvm->unjudged) {
@@ -223,6 +226,7 @@ static void take_other(struct thinner *thinner, struct thinned_jvm *jvm, const s
 		thinner->start_ns = event->time_ns;
 	if (event->type == EVENT_JVM && !jvm)
 		add_jvm(thinner, event);
+	thinner->has_reported = false;
 	analysis->event(analysis, event);
 	if (event->type == EVENT_JVM_GONE && jvm)
 		remove_jvm(thinner, jvm);
@@ -232,6 +236,8 @@ static void take_other(struct thinner *thinner, struct thinned_jvm *jvm, const s
 		table_each(slot, &thinner->jvms)
 			tally_tick(&((struct thinned_jvm *)slot->value)->tally, event->time_ns);
 	backlog_add(&thinner->backlog, event);
+	/* Time alone can close an episode, so that tick is kept. */
+	vec_last(&thinner->backlog.young.events)->is_needed = thinner->has_reported;
 }
 
 /* A followed log has a line for each episode, ordinary or not. */

@@ -48,13 +48,13 @@ def blocks_of(data):
         yield size, stream.read(packed_size)
 
 
-def fill_with_copies(folder, segment, total_bytes, seconds_apart=60):
+def fill_with_copies(folder, segment, total_bytes, seconds_apart=60, padded_to=0):
     """Returns the moment at which each copy begins, the latest first."""
     data = segment.read_bytes()
     (_, packed), *rest = blocks_of(data)
     first_block = zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed)
     moments = []
-    for copy in range(1, total_bytes // len(data) + 2):
+    for copy in range(1, total_bytes // max(len(data), padded_to) + 2):
         block, wall_ns = date_back(first_block, copy * seconds_apart * 10**9)
         packer = zlib.compressobj(wbits=-zlib.MAX_WBITS)
         moments.append(datetime.datetime.fromtimestamp(wall_ns / 1e9, datetime.timezone.utc))
@@ -63,5 +63,6 @@ def fill_with_copies(folder, segment, total_bytes, seconds_apart=60):
                              *rest]:
             checksum = zlib.crc32(packed, checksum)
             parts += [BLOCK.pack(len(packed), size, checksum), packed]
-        (folder / f"whystw-{moments[-1]:%Y%m%dT%H%M%S.%f}Z.stw").write_bytes(b"".join(parts))
+        path = folder / f"whystw-{moments[-1]:%Y%m%dT%H%M%S.%f}Z.stw"
+        path.write_bytes(b"".join(parts).ljust(padded_to, b"\0"))
     return moments

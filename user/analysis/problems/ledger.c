@@ -54,6 +54,12 @@ void ledger_cycle(struct ledger *ledger, const struct collection *cycle)
 		decide(ledger);
 }
 
+void ledger_cover(struct ledger *ledger, int64_t begin_ns, int64_t end_ns)
+{
+	ledger->begin_ns = MIN(ledger->begin_ns, begin_ns);
+	ledger->end_ns = MAX(ledger->end_ns, end_ns);
+}
+
 static void add_to_totals(struct ledger *ledger, const struct episode *episode, bool collects)
 {
 	struct diagnosis *totals = &ledger->totals;
@@ -62,10 +68,9 @@ static void add_to_totals(struct ledger *ledger, const struct episode *episode, 
 	totals->lost_ns = add_saturating(totals->lost_ns, episode->lost_ns);
 	totals->pauses += is_pause && episode->longest_ns;
 	totals->collections += is_pause && collects;
-	if (episode->jvm->from_log && episode->has_begin) {
-		ledger->begin_ns = MIN(ledger->begin_ns, episode->begin_ns);
-		ledger->end_ns = MAX(ledger->end_ns, episode->begin_ns + MAX(episode->total_ns, 0));
-	}
+	if (episode->jvm->from_log && episode->has_begin)
+		ledger_cover(ledger, episode->begin_ns,
+			     episode->begin_ns + MAX(episode->total_ns, 0));
 	if (episode->longest_ns > totals->longest_ns) {
 		totals->longest_ns = episode->longest_ns;
 		totals->longest_is_pause =

@@ -28,6 +28,8 @@ struct ledger {
 /* Instants are since the trace's start. */
 void ledger_open(struct ledger *ledger, const struct jvm_info *jvm, int64_t now_ns,
 		 int64_t start_wall_ns);
+/* A log's span reaches at least from the one to the other. */
+void ledger_cover(struct ledger *ledger, int64_t begin_ns, int64_t end_ns);
 /* Each episode once: when it has ended or, if it never does, as the JVM goes. */
 void ledger_episode(struct ledger *ledger, const struct episode *episode);
 void ledger_cycle(struct ledger *ledger, const struct collection *cycle);

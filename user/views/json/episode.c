@@ -319,6 +319,7 @@ void json_episode(struct text *out, const struct episode *episode)
 	if (episode->log_followed)
 		json_bool(out, "log_matched", episode->log_matched);
 	json_id(out, "log_passes", episode->log_passes);
+	json_id(out, "mean_of", episode->mean_of);
 	if (episode->died)
 		json_bool(out, "died", true);
 	if (episode->killer)

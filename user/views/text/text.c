@@ -72,6 +72,8 @@ void text_episode_line(struct text *out, const struct episode *episode, bool col
 	text_column(out, "", OPERATION_WIDTH - (int)(out->length - start));
 	text_add(out, "  ");
 	words_phases(out, episode);
+	if (episode->mean_of)
+		text_addf(out, "  (the mean of %d)", episode->mean_of);
 	if (episode->abnormal && episode->verdict_count &&
 	    (!episode->jvm->from_log || verdict->step.tid || verdict->step.thread)) {
 		verdict = root_verdict(episode, verdict);

@@ -235,6 +235,11 @@ void stall_watch_event(struct stall_watch *watch, const struct event *event)
 	}
 }
 
+void stall_watch_pause(struct stall_watch *watch, int64_t begin, int64_t end)
+{
+	periods_add(&watch->background.pauses, begin, end);
+}
+
 static void free_waiter(void *pointer)
 {
 	wait_free(((struct waiter *)pointer)->open);
