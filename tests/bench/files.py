@@ -2,6 +2,7 @@
 import contextlib
 import functools
 import re
+import resource
 import shutil
 import subprocess
 import sys
@@ -17,11 +18,17 @@ from tables import Figure, interleaved, table
 REPORTS = [".html", ".json", ".folded", ".hlog"]
 SUM_UNIFIED = ["/Total: / { n++; s += $(NF-6) } END { print n, s }"]
 SUM_STOPPED = ["/Total time/ { n++; s += $(NF-6) } END { print n, s }"]
+SUM_PAUSES = ["/Pause.*ms$/ { n++; s += $NF } END { print n, s }"]
 MAWK_BY_FORMAT = {
-    "unified": SUM_UNIFIED, "gc": SUM_UNIFIED, "trace": SUM_UNIFIED, "jdk11": SUM_STOPPED,
-    "jdk8": SUM_STOPPED, "openj9": ['-F"', "/<exclusive-end/ { n++; s += $6 } END { print n, s }"],
+    "unified": SUM_UNIFIED, "trace": SUM_UNIFIED, "jdk11": SUM_STOPPED, "jdk8": SUM_STOPPED,
+    "gc-brief": SUM_PAUSES, "gc-usual": SUM_PAUSES, "gc-and-safepoint": SUM_UNIFIED,
+    "zgc": SUM_PAUSES,
+    "jdk8-cms": [r"/\[GC / { n++; s += $(NF-6) } END { print n, s }"],
+    "jdk8-g1": [r"/\[GC pause/ { n++; s += $(NF-1) } END { print n, s }"],
+    "graal": SUM_PAUSES,
+    "openj9": ['-F"', "/<exclusive-end/ { n++; s += $6 } END { print n, s }"],
 }
-LOG_MEGABYTES = 1, 300
+LOG_MEGABYTES = 300
 GROWTH_MEGABYTES = 300, 3000
 
 
@@ -48,22 +55,32 @@ def write_log(path, log_format, megabytes):
                        stdout=log, stderr=subprocess.DEVNULL, check=True)
 
 
-def race_on_log(path, log_format, megabytes, rounds):
-    write_log(path, log_format, megabytes)
-    mawk = ["mawk", *MAWK_BY_FORMAT[log_format], path]
+def wall_and_cpu_milliseconds(command):
+    def cpu_seconds():
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    before = cpu_seconds()
+    return milliseconds(run, command), 1000 * (cpu_seconds() - before)
+
+
+def race_on_log(path, log_format, rounds):
+    write_log(path, log_format, LOG_MEGABYTES)
+    commands = {"ours": [WHYSTW, "stat", path], "peer": ["mawk", *MAWK_BY_FORMAT[log_format], path]}
     (summary,) = of_type(whystw("stat", "--json", path).stdout, "summary")
-    assert summary["safepoints"] == int(subprocess.check_output(mawk).split()[0])
-    ours, peer = race({"ours": [WHYSTW, "stat", path], "peer": mawk}, rounds).values()
-    return [f"{ours:.1f}", f"{peer:.1f}", f"**{ours.over(peer)}**"]
+    assert summary["safepoints"] == int(subprocess.check_output(commands["peer"]).split()[0])
+    results = interleaved({name: functools.partial(wall_and_cpu_milliseconds, command)
+                           for name, command in commands.items()}, rounds)
+    cells = []
+    for ours, peer in zip(*(map(Figure, zip(*times)) for times in results.values())):
+        cells += [f"{ours:.0f}", f"{peer:.0f}", f"**{ours.over(peer)}**"]
+    return cells
 
 
 def logs(rounds):
-    heading = [title for megabytes in LOG_MEGABYTES
-               for title in (f"{megabytes} MB: whystw", "mawk", "ratio")]
+    heading = [title for clock in ("wall", "CPU")
+               for title in (f"{clock}: whystw", "mawk", "ratio")]
     with scratch() as directory:
-        return table(["ms", *heading], [
-            [log_format, *(cell for megabytes in LOG_MEGABYTES for cell in
-                           race_on_log(directory / "log", log_format, megabytes, rounds))]
+        return table([f"{LOG_MEGABYTES} MB, ms", *heading], [
+            [log_format, *race_on_log(directory / "log", log_format, rounds)]
             for log_format in MAWK_BY_FORMAT])
 
 
@@ -82,11 +99,14 @@ def growth(rounds):
     rows = []
     with scratch() as directory:
         for megabytes in GROWTH_MEGABYTES:
-            write_log(directory / "log", "unified", megabytes)
+            write_log(directory / "log", "gc-and-safepoint", megabytes)
             command = [WHYSTW, "stat", directory / "log"]
+            export = [WHYSTW, "report", directory / "log", "-o", directory / "log.hlog"]
             (took,) = race({"ours": command}, rounds).values()
-            rows.append([f"{megabytes} MB", f"{took:.0f}", f"{peak_megabytes(command):.1f}"])
-    return table(["unified log", "ms", "MB resident at most"], rows)
+            rows.append([f"{megabytes} MB", f"{took:.0f}",
+                         *(f"{peak_megabytes(each):.1f}" for each in (command, export))])
+    return table(["gc-and-safepoint", "stat: ms", "MB resident at most", "report -o F.hlog: MB"],
+                 rows)
 
 
 def record(directory, count):

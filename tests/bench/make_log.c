@@ -69,22 +69,138 @@ static void write_unified(const struct pause *pause)
 	put_summary(pause);
 }
 
-static void write_gc(const struct pause *pause)
+static double ms(long long ns)
+{
+	return (double)ns / 1e6;
+}
+
+static void put_heap(const char *before, const char *after)
+{
+	put("%s%lldM->%lldM(1024M)%s", before, 500 + below(400), 100 + below(100), after);
+}
+
+static void write_gc_brief(const struct pause *pause)
+{
+	uptime_ns += pause->total_ns;
+	decorate("gc");
+	put("GC(%lld) Pause Young (Normal) (G1 Evacuation Pause)", pause->number);
+	put_heap(" ", " ");
+	put("%.3fms\n", ms(pause->total_ns));
+}
+
+static void write_gc_usual(const struct pause *pause)
 {
 	static const char *const phases[] = {"Pre Evacuate Collection Set", "Merge Heap Roots",
-					     "Evacuate Collection Set", "Other"};
-	static const char *const regions[] = {"Eden", "Survivor", "Old", "Humongous"};
+					     "Evacuate Collection Set",
+					     "Post Evacuate Collection Set", "Other"};
+	static const char *const regions[] = {"Eden", "Survivor", "Old", "Archive", "Humongous"};
 
 	decorate("gc,start");
 	put("GC(%lld) Pause Young (Normal) (G1 Evacuation Pause)\n", pause->number);
-	for (int i = 0; i < 4; i++) {
+	decorate("gc,task");
+	put("GC(%lld) Using 8 workers of 8 for evacuation\n", pause->number);
+	for (int i = 0; i < 5; i++) {
 		decorate("gc,phases");
-		put("GC(%lld)   %s: %.1fms\n", pause->number, phases[i], (double)below(90) / 10);
+		put("GC(%lld)   %s: %.1fms\n", pause->number, phases[i], ms(pause->total_ns) / 5);
+	}
+	for (int i = 0; i < 5; i++) {
 		decorate("gc,heap");
 		put("GC(%lld) %s regions: %lld->%lld\n", pause->number, regions[i], below(900),
 		    below(90));
 	}
-	write_unified(pause);
+	decorate("gc,metaspace");
+	put("GC(%lld) Metaspace: 44852K(45440K)->44852K(45440K) NonClass: 39652K(40000K)->"
+	    "39652K(40000K) Class: 5200K(5440K)->5200K(5440K)\n",
+	    pause->number);
+	write_gc_brief(pause);
+	decorate("gc,cpu");
+	put("GC(%lld) User=%.2fs Sys=0.00s Real=%.2fs\n", pause->number, ms(pause->total_ns) / 125,
+	    ms(pause->total_ns) / 1000);
+}
+
+static void write_gc(const struct pause *pause)
+{
+	write_gc_usual(pause);
+	decorate("safepoint");
+	put_summary(pause);
+}
+
+static void write_zgc(const struct pause *pause)
+{
+	static const char *const titles[] = {"Mark Start", "Mark End", "Relocate Start"};
+	long long cycle = pause->number / 3;
+
+	uptime_ns += pause->total_ns;
+	decorate("gc,phases");
+	put("GC(%lld) y: Pause %s %.3fms\n", cycle, titles[pause->number % 3], ms(pause->total_ns));
+	for (int i = 0; i < 8; i++) {
+		decorate("gc,heap");
+		put("GC(%lld) y:      Used: %10lldM (50%%) %10lldM (50%%) %10lldM (50%%)\n", cycle,
+		    below(900), below(900), below(900));
+	}
+	if (pause->number % 3 != 2)
+		return;
+	decorate("gc");
+	put("Allocation Stall (worker-%lld) %.3fms\n", below(THREADS), ms(below(20000000)));
+	decorate("gc");
+	put("GC(%lld) Minor Collection (Allocation Rate) 512M(50%%)->102M(10%%) 0.100s\n", cycle);
+}
+
+static void put_old_stamp(void)
+{
+	put("%s+0000: %.3f: ", date(), (double)uptime_ns / 1e9);
+}
+
+static void put_times(const struct pause *pause)
+{
+	uptime_ns += pause->total_ns;
+	put(" [Times: user=%.2f sys=0.00, real=%.2f secs] \n", ms(pause->total_ns) / 125,
+	    ms(pause->total_ns) / 1000);
+}
+
+static void write_cms(const struct pause *pause)
+{
+	put_old_stamp();
+	put("[GC (Allocation Failure) ");
+	put_old_stamp();
+	put("[ParNew: %lldK->%lldK(306688K), %.7f secs] %lldK->%lldK(1014528K), %.7f secs]",
+	    272640 + below(30000), below(34048), ms(pause->at_ns) / 1000, 400000 + below(99999),
+	    100000 + below(99999), ms(pause->total_ns) / 1000);
+	put_times(pause);
+}
+
+static void write_old_g1(const struct pause *pause)
+{
+	static const char *const by_workers[] = {
+		"GC Worker Start",    "Ext Root Scanning", "Update RS",	  "Scan RS",
+		"Code Root Scanning", "Object Copy",	   "Termination", "GC Worker Other",
+		"GC Worker Total",    "GC Worker End"};
+	static const char *const alone[] = {
+		"Code Root Fixup",   "Code Root Purge", "Clear CT", "Other",
+		"Choose CSet",	     "Ref Proc",	"Ref Enq",  "Redirty Cards",
+		"Humongous Reclaim", "Free CSet"};
+	double part_ms = ms(pause->total_ns) / 8;
+
+	put_old_stamp();
+	put("[GC pause (G1 Evacuation Pause) (young), %.7f secs]\n"
+	    "   [Parallel Time: %.1f ms, GC Workers: 8]\n",
+	    ms(pause->total_ns) / 1000, 6 * part_ms);
+	for (int i = 0; i < 10; i++)
+		put("      [%s (ms): Min: 0.0, Avg: %.1f, Max: %.1f, Diff: 0.1, Sum: %.1f]\n",
+		    by_workers[i], part_ms, part_ms, 8 * part_ms);
+	for (int i = 0; i < 10; i++)
+		put("      [%s: %.1f ms]\n", alone[i], part_ms / 5);
+	put("   [Eden: 600.0M(600.0M)->0.0B(600.0M) Survivors: 14.0M->14.0M "
+	    "Heap: %lld.0M(1024.0M)->%lld.5M(1024.0M)]\n",
+	    700 + below(99), 100 + below(99));
+	put_times(pause);
+}
+
+static void write_graal(const struct pause *pause)
+{
+	uptime_ns += pause->total_ns;
+	put("[%.3fs] GC(%lld) Pause Incremental GC (Collect on allocation) %lld.50M->15.00M %.3fms\n",
+	    (double)uptime_ns / 1e9, pause->number, 20 + below(20), ms(pause->total_ns));
 }
 
 static void write_jdk8(const struct pause *pause)
@@ -92,7 +208,7 @@ static void write_jdk8(const struct pause *pause)
 	put("%s+0000: %.3f: Application time: %.7f seconds\n", date(), (double)uptime_ns / 1e9,
 	    (double)pause->idle_ns / 1e9);
 	uptime_ns += pause->total_ns;
-	put("%s+0000: %.3f: ", date(), (double)uptime_ns / 1e9);
+	put_old_stamp();
 	put_stopped(pause);
 }
 
@@ -147,8 +263,14 @@ static void write_openj9(const struct pause *pause)
 	    id, date(), (double)pause->idle_ns / 1e6, (double)pause->reach_ns / 1e6,
 	    below(THREADS));
 	for (int end = 0; end < 2; end++) {
-		put("<gc-%s id=\"%lld\" type=\"scavenge\" timestamp=\"%s\">\n  <mem-info>\n",
-		    end ? "end" : "start", ++id, date());
+		put("<gc-%s id=\"%lld\" type=\"scavenge\" contextid=\"7\" ", end ? "end" : "start",
+		    ++id);
+		if (end)
+			put("durationms=\"%.3f\" usertimems=\"%.3f\" systemtimems=\"0.000\" ",
+			    at_ms, 8 * at_ms);
+		put("timestamp=\"%s\">\n  <mem-info id=\"%lld\" free=\"%lld\" total=\"1073741824\" "
+		    "percent=\"50\">\n",
+		    date(), id, (1 << 29) + below(1 << 29));
 		for (int i = 0; i < 8; i++)
 			put("    <mem type=\"nursery\" free=\"%lld\" total=\"1073741824\" "
 			    "percent=\"%lld\" />\n",
@@ -165,8 +287,12 @@ static const struct format {
 	void (*write)(const struct pause *pause);
 	long long unit_ns; /* of its durations */
 } formats[] = {
-	{"unified", write_unified, 1}, {"gc", write_gc, 1},	  {"jdk8", write_jdk8, 100},
-	{"jdk11", write_jdk11, 100},   {"trace", write_trace, 1}, {"openj9", write_openj9, 1000},
+	{"unified", write_unified, 1},	      {"trace", write_trace, 1},
+	{"jdk11", write_jdk11, 100},	      {"jdk8", write_jdk8, 100},
+	{"gc-brief", write_gc_brief, 1000},   {"gc-usual", write_gc_usual, 1000},
+	{"gc-and-safepoint", write_gc, 1000}, {"zgc", write_zgc, 1000},
+	{"jdk8-cms", write_cms, 100},	      {"jdk8-g1", write_old_g1, 100},
+	{"graal", write_graal, 1000},	      {"openj9", write_openj9, 1000},
 };
 
 static void write_log(const struct format *format, long long size)
@@ -203,6 +329,6 @@ int main(int count, char **arguments)
 			return fclose(stdout) ? 1 : 0;
 		}
 	}
-	fprintf(stderr, "usage: make_log unified|gc|jdk8|jdk11|trace|openj9 MEGABYTES\n");
+	fprintf(stderr, "usage: make_log FORMAT MEGABYTES\n");
 	return 2;
 }

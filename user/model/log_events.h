@@ -21,6 +21,12 @@ struct logged_thread {
 	int64_t arrive_ns, resume_ns, stopped_ns;
 };
 
+/* Whether its log gives it more system than user time, and more than is lost in rounding. */
+static inline bool collection_ran_in_kernel(const struct collection *gc)
+{
+	return gc->sys_ns > MAX(gc->user_ns, 50 * NS_PER_MS);
+}
+
 /* An episode. The phases that are known add up to the total. */
 struct event_logged {
 	const char *operation;
@@ -43,7 +49,8 @@ struct event_logged {
 	size_t thread_count;
 
 	struct collection gc;
-	bool gc_only; /* known from the collection's line alone */
+	bool gc_only;	       /* known from the collection's line alone */
+	bool is_no_collection; /* its log has collections, and none in this */
 };
 
 struct logged_wait {

@@ -20,9 +20,9 @@ static const struct operation_info operations[] = {
 	{"FindDeadlocks", 0,
 	 "Each ThreadMXBean deadlock check stops every thread: run it less often."},
 	{"PrintThreads", 0, "Each jstack or SIGQUIT stops every thread: send them less often."},
-	{"HeapDumper", 0,
+	{"Heap*Dump*", 0,
 	 "A heap dump stops every thread until it is written: take it from an instance that is out of service."},
-	{"GC_HeapInspection", 0,
+	{"*Heap*Inspection*", 0,
 	 "A class histogram walks the whole heap with every thread stopped: take them less often."},
 	{"JFROldObject", 0, "JFR walks the whole heap for path-to-gc-roots: turn that off."},
 	{"RedefineClasses", 0, "Have the agent redefine its classes in one batch, or at start-up."},
@@ -53,12 +53,36 @@ static const struct operation_info operations[] = {
 	{"Halt", OPERATION_IS_THE_VMS | OPERATION_EXITS, NULL},
 };
 
-const struct operation_info *operation_info(const char *name)
+static const struct operation_info *look_up(const char *name)
 {
 	static const struct operation_info unknown;
 
-	for (size_t i = 0; name && i < ARRAY_SIZE(operations); i++)
+	if (!name)
+		return &unknown;
+	for (size_t i = 0; i < ARRAY_SIZE(operations); i++)
 		if (!fnmatch(operations[i].pattern, name, 0))
 			return &operations[i];
 	return &unknown;
+}
+
+/* Matching patterns is slow, and a JVM runs the same few operations over and over. */
+const struct operation_info *operation_info(const char *name)
+{
+	static _Thread_local struct {
+		char name[48];
+		const struct operation_info *info;
+	} recent[32];
+	size_t length = name ? strlen(name) : 0;
+
+	if (!length || length >= sizeof(recent->name))
+		return look_up(name);
+
+	size_t slot = (length * 7 + (uint8_t)name[length / 2] * 3 + (uint8_t)name[length - 1]) %
+		      ARRAY_SIZE(recent);
+
+	if (memcmp(recent[slot].name, name, length + 1) != 0) {
+		memcpy(recent[slot].name, name, length + 1);
+		recent[slot].info = look_up(name);
+	}
+	return recent[slot].info;
 }

@@ -100,7 +100,8 @@ struct verdict {
 	enum reclaim_reason reclaim;
 	const char *cgroup; /* whose memory ran short */
 	enum lateness lateness;
-	int64_t faults; /* in the thread's time on the path */
+	bool is_no_collection; /* by a log that has the collections */
+	int64_t faults;	       /* in the thread's time on the path */
 	/* A lock that was held meanwhile, and who waited for it. Then it is the subject. */
 	struct sleep_reason held_lock;
 	const char *waiter;

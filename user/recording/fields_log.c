@@ -32,6 +32,7 @@ static const struct field logged_fields[] = {
 	FIELD_ARRAY(struct event_logged, threads, thread_count, thread_table),
 	FIELD_STRUCT(struct event_logged, gc, collection_table),
 	FIELD_BOOL(struct event_logged, gc_only),
+	FIELD_BOOL(struct event_logged, is_no_collection),
 };
 FIELD_TABLE(logged, struct event_logged);
 

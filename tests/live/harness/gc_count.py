@@ -28,10 +28,15 @@ def unified_pauses(text):
 
 def bracketed_pauses(text):
     text = UNPAIRED.sub("", text)
-    pauses, depth = [], 0
+    pauses, depth, begin = [], 0, 0
     for bracket in re.finditer(r"\[|(?:([\d.,]+\d) secs)?\]", text):
         if bracket[0] == "[":
-            depth += bool(depth or OPENING.match(text, bracket.start()))
+            opens = OPENING.match(text, bracket.start())
+            # Only a remark holds another collection. Any other that is open was cut short.
+            if opens and not re.search(r"Remark|YG occupancy", text[begin:bracket.start()]):
+                depth = 0
+            begin = begin if depth else bracket.start()
+            depth += bool(depth or opens)
         elif depth:
             depth -= 1
             if not depth:

@@ -56,28 +56,27 @@ static size_t make_steps(const struct event_logged *logged, struct step *steps)
 	return count;
 }
 
-static struct verdict judge(const struct step *step, const struct event_logged *logged)
+/* A verdict is large, and there is one for each line, so it is made in place. */
+static void judge(struct verdict *verdict, const struct step *step,
+		  const struct event_logged *logged)
 {
+	static const struct verdict blank = {.has_evidence = true};
 	bool is_inside = step->phase == PHASE_CLEANUP || step->phase == PHASE_AT;
-	struct verdict verdict = {
-		.step = *step,
-		.thread_ns = step->ns,
-		.problem = is_inside ? PROBLEM_OPERATION : PROBLEM_UNEXPLAINED,
-		.lost_ns = step->ns,
-		.waited_ns = step->ns,
-		.has_evidence = true,
-	};
 
+	*verdict = blank;
+	verdict->step = *step;
+	verdict->thread_ns = verdict->lost_ns = verdict->waited_ns = step->ns;
+	verdict->problem = is_inside ? PROBLEM_OPERATION : PROBLEM_UNEXPLAINED;
+	verdict->is_no_collection = logged->is_no_collection;
 	if (step->phase == PHASE_AT && logged->reach_ns != NS_UNKNOWN)
-		verdict.subject = logged->operation;
+		verdict->subject = logged->operation;
 	if (step->phase != PHASE_REACH)
-		return verdict;
-	verdict.subject = logged->last_thread;
+		return;
+	verdict->subject = logged->last_thread;
 	if (logged->last_thread || logged->last_tid)
-		verdict.lateness = LATE_THREAD;
+		verdict->lateness = LATE_THREAD;
 	else if (logged->noticed_late)
-		verdict.lateness = LATE_VM_THREAD;
-	return verdict;
+		verdict->lateness = LATE_VM_THREAD;
 }
 
 /* The longest phase, and then each other that is long enough to matter. Returns how many. */
@@ -90,10 +89,10 @@ static size_t judge_phases(const struct path *path, const struct event_logged *l
 	for (const struct step *step = longest + 1; step < end; step++)
 		if (step->ns > longest->ns)
 			longest = step;
-	verdicts[0] = judge(longest, logged);
+	judge(verdicts, longest, logged);
 	for (const struct step *step = path->steps; step < end; step++)
 		if (step != longest && step->ns >= ABNORMAL_DELAY_NS)
-			verdicts[count++] = judge(step, logged);
+			judge(&verdicts[count++], step, logged);
 	return count;
 }
 

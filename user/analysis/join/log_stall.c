@@ -67,8 +67,9 @@ static struct roll call_roll(const struct event_log_stall *logged, struct arena 
 static void give(struct sink *next, struct episode *episode, const struct roll *roll,
 		 const struct event_log_stall *logged)
 {
-	struct step step = {.cause = CAUSE_COLLECTOR,
-			    .thread = roll->victims->name,
+	bool has_holder = logged->kind == STALL_JNI_CRITICAL;
+	struct step step = {.cause = has_holder ? CAUSE_UNEXPLAINED : CAUSE_COLLECTOR,
+			    .thread = has_holder ? logged->holder : roll->victims->name,
 			    .ns = roll->end_ns - roll->begin_ns};
 	struct verdict verdict = {
 		.step = step,

@@ -1,5 +1,6 @@
 #include "analysis/problems/operations.h"
 
+#include "model/log_events.h"
 #include "model/operation.h"
 
 #define LONG_COLLECTION_NS (200 * NS_PER_MS)
@@ -9,19 +10,26 @@
 #define REFERENCES_SHARE 8
 /* A log rounds CPU times to 10 ms. */
 #define NOTABLY_OFF_CPU_NS (50 * NS_PER_MS)
+/* Several workers keep at least one CPU busy, give or take this. */
+#define ONE_CPU_PERCENT 80
 
-/* By a part of the name that HotSpot gives the cause. Any other is an ordinary collection. */
+/* By the start of the name that the JVM gives the cause. Any other is an ordinary collection. */
 static const struct {
-	const char *part;
+	const char *start;
 	enum problem_kind problem;
 } gc_causes[] = {
 	{"System", PROBLEM_EXPLICIT_GC},
 	{"Diagnostic Command", PROBLEM_EXPLICIT_GC},
-	{"ForceGarbageCollection", PROBLEM_EXPLICIT_GC},
+	{"JvmtiEnv ForceGarbageCollection", PROBLEM_EXPLICIT_GC},
+	{"java.lang.System", PROBLEM_EXPLICIT_GC},
+	{"explicit", PROBLEM_EXPLICIT_GC},
+	{"Forced GC", PROBLEM_EXPLICIT_GC},
+	{"rasdump", PROBLEM_OPERATION},
 	{"Heap Inspection", PROBLEM_OPERATION},
 	{"Heap Dump", PROBLEM_OPERATION},
 	{"Metadata", PROBLEM_METASPACE},
-	{"Humongous", PROBLEM_HUMONGOUS},
+	{"Last ditch", PROBLEM_METASPACE},
+	{"G1 Humongous", PROBLEM_HUMONGOUS},
 };
 
 static const char *who_asked(const struct episode *episode)
@@ -34,8 +42,11 @@ static const char *who_asked(const struct episode *episode)
 /* PROBLEM_GC_WORK for an ordinary one. */
 static enum problem_kind problem_of_cause(const char *cause)
 {
-	for (size_t i = 0; cause && i < ARRAY_SIZE(gc_causes); i++)
-		if (strstr(cause, gc_causes[i].part))
+	if (!cause)
+		return PROBLEM_GC_WORK;
+#pragma GCC unroll 16
+	for (size_t i = 0; i < ARRAY_SIZE(gc_causes); i++)
+		if (*cause == *gc_causes[i].start && starts_with(cause, gc_causes[i].start))
 			return gc_causes[i].problem;
 	return PROBLEM_GC_WORK;
 }
@@ -122,7 +133,8 @@ static struct charge collection_charge(const struct episode *episode, unsigned t
 		return (struct charge){.problem = PROBLEM_ALLOCATION_RATE};
 	return (struct charge){
 		.problem = PROBLEM_GC_WORK,
-		.subject = phase == GC_OTHER ? NULL : gc_phase_names[phase],
+		.subject = !gc->phase_count && own_ns >= NOTABLE_PHASE_NS ? NULL
+									  : gc_phase_names[phase],
 		.is_routine = own_ns < LONG_COLLECTION_NS,
 	};
 }
@@ -134,20 +146,38 @@ struct charge operation_charge(const struct episode *episode, unsigned traits, i
 	/* Most pauses that have no name are collections, too. */
 	if (!episode->operation || !episode->verdict_count)
 		return (struct charge){.problem = PROBLEM_UNEXPLAINED,
-				       .is_routine = own_ns < LONG_COLLECTION_NS};
+				       .is_routine = own_ns < LONG_COLLECTION_NS &&
+						     !(episode->verdict_count &&
+						       episode->verdicts->is_no_collection)};
 	return (struct charge){.problem = PROBLEM_OPERATION,
 			       .subject = who_asked(episode) ?: episode->requester.thread};
+}
+
+/* A worker that is idle may sleep, so CPU time is only due for each one that was seen to work. */
+static bool lacked_cpu(const struct collection *gc, int64_t own_ns)
+{
+	int64_t cpu_ns = add_saturating(gc->user_ns, gc->sys_ns);
+
+	if (gc->phase_count && gc->phases->phase == GC_COPY && gc->workers > 1 &&
+	    cpu_ns / gc->workers < MIN(gc->phases->ns, own_ns) / 2)
+		return true;
+	return cpu_ns < own_ns / 100 * (gc->workers > 1 ? ONE_CPU_PERCENT : 50);
 }
 
 int64_t off_cpu_ns(const struct episode *episode, int64_t own_ns)
 {
 	const struct collection *gc = episode->gc;
 
-	if (!gc || gc->user_ns < 0 || gc->sys_ns < 0)
+	/* One that need not have run owns its waits. And a dump's time is not in its CPU times. */
+	if (!gc || gc->user_ns < 0 || gc->sys_ns < 0 || !episode->jvm->from_log ||
+	    own_ns < NOTABLY_OFF_CPU_NS || collection_was_requested(gc))
 		return 0;
 
-	/* Even with a single worker, it needed no longer than this. */
-	int64_t off_ns = own_ns - gc->user_ns - gc->sys_ns;
+	double cpu_ns = (double)gc->user_ns + (double)gc->sys_ns, off_ns = 0;
 
-	return off_ns >= MAX(own_ns / 2, NOTABLY_OFF_CPU_NS) ? off_ns : 0;
+	if (lacked_cpu(gc, own_ns))
+		off_ns = (double)own_ns - cpu_ns / MAX(gc->workers, 1);
+	if (collection_ran_in_kernel(gc))
+		off_ns += ((double)own_ns - off_ns) * (double)gc->sys_ns / cpu_ns;
+	return off_ns >= NOTABLY_OFF_CPU_NS ? (int64_t)off_ns : 0;
 }

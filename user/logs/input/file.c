@@ -44,7 +44,7 @@ static int check_limits(struct log_reader *reader, const struct log_line *line)
 		return diag_fail(E2BIG, "%s has a name longer than the limit of %d bytes",
 				 reader->file->source->name, LOG_NAME_LIMIT);
 	if (line->kind != LINE_NESTING) {
-		if (!line_is_detail(line) && line->kind != LINE_HEAP_LIMIT)
+		if (!line_is_detail(line) && line->kind != LINE_SETTING)
 			reader->in_xml = line_is_openj9(line) || line->kind == LINE_VERBOSE_GC;
 		reader->depth = 0;
 		return 0;

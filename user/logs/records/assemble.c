@@ -73,6 +73,13 @@ static void emit(struct assembler *assembler)
 	assembler->out->record(assembler->out, &assembler->record);
 }
 
+static void report_collections(const struct assembler *assembler, struct draft *draft,
+			       struct event_logged *logged)
+{
+	gc_pause_report(&draft->pause, &logged->gc);
+	logged->is_no_collection = assembler->collections.has_pauses && !logged->gc.kind;
+}
+
 /* From its first line's stamp to its last's. */
 static int64_t stamped_length(const struct draft *draft, const struct log_stamp *last)
 {
@@ -90,7 +97,7 @@ static void emit_draft(struct assembler *assembler, struct draft *draft)
 		&assembler->record, text_or_null(&draft->operation), &draft->times, &draft->last);
 
 	logged->last_thread = text_or_null(&draft->last_thread);
-	gc_pause_report(&draft->pause, &logged->gc);
+	report_collections(assembler, draft, logged);
 	draft->active = false;
 	if (!complete)
 		record->begun_ns = MAX(draft->times.reach_ns, 0);
@@ -181,7 +188,7 @@ static void end_safepoint(struct assembler *assembler, const struct log_line *li
 								&line->times, &line->stamp);
 
 		draft->active = false;
-		gc_pause_report(&draft->pause, &logged->gc);
+		report_collections(assembler, draft, logged);
 		emit(assembler);
 		return;
 	}

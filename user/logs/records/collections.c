@@ -10,6 +10,8 @@
  */
 #include "logs/records/collections.h"
 
+#include <stdlib.h>
+
 /* The VM thread may lose its CPU between the end of a safepoint and its line's stamp. */
 #define LATE_STAMP_NS NS_PER_S
 #define STAMP_ERROR_NS (2 * NS_PER_MS)
@@ -101,13 +103,24 @@ void collections_limit_heap(struct collections *collections, int64_t bytes)
 	collections->heap_max_certainty = STATED;
 }
 
+/* A limit that moved with each rounded per cent would look like a heap that grows. */
+static bool corrects_limit(const struct collections *collections, const struct line_gc *gc)
+{
+	int certainty = collections->heap_max_certainty;
+
+	if (gc->percent <= certainty)
+		return false;
+	return !certainty || llabs(gc->capacity_bytes - collections->heap_max_bytes) >
+				     collections->heap_max_bytes / certainty;
+}
+
 /* A line gives the heap's present size. Short of a stated limit, the largest so far stands in. */
 static void set_heap(struct collections *collections, struct gc_pause *pause,
 		     const struct line_gc *gc)
 {
 	if (gc->after_bytes == NS_UNKNOWN)
 		return;
-	if (gc->percent > collections->heap_max_certainty) {
+	if (corrects_limit(collections, gc)) {
 		collections->heap_max_bytes = gc->capacity_bytes;
 		collections->heap_max_certainty = gc->percent;
 	} else if (!gc->percent) {

@@ -49,7 +49,7 @@ static inline struct event_logged *log_record_logged(struct log_record *record,
 	logged->threads = NULL;
 	logged->thread_count = 0;
 	logged->gc = no_collection;
-	logged->gc_only = false;
+	logged->gc_only = logged->is_no_collection = false;
 	record->begun_ns = line_times_begun_ns(times);
 	return logged;
 }

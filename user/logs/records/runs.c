@@ -4,11 +4,12 @@
  * they decide: by a PID or TID which open run is current, and by a clock that starts again whether
  * that run has ended. Every other line goes to its process's run, or else to the current one.
  *
- * A header's version and heap limit come before the line that shows a restart, so they wait for it.
+ * A header's version and settings come before the line that shows a restart, so they wait for it.
  */
 #include "logs/records/runs.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "logs/records/assemble.h"
@@ -25,6 +26,11 @@
 #define SETBACK_LIMIT_NS (60 * NS_PER_S)
 #define ROTATION_SETBACK_LIMIT_NS (100 * NS_PER_MS)
 
+struct settings {
+	char collector[32]; /* its flag; empty: not known */
+	int64_t heap_limit; /* 0: not known */
+};
+
 struct run {
 	struct record_sink sink;
 	struct log_runs *runs;
@@ -32,6 +38,7 @@ struct run {
 	struct run_clock clock;
 	uint32_t jvm; /* 0 until it is announced */
 	char *version;
+	struct settings settings;
 	bool openj9, has_summaries, has_rows;
 
 	/* As the lines of its VM thread have them. */
@@ -49,7 +56,7 @@ struct log_runs {
 	struct line_window window; /* of that one */
 	uint32_t announced;
 	char *next_version;
-	int64_t next_heap_limit; /* 0: none */
+	struct settings next_settings;
 
 	int64_t damaged, dropped, safepoints, collections, cycles;
 	bool merged, coarse_threads, local_times;
@@ -102,6 +109,11 @@ static void announce(struct run *run, const struct event *first, int64_t time_ns
 	struct log_runs *runs = run->runs;
 	bool logged = first->type == EVENT_LOGGED;
 	struct event event = {.type = EVENT_JVM, .time_ns = time_ns};
+	/* A stall can come before any line that adopts them. */
+	const struct settings *settings =
+		run->settings.collector[0] ? &run->settings : &runs->next_settings;
+	const struct jvm_flag flags[] = {{settings->collector, true},
+					 {"MaxHeapSize", settings->heap_limit}};
 
 	run->jvm = event.jvm = ++runs->announced;
 	event.info = (struct jvm_info){
@@ -110,6 +122,9 @@ static void announce(struct run *run, const struct event *first, int64_t time_ns
 		.feature = run->version ? feature_of(run->version) : 0,
 		.version = run->version ? run->version : (run->openj9 ? "OpenJ9" : NULL),
 		.from_log = true,
+		/* With any flag, a collector whose flag is missing counts as not in use. */
+		.flags = flags,
+		.flag_count = settings->collector[0] ? 1 + (settings->heap_limit > 0) : 0,
 		.zone_is_unknown = run->openj9,
 		.logs_cleanup = logged && first->logged.cleanup_ns != NS_UNKNOWN,
 		.logs_leave = logged && first->logged.leave_ns != NS_UNKNOWN,
@@ -280,6 +295,18 @@ static bool changes_kind(const struct run *run, const struct log_line *line)
 	return line->kind == LINE_SUMMARY && run->has_rows && !run->has_summaries;
 }
 
+static void adopt_settings(struct run *run, struct settings *settings)
+{
+	if (settings->collector[0])
+		memcpy(run->settings.collector, settings->collector, sizeof(settings->collector));
+	if (settings->heap_limit) {
+		run->settings.heap_limit = settings->heap_limit;
+		assembler_limit_heap(run->assembler, settings->heap_limit);
+	}
+	settings->collector[0] = '\0';
+	settings->heap_limit = 0;
+}
+
 /* For a line that is written in order, and so shows which process it is from and its restarts. */
 static void follow_process(struct log_runs *runs, const struct log_line *line)
 {
@@ -313,9 +340,7 @@ static void follow_process(struct log_runs *runs, const struct log_line *line)
 	run->openj9 = line_is_openj9(line);
 	run->has_summaries |= line->kind == LINE_SUMMARY;
 	run->has_rows |= line->kind == LINE_STATISTICS;
-	if (runs->next_heap_limit)
-		assembler_limit_heap(run->assembler, runs->next_heap_limit);
-	runs->next_heap_limit = 0;
+	adopt_settings(run, &runs->next_settings);
 }
 
 /* A log of ZGC's may have no line of the VM thread's. The collector's own thread will do. */
@@ -339,23 +364,38 @@ static void note_version(struct log_runs *runs, const struct log_line *line)
 				     : xasprintf("OpenJ9 %s", line->name ? line->name : "");
 }
 
+static void note_setting(struct settings *settings, const struct log_line *line)
+{
+	if (line->name)
+		snprintf(settings->collector, sizeof(settings->collector), "%s", line->name);
+	if (line->gc.capacity_bytes > 0)
+		settings->heap_limit = line->gc.capacity_bytes;
+}
+
 static void add_remark(struct log_runs *runs, const struct log_line *line)
 {
 	if (line->kind == LINE_DAMAGED)
 		runs->damaged++;
 	else if (line->kind == LINE_DROPPED)
 		runs->dropped = add_saturating(runs->dropped, line->messages);
-	else if (line->kind == LINE_HEAP_LIMIT)
-		runs->next_heap_limit = line->gc.capacity_bytes;
-	else if (line->kind < LINE_HEAP_LIMIT)
+	else if (line->kind == LINE_SETTING)
+		note_setting(&runs->next_settings, line);
+	else if (line->kind < LINE_SETTING)
 		note_version(runs, line);
+}
+
+/* Most lines of a trace-level log are these, and no JVM starts with one. */
+static bool continues_safepoint(struct log_runs *runs, const struct log_line *line)
+{
+	return line->kind >= LINE_PASS && line->kind <= LINE_DISARMING && !runs->new_file &&
+	       find_run(runs, &line->stamp);
 }
 
 static void add_line(struct log_runs *runs, const struct log_line *line)
 {
 	if (line->kind >= LINE_STARTED)
 		return add_remark(runs, line);
-	if (line->kind <= LAST_ORDERED_LINE)
+	if (line->kind <= LAST_ORDERED_LINE && !continues_safepoint(runs, line))
 		follow_process(runs, line);
 	else if (line->kind == LINE_CYCLE)
 		follow_collector(runs, line);

@@ -230,24 +230,36 @@ static enum outcome parse_workers(struct sighting *sighting, struct log_line *li
 	return PARSED;
 }
 
+/* The rest of the line of flags, in which the collector's comes later. */
 static enum outcome parse_max_heap_size(struct sighting *sighting, struct log_line *line)
 {
 	int64_t *bytes = &line->gc.capacity_bytes;
 
-	return take_number(&sighting->at, bytes) && *sighting->at == ' ' && *bytes <= LOG_SIZE_LIMIT
-		       ? PARSED
-		       : NOT_OURS;
+	if (!take_number(&sighting->at, bytes) || *sighting->at != ' ' || *bytes > LOG_SIZE_LIMIT)
+		return NOT_OURS;
+
+	const char *flags = sighting->at;
+
+	sighting->at = memchr(flags, '\n', sighting->end - flags);
+	for (const struct collector_names *names = collector_names; names->title; names++) {
+		const char *flag =
+			memmem(flags, sighting->at - flags, names->flag, strlen(names->flag));
+
+		if (flag && flag[-1] == '+')
+			sighting_name(sighting, flag, strlen(names->flag));
+	}
+	return PARSED;
 }
 
 const struct syntax gc_legacy_syntax[] = {
 	{"[GC", "[GC", LINE_GC_BEGUN, parse_opening, COLLECTION_YOUNG},
-	{"[Full GC", "l GC", LINE_GC_BEGUN, parse_opening, COLLECTION_FULL},
+	{"[Full GC", "[Ful", LINE_GC_BEGUN, parse_opening, COLLECTION_FULL},
 	{" secs]", "ecs]", LINE_GC_ENDED, parse_closing, 0},
 	{"[Times: user=", "[Tim", LINE_GC_CPU, parse_times, 0},
-	{"(promotion failed)", "fail", LINE_GC_FAILED, parse_gc_mark, 0},
-	{"(concurrent mode failure)", "fail", LINE_GC_FAILED, parse_gc_mark, 0},
-	{"After GC:", "r GC", LINE_GC_HEAP, parse_heap_before_table, 0},
-	{"-XX:MaxHeapSize=", "Heap", LINE_HEAP_LIMIT, parse_max_heap_size, 0},
+	{"(promotion failed)", "(pro", LINE_GC_FAILED, parse_gc_mark, 0},
+	{"(concurrent mode failure)", "(con", LINE_GC_FAILED, parse_gc_mark, 0},
+	{"After GC:", "Afte", LINE_GC_HEAP, parse_heap_before_table, 0},
+	{"-XX:MaxHeapSize=", "Heap", LINE_SETTING, parse_max_heap_size, 0},
 	/* G1 */
 	{"(to-space ", "(to-", LINE_GC_FAILED, parse_gc_mark, 0},
 	{" Heap: ", "Heap", LINE_GC_HEAP, parse_g1_heap, 0},
@@ -255,7 +267,7 @@ const struct syntax gc_legacy_syntax[] = {
 	{" (ms):", "(ms)", LINE_GC_PHASE, parse_g1_phase, 0},
 	{" ms]", " ms]", LINE_GC_PHASE, parse_g1_phase, 0},
 	/* GraalVM */
-	{"[Incremental GC", "l GC", LINE_GC_BEGUN, parse_opening, COLLECTION_YOUNG},
-	{" msec: ", "ec: ", LINE_GC_BEGUN, parse_timed_opening, COLLECTION_YOUNG},
+	{"[Incremental GC", "[Inc", LINE_GC_BEGUN, parse_opening, COLLECTION_YOUNG},
+	{" msec: ", "msec", LINE_GC_BEGUN, parse_timed_opening, COLLECTION_YOUNG},
 	{0},
 };

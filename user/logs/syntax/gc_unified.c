@@ -268,12 +268,26 @@ static enum outcome parse_heap_address(struct sighting *sighting, struct log_lin
 	return PARSED;
 }
 
+static enum outcome parse_collector(struct sighting *sighting, struct log_line *line)
+{
+	line->gc.capacity_bytes = NS_UNKNOWN;
+	for (const struct collector_names *names = collector_names; names->title; names++) {
+		if (*sighting->at == *names->title && starts_with(sighting->at, names->title) &&
+		    ends_message(sighting->at + strlen(names->title))) {
+			sighting_name(sighting, names->flag, strlen(names->flag));
+			return PARSED;
+		}
+	}
+	return NOT_OURS;
+}
+
 const struct syntax gc_unified_syntax[] = {
 	{"GC(", "GC(", LINE_GC_PAUSE, parse_message, 0},
 	{"[Pause ", "[Pau", LINE_GC_PAUSE, parse_bracketed, 0},
 	{"[Concurrent cleanup", "[Con", LINE_CYCLE, parse_bracketed, 0},
 	{"Trigger", "Trig", LINE_GC_CAUSE, parse_trigger, 0},
-	{"Max Capacity: ", "x Ca", LINE_HEAP_LIMIT, parse_max_capacity, 0},
-	{"Heap address: 0x", "Heap", LINE_HEAP_LIMIT, parse_heap_address, 0},
+	{"Using ", "Usin", LINE_SETTING, parse_collector, 0},
+	{"Max Capacity: ", "Max ", LINE_SETTING, parse_max_capacity, 0},
+	{"Heap address: 0x", "Heap", LINE_SETTING, parse_heap_address, 0},
 	{0},
 };

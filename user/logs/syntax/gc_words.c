@@ -141,6 +141,16 @@ void take_qualifiers(struct sighting *sighting, struct line_gc *gc)
 	}
 }
 
+const struct collector_names collector_names[] = {
+	{"G1", "UseG1GC"},
+	{"Parallel", "UseParallelGC"},
+	{"Serial", "UseSerialGC"},
+	{"Concurrent Mark Sweep", "UseConcMarkSweepGC"},
+	{"The Z Garbage Collector", "UseZGC"},
+	{"Shenandoah", "UseShenandoahGC"},
+	{0},
+};
+
 enum outcome parse_gc_mark(struct sighting *sighting UNUSED, struct log_line *line)
 {
 	line->gc = LINE_GC_NONE;

@@ -22,6 +22,13 @@ bool take_parenthesis(const char **cursor, const char **inside, size_t *length);
  */
 void take_qualifiers(struct sighting *sighting, struct line_gc *gc);
 
+struct collector_names {
+	const char *title, *flag;
+};
+
+/* Ends with a row that has no title. */
+extern const struct collector_names collector_names[];
+
 /* For a label that says it all, and belongs to the collection that was begun last. */
 enum outcome parse_gc_mark(struct sighting *sighting, struct log_line *line);
 

@@ -58,7 +58,7 @@ enum line_kind {
 	LINE_STARTED,	 /* a JVM has started: its version as the name */
 	LINE_VERSION,	 /* name; repeated at the top of each rotated file */
 	LINE_VERBOSE_GC, /* the same for OpenJ9 */
-	LINE_HEAP_LIMIT, /* gc.capacity_bytes */
+	LINE_SETTING,	 /* a collector's flag as the name, or gc.capacity_bytes, or both */
 	LINE_DROPPED,	 /* messages */
 	LINE_DAMAGED,
 	LINE_OVERLONG, /* its name is past the limit */

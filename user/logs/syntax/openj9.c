@@ -289,7 +289,7 @@ static enum outcome parse_root(struct sighting *sighting, struct log_line *line 
 const struct syntax openj9_syntax[] = {
 	{"<exclusive-start", "<exc", LINE_EXCLUSIVE, parse_exclusive_start, 0},
 	{"<exclusive-end", "<exc", LINE_RELEASE, parse_exclusive_end, 0},
-	{"<response-info", "-inf", LINE_RESPONSE, parse_response, 0},
+	{"<response-info", "<res", LINE_RESPONSE, parse_response, 0},
 	{"<sys-start", "<sys", LINE_GC_CAUSE, parse_request, 0},
 	{"<af-start", "<af-", LINE_GC_CAUSE, parse_allocation_failure, 0},
 	{"<gc-start", "<gc-", LINE_COLLECTION, parse_gc_start, 0},
@@ -300,7 +300,7 @@ const struct syntax openj9_syntax[] = {
 	{"\"aborted collection", "\"abo", LINE_GC_FAILED, parse_gc_mark, 0},
 	{" type=\"classunload\"", "\"cla", LINE_UNLOADING, parse_unloading, 0},
 	{"<classunload-info", "-inf", LINE_UNLOADED, parse_unloaded, 0},
-	{"\"maxHeapSize\" value=\"0x", "Heap", LINE_HEAP_LIMIT, parse_heap_limit, 0},
+	{"\"maxHeapSize\" value=\"0x", "Heap", LINE_SETTING, parse_heap_limit, 0},
 	{"<verbosegc", "<ver", LINE_VERBOSE_GC, parse_root, 0},
 	{0},
 };

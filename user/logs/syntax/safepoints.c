@@ -1,6 +1,8 @@
 /* HotSpot's messages about safepoints and handshakes. Fields go by label, never by version. */
 #include "logs/syntax/safepoints.h"
 
+#define ADDRESS_DIGITS 16
+
 static bool take_ns(const char **cursor, int64_t *ns)
 {
 	return take_number(cursor, ns) && take(cursor, " ns");
@@ -235,7 +237,10 @@ static bool take_thread(const char **cursor, struct line_thread *thread)
 	int64_t tid;
 
 	*thread = (struct line_thread){0};
-	if (!take_hex(&at, &address))
+	/* Nothing needs the address, and nearly all are of one width. */
+	if (stands_at(at + ADDRESS_DIGITS, " [") || stands_at(at + ADDRESS_DIGITS, "  [0x"))
+		at += ADDRESS_DIGITS;
+	else if (!take_hex(&at, &address))
 		return false;
 	skip_spaces(&at);
 	if (take(&at, "[0x")) {
@@ -379,21 +384,21 @@ static enum outcome parse_version(struct sighting *sighting, struct log_line *li
 
 const struct syntax safepoint_syntax[] = {
 	{"Safepoint ", "Safe", LINE_SUMMARY, parse_summary, 0},
-	{"Total time for which", "or w", LINE_SUMMARY, parse_stopped, 0},
+	{"Total time for which", "Tota", LINE_SUMMARY, parse_stopped, 0},
 	{"At safepoint: ", "At s", LINE_DAMAGED, parse_remnant, 0},
 	{"Stopping threads took: ", "Stop", LINE_DAMAGED, parse_remnant, 0},
 	{"Entering safepoint region: ", "Ente", LINE_ENTERING, parse_entering, 0},
-	{" [  ", " [  ", LINE_STATISTICS, parse_statistics, 0},
+	{" [  ", "[  ", LINE_STATISTICS, parse_statistics, 0},
 	{"Checking thread status", "Chec", LINE_PASS, NULL, 0},
 	{"Disarming safepoint", "Disa", LINE_DISARMING, NULL, 0},
-	{"Thread 0x", "ad 0", LINE_RUNNING, parse_thread_status, 0},
-	{"Thread: 0x", "ad: ", LINE_RUNNING, parse_thread_status, 0},
+	{"Thread 0x", "Thre", LINE_RUNNING, parse_thread_status, 0},
+	{"Thread: 0x", "Thre", LINE_RUNNING, parse_thread_status, 0},
 	{"Blocking thread 0x", "Bloc", LINE_BLOCKING, parse_thread, 0},
 	{"Unblocking thread 0x", "Unbl", LINE_UNBLOCKING, parse_thread, 0},
-	{"Polling page exception: thread = 0x", "g pa", LINE_POLL, parse_poll, 0},
-	{"... found polling page ", "g pa", LINE_POLL, parse_anonymous_poll, 0},
+	{"Polling page exception: thread = 0x", "Poll", LINE_POLL, parse_poll, 0},
+	{"... found polling page ", "... ", LINE_POLL, parse_anonymous_poll, 0},
 	{"Handshake ", "Hand", LINE_HANDSHAKE, parse_handshake, 0},
-	{" messages dropped due to async logging", "s dr", LINE_DROPPED, parse_dropped, 0},
+	{" messages dropped due to async logging", "sync", LINE_DROPPED, parse_dropped, 0},
 	{"ms / ", "ms /", LINE_LINKING, parse_linking, 0},
 	{"Version: ", "Vers", LINE_STARTED, parse_started, 0},
 	{" JRE (", "JRE ", LINE_VERSION, parse_version, 0},

@@ -3,8 +3,8 @@
  * half-byte, which vector units do for a whole register at once, tell for each position which
  * groups might have a key there. Those few positions are marked, and only they are compared.
  *
- * A group also lets through every mix of its keys' half-bytes. So each key joins the group in which
- * it lets the least other text through.
+ * A group also lets through every mix of its keys' half-bytes. So keys that look alike share a
+ * group, and a good key starts with a capital letter or a bracket.
  */
 #include "logs/syntax/scan.h"
 
@@ -17,88 +17,27 @@
 #include <arm_neon.h>
 #endif
 
-#define GROUP_COUNT 8
-#define ANY_HALF UINT16_MAX
-
-/* For one byte of a group's keys: a bit for each value of either half that it allows. */
-struct halves {
-	uint16_t low, high;
-};
-
-/* Roughly how often a byte occurs in a log. */
-static unsigned frequency(int byte)
+/* By the high half of the first byte, so that a rare one does not come to allow common ones. */
+static unsigned group_of(const char *key)
 {
-	if (byte == ' ')
-		return 60;
-	if (isdigit(byte) || islower(byte) || (byte && strchr(".:[]", byte)))
-		return 16;
-	return isprint(byte) ? 2 : 0;
-}
-
-static double share_allowed(struct halves halves)
-{
-	static unsigned frequencies[128];
-	unsigned sum = 0;
-
-	for (int byte = frequencies[' '] ? 128 : 0; byte < 128; byte++)
-		frequencies[byte] = frequency(byte);
-	for (unsigned high = halves.high & UINT8_MAX; high; high &= high - 1)
-		for (unsigned low = halves.low; low; low &= low - 1)
-			sum += frequencies[16 * __builtin_ctz(high) + __builtin_ctz(low)];
-	return sum;
-}
-
-static struct halves halves_of_group(const struct scanner *scanner, size_t group, size_t index)
-{
-	struct halves halves = {0};
-
-	for (unsigned half = 0; half < 16; half++) {
-		halves.low |= (scanner->low[index][half] >> group & 1) << half;
-		halves.high |= (scanner->high[index][half] >> group & 1) << half;
-	}
-	return halves;
+	if (key[0] == '<')
+		return 0;
+	if (key[0] == ' ' || islower(key[0]))
+		return islower(key[SCAN_KEY_SIZE - 1]) ? 1 : 2;
+	if (key[0] < '@')
+		return 3;
+	return (key[0] < 'P' ? 4 : 6) + !(islower(key[1]) && islower(key[2]));
 }
 
 /* A key of three bytes allows any fourth. */
-static struct halves halves_of_key(const char *key, size_t index)
+static void join_group(struct scanner *scanner, const char *key)
 {
-	return key[index] ? (struct halves){1 << (key[index] & 15), 1 << (key[index] >> 4)}
-			  : (struct halves){ANY_HALF, ANY_HALF};
-}
-
-/* How much more text the group would let through with this key. */
-static double cost_of_joining(const struct scanner *scanner, size_t group, const char *key)
-{
-	double before = 1, after = 1;
+	unsigned group = group_of(key);
 
 	for (size_t i = 0; i < SCAN_KEY_SIZE; i++) {
-		struct halves had = halves_of_group(scanner, group, i), own = halves_of_key(key, i);
-
-		before *= share_allowed(had);
-		after *= share_allowed((struct halves){had.low | own.low, had.high | own.high});
-	}
-	return after - before;
-}
-
-static void join_cheapest_group(struct scanner *scanner, const char *key)
-{
-	size_t cheapest = 0;
-	double least = cost_of_joining(scanner, 0, key);
-
-	for (size_t group = 1; group < GROUP_COUNT && least > 0; group++) {
-		double cost = cost_of_joining(scanner, group, key);
-
-		if (cost < least) {
-			least = cost;
-			cheapest = group;
-		}
-	}
-	for (size_t i = 0; i < SCAN_KEY_SIZE; i++) {
-		struct halves own = halves_of_key(key, i);
-
-		for (unsigned half = 0; half < 16; half++) {
-			scanner->low[i][half] |= (own.low >> half & 1) << cheapest;
-			scanner->high[i][half] |= (own.high >> half & 1) << cheapest;
+		for (int half = 0; half < 16; half++) {
+			scanner->low[i][half] |= (!key[i] || (key[i] & 15) == half) << group;
+			scanner->high[i][half] |= (!key[i] || key[i] >> 4 == half) << group;
 		}
 	}
 }
@@ -120,7 +59,7 @@ void scanner_add(struct scanner *scanner, const char *text, const char *key)
 
 	assert(inside && strlen(key) >= SCAN_KEY_SIZE - 1 && strlen(key) <= SCAN_KEY_SIZE);
 	add_label(scanner, text, inside - text);
-	join_cheapest_group(scanner, key);
+	join_group(scanner, key);
 }
 
 void scanner_add_prefix(struct scanner *scanner, const char *text)

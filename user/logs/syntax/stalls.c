@@ -93,15 +93,15 @@ static enum outcome parse_named_before(struct sighting *sighting, struct log_lin
 }
 
 const struct syntax stall_syntax[] = {
-	{"Allocation Stall (", "ll (", LINE_STALL, parse_stall, HEAP_WAIT_ALLOCATION},
-	{"Relocation Stall (", "ll (", LINE_STALL, parse_stall, HEAP_WAIT_RELOCATION},
-	{"JNI Critical Stall (", "ll (", LINE_STALL, parse_stall, HEAP_WAIT_NONE},
-	{"Thread blocked to start GC. Resumed after ", "t GC", LINE_STALL, parse_blocked, 0},
-	{"Thread stalled by JNI critical section.", "y JN", LINE_STALL_BEGUN, parse_named_after, 0},
-	{"\" is stalled by JNI critical section", "y JN", LINE_STALL_BEGUN, parse_named_before, 0},
-	{"Performing GC after exiting critical section.", "g GC", LINE_STALLS_ENDED,
+	{"Allocation Stall (", "Stal", LINE_STALL, parse_stall, HEAP_WAIT_ALLOCATION},
+	{"Relocation Stall (", "Stal", LINE_STALL, parse_stall, HEAP_WAIT_RELOCATION},
+	{"JNI Critical Stall (", "Stal", LINE_STALL, parse_stall, HEAP_WAIT_NONE},
+	{"Thread blocked to start GC. Resumed after ", "Thre", LINE_STALL, parse_blocked, 0},
+	{"Thread stalled by JNI critical section.", "JNI ", LINE_STALL_BEGUN, parse_named_after, 0},
+	{"\" is stalled by JNI critical section", "JNI ", LINE_STALL_BEGUN, parse_named_before, 0},
+	{"Performing GC after exiting critical section.", "Perf", LINE_STALLS_ENDED,
 	 parse_named_after, 0},
-	{"\" is performing GC after exiting critical", "g GC", LINE_STALLS_ENDED,
+	{"\" is performing GC after exiting critical", "GC a", LINE_STALLS_ENDED,
 	 parse_named_before, 0},
 	{0},
 };

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "base/text.h"
+#include "views/exports/spool.h"
 #include "views/text/warnings.h"
 
 /* HdrHistogram's V2 encoding. With three digits, its buckets are ours at a precision of 10. */
@@ -26,12 +27,6 @@ enum series {
 
 static const char *const tags[SERIES_COUNT] = {"", "reach", "delay"};
 
-/* The lines of one interval. Several logs give their intervals out of order. */
-struct written {
-	int64_t second;
-	size_t offset, length;
-};
-
 struct hlog_view {
 	struct sink sink;
 	FILE **out;
@@ -39,7 +34,7 @@ struct hlog_view {
 	struct histogram current[KIND_COUNT][SERIES_COUNT];
 	z_stream deflater;
 	struct text counts, plain, packed, lines;
-	VEC(struct written) intervals;
+	struct spool intervals; /* several logs give theirs out of order */
 };
 
 static void add_big_endian(struct text *out, uint64_t value, size_t bytes)
@@ -126,8 +121,7 @@ static void add_tag(struct text *out, enum episode_kind kind, enum series series
 
 static void close_interval(struct hlog_view *view)
 {
-	size_t offset = view->lines.length;
-
+	text_clear(&view->lines);
 	for (int line = 0; line < KIND_COUNT * SERIES_COUNT; line++) {
 		struct histogram *histogram =
 			&view->current[line / SERIES_COUNT][line % SERIES_COUNT];
@@ -142,9 +136,8 @@ static void close_interval(struct hlog_view *view)
 		text_add(&view->lines, "\n");
 		histogram_free(histogram);
 	}
-	if (view->lines.length > offset)
-		*vec_push(&view->intervals) =
-			(struct written){view->second, offset, view->lines.length - offset};
+	if (view->lines.length)
+		spool_add(&view->intervals, view->second, &view->lines);
 }
 
 static void on_start(struct sink *sink, const struct trace_start *start)
@@ -174,14 +167,6 @@ static void on_episode(struct sink *sink, const struct episode *episode)
 			histogram_add(&view->current[episode->kind][series], values[series]);
 }
 
-static int compare_intervals(const void *left, const void *right)
-{
-	const struct written *a = left, *b = right;
-
-	return a->second != b->second ? COMPARE(a->second, b->second)
-				      : COMPARE(a->offset, b->offset);
-}
-
 static int on_end(struct sink *sink, const struct summary *summary)
 {
 	struct hlog_view *view = container_of(sink, struct hlog_view, sink);
@@ -199,10 +184,7 @@ static int on_end(struct sink *sink, const struct summary *summary)
 		"\"StartTimestamp\",\"Interval_Length\",\"Interval_Max\","
 		"\"Interval_Compressed_Histogram\"\n",
 		start, start);
-	vec_sort(&view->intervals, compare_intervals);
-	vec_each(interval, &view->intervals)
-		fwrite(view->lines.data + interval->offset, 1, interval->length, *view->out);
-	return 0;
+	return spool_write(&view->intervals, *view->out);
 }
 
 struct sink *hlog_view_new(FILE **out)
@@ -233,6 +215,6 @@ void hlog_view_free(struct sink *sink)
 	text_free(&view->plain);
 	text_free(&view->packed);
 	text_free(&view->lines);
-	vec_free(&view->intervals);
+	spool_free(&view->intervals);
 	free(view);
 }

@@ -325,7 +325,7 @@ static void for_log(const struct consultation *about)
 		text_add(
 			about->out,
 			"A log cannot show why. Look at what that thread does, and at whether the process is short of CPU or is paging.");
-	else if (verdict->step.phase != PHASE_AT)
+	else if (verdict->step.phase != PHASE_AT || verdict->is_no_collection)
 		text_add(about->out, TRACE_IT);
 	else if (!episode->gc)
 		text_add(

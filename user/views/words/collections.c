@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "model/log_events.h"
 #include "views/words/episode.h"
 
 #define MB (INT64_C(1) << 20)
@@ -93,13 +94,18 @@ void tell_of_off_cpu(struct text *out, const struct diagnosis *diagnosis UNUSED,
 {
 	const struct episode *worst = problem->worst;
 
-	text_addf(
-		out,
-		": %" PRId64
-		" collection%s took far longer than %s CPU time. The longest took %s, with %s of user and %s of system time.",
-		problem->count, PLURAL(problem->count), problem->count == 1 ? "its" : "their",
-		DURATION(worst->total_ns), DURATION(worst->gc->user_ns),
-		DURATION(worst->gc->sys_ns));
+	text_addf(out, ": %" PRId64 " collection%s ", problem->count, PLURAL(problem->count));
+	if (collection_ran_in_kernel(worst->gc))
+		text_add(out, "had high system time: the kernel ran, not the collector");
+	else
+		text_addf(out, "took far longer than %s CPU time",
+			  problem->count == 1 ? "its" : "their");
+	text_addf(out, ". %s took %s, with %s of user and %s of system time",
+		  problem->count == 1 ? "It" : "The longest", DURATION(worst->total_ns),
+		  DURATION(worst->gc->user_ns), DURATION(worst->gc->sys_ns));
+	if (worst->gc->workers)
+		text_addf(out, " in %d worker%s", worst->gc->workers, PLURAL(worst->gc->workers));
+	text_add(out, ".");
 }
 
 /* Twice the heap, or as much as fits: a cgroup kills a JVM that outgrows its limit. */
@@ -258,8 +264,14 @@ void advise_on_gc_work(struct text *out, const struct diagnosis *diagnosis,
 
 	if (phase == &phases[GC_CLEANUP])
 		return advise_on_cleanup(out, jvm);
-	if (!phase->advice)
-		return advise_on_live_data(out, jvm, gc && gc->kind == COLLECTION_YOUNG);
+	if (!phase->advice) {
+		advise_on_live_data(out, jvm, gc && gc->kind == COLLECTION_YOUNG);
+		if (jvm->from_log && !problem->subject)
+			text_add(
+				out,
+				" This log does not tell which phase is long. To see that: sudo whystw stat -p PID");
+		return;
+	}
 	text_add(out, phase->advice);
 	jvm_info_flag(jvm, "ParallelRefProcEnabled", &is_parallel);
 	if (phase == &phases[GC_REFERENCES] && !is_parallel &&
@@ -269,9 +281,12 @@ void advise_on_gc_work(struct text *out, const struct diagnosis *diagnosis,
 }
 
 void advise_on_off_cpu(struct text *out, const struct diagnosis *diagnosis UNUSED,
-		       const struct problem *problem UNUSED)
+		       const struct problem *problem)
 {
 	text_add(
 		out,
-		"Something kept the collector from running: a CPU limit, a busy host, swap, or a slow disk under its log. To see which: sudo whystw stat -p PID");
+		collection_ran_in_kernel(problem->worst->gc)
+			? "That is page faults in a heap that grows or is swapped, memory reclaim, or the making of huge pages"
+			: "Something kept the collector from running: a CPU limit, a busy host, swap, or a slow disk under its log");
+	text_add(out, ". To see which: sudo whystw stat -p PID");
 }

@@ -35,8 +35,11 @@ static void add_longest(struct text *out, const struct diagnosis *diagnosis)
 	text_add(out, ", at ");
 	if (diagnosis->start_wall_ns == NS_UNKNOWN ||
 	    !words_time_of_day(out, diagnosis->start_wall_ns + diagnosis->longest_begin_ns, false,
-			       with_date))
+			       false))
 		text_addf(out, "%+.3f s", (double)diagnosis->longest_begin_ns / NS_PER_S);
+	else if (with_date)
+		words_date(out, diagnosis->start_wall_ns + diagnosis->longest_begin_ns,
+			   !diagnosis->jvm->zone_is_unknown);
 }
 
 static void add_stuck(struct text *out, const struct episode *stuck)

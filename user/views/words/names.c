@@ -42,6 +42,18 @@ void words_jvm(struct text *out, const struct jvm_info *jvm)
 	words_process(out, jvm->main ?: "The JVM", jvm->pid);
 }
 
+void words_date(struct text *out, int64_t wall_ns, bool with_zone)
+{
+	time_t seconds = wall_ns / NS_PER_S;
+	struct tm date;
+
+	if (!localtime_r(&seconds, &date))
+		return;
+	if (with_zone)
+		text_addf(out, " %s", date.tm_zone);
+	text_addf(out, " on %d-%02d-%02d", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
+}
+
 bool words_time_of_day(struct text *out, int64_t wall_ns, bool to_the_ms, bool with_date)
 {
 	time_t seconds = wall_ns / NS_PER_S;
@@ -53,8 +65,7 @@ bool words_time_of_day(struct text *out, int64_t wall_ns, bool to_the_ms, bool w
 	if (to_the_ms)
 		text_addf(out, ".%03d", (int)(wall_ns % NS_PER_S / NS_PER_MS));
 	if (with_date)
-		text_addf(out, " %s on %d-%02d-%02d", date.tm_zone, date.tm_year + 1900,
-			  date.tm_mon + 1, date.tm_mday);
+		words_date(out, wall_ns, true);
 	return true;
 }
 

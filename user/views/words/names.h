@@ -17,5 +17,7 @@ void words_process(struct text *out, const char *name, int32_t pid);
 void words_jvm(struct text *out, const struct jvm_info *jvm);
 /* "03:12:07", local; with `to_the_ms`, "03:12:07.250". False if there is no such date. */
 bool words_time_of_day(struct text *out, int64_t wall_ns, bool to_the_ms, bool with_date);
+/* " UTC on 2024-01-31", to follow a time of day. */
+void words_date(struct text *out, int64_t wall_ns, bool with_zone);
 /* "28%", "0.2%" */
 void words_share(struct text *out, double share);

@@ -72,6 +72,9 @@ static void add_worst(struct text *out, const struct problem *problem)
 			words_verdict(out, problem->worst, verdict);
 		else
 			words_headline(out, problem->worst);
+		if (!verdict && problem->worst->verdict_count &&
+		    problem->worst->verdicts->is_no_collection)
+			text_add(out, ". That was no collection");
 	}
 	text_add(out, ".");
 }
@@ -125,7 +128,9 @@ static void tell_of_operation(struct text *out, const struct diagnosis *diagnosi
 	const struct episode *worst = problem->worst;
 
 	text_add(out, worst ? ": " : "");
-	if (worst)
+	if (worst && worst->gc && !worst->operation)
+		words_collection(out, worst->gc);
+	else if (worst)
 		words_operation(out, worst);
 	add_count(out, problem);
 	text_addf(out, ", %s%s", problem->count > 1 ? "up to " : "", DURATION(problem->longest_ns));
@@ -155,6 +160,15 @@ static void tell_of_stalls(struct text *out, const struct diagnosis *diagnosis U
 	text_add(out, ".");
 }
 
+/* Where a log names no operation, the cause of its collection does. */
+static const char *advice_on_operation(const struct episode *episode)
+{
+	return operation_info(episode->operation
+				      ?: episode->gc ? episode->gc->cause
+						     : NULL)
+		->advice;
+}
+
 static void advise_by_evidence(struct text *out, const struct diagnosis *diagnosis,
 			       const struct problem *problem)
 {
@@ -168,8 +182,8 @@ static void advise_by_evidence(struct text *out, const struct diagnosis *diagnos
 		words_advice(out, worst, problem->verdict);
 	else if (problem->kind == PROBLEM_CPU_QUOTA)
 		advise_on_quota(out, &diagnosis->throttling.quota);
-	else if (worst && operation_info(worst->operation)->advice)
-		text_add(out, operation_info(worst->operation)->advice);
+	else if (worst && advice_on_operation(worst))
+		text_add(out, advice_on_operation(worst));
 	else if (worst && worst->verdict_count && worst->jvm->from_log)
 		words_advice(out, worst, worst->verdicts);
 }

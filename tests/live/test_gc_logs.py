@@ -1,0 +1,221 @@
+"""GC logs alone: other people's, and those of a JVM that is traced at the same time."""
+import functools
+import json
+import re
+import time
+
+import pytest
+
+from harness import Jvm, ROOT, of_type, trace_json, whystw
+from harness.gc_count import count_pauses
+from harness.jvm import feature
+from harness.matrix import MODERN_JDKS, cases
+from harness.safepoint_log import MS
+
+PUBLIC = ROOT.parent / "shared/logs/gc"
+needs_public_logs = pytest.mark.skipif(not PUBLIC.exists(), reason=f"{PUBLIC} is missing")
+
+
+def read(*arguments):
+    result = whystw("trace", "--json", *arguments)
+    assert result.returncode == 0, result.stderr
+    return list(map(json.loads, result.stdout.splitlines()))
+
+
+def problems(records):
+    (diagnosis,) = of_type(records, "diagnosis")
+    return diagnosis["problems"]
+
+
+def kinds(records):
+    return [problem["kind"] for problem in problems(records)]
+
+
+def read_text(tmp_path, text):
+    (tmp_path / "gc.log").write_text(text)
+    return read(tmp_path / "gc.log")
+
+
+@needs_public_logs
+def test_public_formats_give_the_pauses_of_an_independent_count():
+    files = sorted((PUBLIC / "formats").iterdir())
+    assert len(files) > 100
+    for path in files:
+        (summary,) = of_type(read(path), "summary")
+        pauses = count_pauses(path)
+        assert (summary["safepoints"], summary["total_ns"]) == (len(pauses), sum(pauses)), path
+        assert summary["gc_only"] == len(pauses) > 0
+
+
+@needs_public_logs
+@pytest.mark.parametrize("name, expected, longest_ms, text", [
+    ("kafka-default-gc-only", ["off-cpu"], 11287, "in 1 worker"),
+    ("jdk8-real-far-above-cpu", ["off-cpu"], 22830, "80.0 ms of user"),
+    ("jdk8-full-gc-thrash-then-non-gc-pause", ["unexplained", "heap-full"], 26254, "no collection"),
+    ("jdk17-to-space-exhausted-full", ["allocation-rate"], 4991, "evacuation failed"),
+    ("jdk7-g1-serial-full-40s", ["heap-full"], 40681, "of 22528 MB"),
+    ("jdk11-system-gc", ["explicit-gc"], 1038, "System.gc()"),
+    ("jdk8-one-stop-line-among-gc", ["allocation-rate", "operation"], 4616, "Heap Dump"),
+    ("zgc25-stalls-beside-safepoints", ["heap-full"], 198, "199 ms"),
+    ("graal-native-image", [], 1, ""),
+])
+def test_public_logs_get_their_diagnoses(name, expected, longest_ms, text):
+    records = read(PUBLIC / f"{name}.log")
+    assert kinds(records)[:len(expected) or None] == expected
+    assert of_type(records, "diagnosis")[0]["longest_ns"] // MS == longest_ms
+    assert text in " ".join(problem["text"] for problem in problems(records))
+
+
+def pause(workers, user, system, cause="G1 Evacuation Pause", details=""):
+    return (f"[2.0s] GC(1) Using {workers} workers of 16 for evacuation\n{details}"
+            f"[3.0s] GC(1) Pause Young (Normal) ({cause}) 90M->9M(512M) 1000.0ms\n"
+            f"[3.0s] GC(1) User={user}s Sys={system}s Real=1.00s\n")
+
+
+ALL_COPIED = "[3.0s] GC(1) Object Copy (ms): Min: 890.0, Avg: 900.0, Max: 910.0, Diff: 20.0\n"
+
+
+@pytest.mark.parametrize("log, kind, text", [
+    (pause(1, 0.3, 0), "off-cpu", "far longer than its CPU time"),
+    (pause(1, 0.7, 0), "gc-work", ""),
+    (pause(8, 0.7, 0), "off-cpu", "in 8 workers"),
+    # One worker may have had all the work, unless the log shows that each had some.
+    (pause(8, 2.0, 0), "gc-work", ""),
+    (pause(8, 2.0, 0, details=ALL_COPIED), "off-cpu", "in 8 workers"),
+    (pause(8, 7.0, 0, details=ALL_COPIED), "gc-work", "copying"),
+    (pause(8, 1.0, 6.0), "off-cpu", "high system time"),
+    (pause(1, 0.1, 0, "Heap Dump Initiated GC"), "operation", "Heap Dump"),
+], ids=range(8))
+def test_cpu_times_tell_a_starved_collection_from_a_long_one(log, kind, text, tmp_path):
+    first = problems(read_text(tmp_path, log))[0]
+    assert first["kind"] == kind and text in first["text"]
+    assert first["advice"]
+    if kind == "off-cpu" or (kind == "gc-work" and "subject" not in first):
+        assert "whystw stat -p PID" in first["advice"]
+
+
+LEVELS = ["brief", "usual", "full"]
+# JDK 8 has one GC log, so each level is a run of its own.
+OLD_LEVELS = {
+    "brief": [],
+    "usual": ["-XX:+PrintGCDetails", "-XX:+PrintGCDateStamps"],
+    "full": ["-XX:+PrintGCDetails", "-XX:+PrintGCApplicationStoppedTime", "-XX:+PrintHeapAtGC",
+             "-XX:+PrintTenuringDistribution", "-XX:+PrintReferenceGC", "-XX:+PrintGCID"],
+}
+NEW_LEVELS = {"brief": "gc:file={}:uptime", "usual": "gc*:file={}:time,uptime,level,tags",
+              "full": "gc*=debug,safepoint:file={}:uptimenanos,pid,tid,tags"}
+SCENES = {
+    "explicit": dict(scene="churn,churn,explicit", live=24, size=24, count=90),
+    "crowded": dict(scene="recent", live=48, keep=2, size=16, count=40),
+}
+SETTINGS = re.compile(r"^.*(?:Using \D|Capacity: |Heap address|Version: |flags: ).*\n", re.M)
+
+
+def run_with_logs(jdk, collector, scene, levels):
+    """The live records, and for each level those of its log from the trace's first pause on."""
+    flags = ["-XX:+UnlockExperimentalVMOptions", f"-XX:+Use{collector}GC", "-Xms64m", "-Xmx64m"]
+    if feature(jdk) == 8:
+        flags += ["-Xloggc:" + levels[0], *OLD_LEVELS[levels[0]]]
+    else:
+        flags += [f"-Xlog:{NEW_LEVELS[level].format(level)}:filecount=0" for level in levels]
+    with Jvm("GcCauses", jdk, flags, log=None, gated=True, pause=5, **SCENES[scene]) as jvm:
+        # Under its own name, the trace would fill in what it lacks from the log.
+        logs = [(jvm.directory / level).rename(jvm.directory / f"hidden-{level}")
+                for level in levels]
+        wait_until_quiet(logs[-1])
+        with trace_json(jvm) as tracer:
+            heads = [log.read_text() for log in logs]
+            jvm.release()
+            jvm.wait_until_done()
+            wait_until_quiet(logs[-1])
+            texts = [log.read_text() for log in logs]
+            live = tracer.stop().records()
+        for log, head, text in zip(logs, heads, texts):
+            log.write_text("".join(SETTINGS.findall(head)) + text[len(head):])
+        return live, dict(zip(levels, map(read, logs)))
+
+
+def wait_until_quiet(log):
+    """Until a concurrent cycle has ended too."""
+    def pauses():
+        return len(re.findall(r"Pause|secs\]|Collection", log.read_text()))
+    for _ in range(20):
+        before = pauses()
+        time.sleep(0.15)
+        if pauses() == before:
+            return
+
+
+def collections(records):
+    """From outside, a mixed collection looks like a young one."""
+    return [("young" if gc["kind"] == "mixed" else gc["kind"],
+             gc.get("cause") if gc["kind"] in ("young", "mixed", "full") else None)
+            for each in of_type(records, "safepoint") if (gc := each.get("gc"))]
+
+
+def agree(logged, live):
+    """Without safepoint lines, each collection of a safepoint is a pause of its own."""
+    @functools.cache
+    def rest_agrees(at_logged, at_live):
+        if at_logged == len(logged) or at_live == len(live):
+            return (at_logged, at_live) == (len(logged), len(live))
+        kind, cause = logged[at_logged]
+        while True:
+            at_logged += 1
+            if (kind, cause) == live[at_live] and rest_agrees(at_logged, at_live + 1):
+                return True
+            if at_logged == len(logged) or logged[at_logged][0] != "full":
+                return False
+            kind = "full"
+    return rest_agrees(0, 0)
+
+
+def runs(jdk, collector, scene):
+    levels = [(level,) for level in LEVELS] if feature(jdk) == 8 else [tuple(LEVELS)]
+    return [(jdk, collector, scene, each) for each in levels]
+
+
+EVERY_RUN = [
+    run for jdk in ["8", "11", *MODERN_JDKS]
+    for collector in ["G1", "Parallel", "Serial",
+                      *(["Z", "Shenandoah"] if jdk in MODERN_JDKS else ["ConcMarkSweep"])]
+    for scene in SCENES for run in runs(jdk, collector, scene)]
+
+
+@pytest.mark.parametrize("jdk, collector, scene, levels", cases(
+    [*runs("21", "G1", "explicit"), runs("8", "Parallel", "crowded")[1]], EVERY_RUN),
+    ids=lambda value: "+".join(value) if isinstance(value, tuple) else value)
+def test_a_log_tells_what_the_trace_of_its_run_does(jdk, collector, scene, levels, figure):
+    live, logs = run_with_logs(jdk, collector, scene, levels)
+    assert len(collections(live)) >= 10
+    figure(f"{len(collections(live))} collections, {kinds(live)[:1]}; " + ", ".join(
+        f"{len(collections(logged))} {kinds(logged)[:1]}" for logged in logs.values()))
+    for level, logged in logs.items():
+        assert not of_type(logged, "summary")[0]["damaged_lines"]
+        if level == "full":
+            assert collections(logged) == collections(live)
+        elif (collector, level) != ("Z", "brief"):  # which logs no pauses
+            assert agree(collections(logged), collections(live)), level
+        assert kinds(logged)[:1] == kinds(live)[:1], level
+
+
+@pytest.mark.parametrize("jdk", cases(["17"], ["8", "11", "26"]))
+def test_a_gc_log_is_joined_to_a_trace_and_to_a_recording(jdk, tmp_path):
+    flags = ["-XX:+UseG1GC", "-Xmx64m", *(["-Xloggc:gc.log", "-XX:+PrintGCDetails"] if jdk == "8"
+                                          else ["-Xlog:gc*:file=gc.log"])]
+    with Jvm("GcCauses", jdk, flags, log=None, gated=True, count=20, size=32, pause=1) as jvm:
+        with trace_json(jvm) as following:
+            log = (jvm.directory / "gc.log").rename(tmp_path / "hidden")
+            with trace_json(jvm, "--record", tmp_path / "recording") as recording:
+                jvm.release()
+                jvm.wait_until_done()
+                alone = recording.stop().records()
+            followed = following.stop().records()
+
+    def have_cpu_times(records):
+        return ["user_ns" in each["gc"] and each["log_matched"]
+                for each in of_type(records, "safepoint") if "gc" in each]
+    assert len(have_cpu_times(alone)) >= 10 and not any(have_cpu_times(alone))
+    for records in followed, read(tmp_path / "recording", "--log", log):
+        assert have_cpu_times(records) == [True] * len(have_cpu_times(alone))
+        assert not of_type(records, "summary")[0]["gc_only"]
