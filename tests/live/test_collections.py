@@ -1,13 +1,17 @@
 """Each collection's kind, cause, heap and phases, against a GC log that whystw cannot see."""
 import collections
 import difflib
+import re
+import subprocess
 
 import pytest
 
-from harness import JDKS, trace_json
+from harness import JDKS, scratch, trace_json
 from harness.gc_log import LoggedJvm, g1_phases
 from harness.jvm import feature
 from harness.matrix import cases
+from harness.server import Server
+from test_containers import bound, server_directory
 
 MB = 1 << 20
 STOP_THE_WORLD = [(jdk, gc) for jdk in JDKS for gc in ("G1", "Parallel", "Serial")]
@@ -60,6 +64,35 @@ def test_kind_cause_and_heap_equal_the_log(jdk, collector, matrix, figure):
     if collector not in ("Z", "Shenandoah"):
         assert len(errors) >= 0.6 * len(pairs)
         assert len({pause.cause for pause in logged}) >= 3
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("collector", ["G1", "Parallel", "Z"])
+def test_a_recent_stripped_build_gives_the_same(collector):
+    with scratch() as directory:
+        library = directory / "libjvm.so"
+        subprocess.run(["objcopy", "--strip-all", "-R", ".gnu_debuglink",
+                        server_directory("26") / "libjvm.so", library], check=True)
+        prefix = ["unshare", "-m", *bound(library, server_directory("26") / "libjvm.so")]
+        with LoggedJvm("GcCauses", "26", collector, ["-Xmx128m"], prefix, live=24, size=48,
+                       scene="recent,explicit", count=16, pause=100) as jvm:
+            traced, logged = trace_to_end(jvm)
+    assert len(pair_up(traced, logged)) >= 8
+    assert collector == "Z" or {"copy", "mark"} & set(sum_phases(traced))
+
+
+@pytest.mark.parametrize("jdk, collector", cases([], CONCURRENT))
+def test_a_cycles_heap_reaches_the_metrics(jdk, collector, figure):
+    with LoggedJvm("GcCauses", jdk, collector, ["-Xmx256m", "-Xlog:gc+heap"], live=32,
+                   scene="explicit", count=3) as jvm, Server("-p", jvm.pid) as server:
+        jvm.release()
+        jvm.wait_until_done()
+        server.wait_for(lambda: server.total("whystw_heap_live_bytes"), "the heap", interval=0.2)
+        ours = server.total("whystw_heap_live_bytes")
+        # What ZGC's last cycle marked, in the old generation if it has one; what Shenandoah's left.
+        logged = re.findall(r"Live: +- +(\d+)M" if collector == "Z" else r"M->(\d+)M", jvm.log())
+    figure(f"{ours / MB:.1f} MB, and {logged[-1]} in the log")
+    assert abs(ours - int(logged[-1]) * MB) <= 2 * MB
 
 
 def sum_phases(safepoints):

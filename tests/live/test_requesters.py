@@ -101,3 +101,19 @@ def test_a_collection_in_another_operations_safepoint(jdk, collector, figure):
     operation = {"G1": "G1CollectFull", "Parallel": "ParallelGCSystemGC"}.get(collector,
                                                                               "GenCollectFull")
     assert named[operation, "requester"] == count
+
+
+@pytest.mark.parametrize("jdk", cases(["8-stripped"], JDKS[:3]))
+def test_cleanup_is_not_the_operations_own_work(jdk, figure):
+    """JDK 8 and 11 release idle monitors before the operation. The control collects instead."""
+    def share_of_cleanup(operation, **arguments):
+        flags = [*HEAP, COLLECTORS["Serial"], "-XX:-UseBiasedLocking"]
+        with Jvm("GcCauses", jdk, flags, **arguments) as jvm, trace_json(jvm) as tracer:
+            steps = [step for each in tracer.collect(5, is_named(operation))
+                     for step in each["path"] if step["cause"] == "running"]
+        return sum(step["ns"] for step in steps if step["phase"] == "cleanup") / \
+            sum(step["ns"] for step in steps if step["phase"] in ("cleanup", "at"))
+    shares = (share_of_cleanup("FindDeadlocks", scene="deadlocks", monitors=200),
+              share_of_cleanup("GenCollectFull", scene="explicit", live=8))
+    figure(f"cleanup has {shares[0]:.0%} with idle monitors, and {shares[1]:.0%} without")
+    assert shares[0] > 0.8 and shares[1] < 0.2
