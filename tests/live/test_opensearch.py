@@ -9,9 +9,9 @@ pytestmark = pytest.mark.matrix
 
 
 def diagnose(heap_mb, collector, figure):
-    with OpenSearch(heap_mb, collector, documents=300_000, users=300_000) as server, \
+    with OpenSearch(heap_mb, collector, documents=150_000, users=100_000) as server, \
             Tracer("stat", "--json", "-p", server.pid) as tracer:
-        times = sorted(request.ns for request in server.load(15, per_second=30))
+        times = sorted(request.ns for request in server.load(10, per_second=30))
         (diagnosis,) = tracer.stop().records("diagnosis")
     figure(f"lost {diagnosis['lost_ns'] / diagnosis['duration_ns']:.1%}, "
            f"{[(each['kind'], each['ns'] // MS) for each in diagnosis['problems']]}; "

@@ -5,6 +5,7 @@
  */
 #include "bpf/shared/gc_stat.h"
 #include "jvm/gc/internal.h"
+#include "jvm/hotspot/mangled.h"
 
 #define MAX_MANAGERS 8
 #define MAX_POOLS 16
@@ -84,7 +85,7 @@ static bool is_list_of_managers(struct search *search, uint64_t address UNUSED,
 
 void managers_find(struct collector *collector)
 {
-	uint64_t list = jvm_symbol(collector->jvm, "_ZN13MemoryService14_managers_listE");
+	uint64_t list = jvm_symbol(collector->jvm, MEMORY_MANAGERS);
 	struct address_range variable = {list, list + sizeof(list)};
 	struct search search;
 

@@ -1,5 +1,6 @@
 /* Tells from a worker's stack which phase it is in. The innermost function alone seldom does. */
 #include "jvm/gc/internal.h"
+#include "jvm/hotspot/mangled.h"
 
 #define MAX_CACHED_PCS 16384
 #define MAX_PARTS 12
@@ -74,7 +75,7 @@ static size_t row_of_pc(struct collector *collector, uint64_t pc)
 
 bool collector_can_name_phases(struct collector *collector)
 {
-	return collector->jvm->arch && jvm_symbol(collector->jvm, "_ZN8VMThread3runEv");
+	return collector->jvm->arch && jvm_symbol(collector->jvm, VM_THREAD_RUN);
 }
 
 int collector_phase_of_stack(struct collector *collector, const uint64_t *pcs, size_t depth,

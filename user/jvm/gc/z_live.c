@@ -3,6 +3,7 @@
  * stalled refills the heap as fast as the cycle frees it.
  */
 #include "jvm/gc/internal.h"
+#include "jvm/hotspot/mangled.h"
 
 #define GENERATION_BYTES (64 << 10)
 
@@ -52,9 +53,8 @@ static uint64_t find_in_generation(const struct collector *collector, const char
 static uint64_t find_variable(struct jvm *jvm)
 {
 	uint64_t size = 0;
-	uint64_t variable =
-		library_symbol(jvm->library, "_ZN9XStatHeap12_at_mark_endE", &size)
-			?: library_symbol(jvm->library, "_ZN9ZStatHeap12_at_mark_endE", &size);
+	uint64_t variable = library_symbol(jvm->library, X_AT_MARK_END, &size)
+				    ?: library_symbol(jvm->library, Z_AT_MARK_END, &size);
 	uint64_t word = size == OLD_VARIABLE_BYTES ? OLD_LIVE_WORD : LIVE_WORD;
 
 	return variable ? jvm->bias + variable + word * sizeof(uint64_t) : 0;
@@ -68,9 +68,9 @@ static uint64_t find(struct collector *collector, enum manager generation)
 	if (!collector->layout.last_stat[MANAGER_FULL])
 		return generation == MANAGER_YOUNG ? find_variable(collector->jvm) : 0;
 	if (generation == MANAGER_YOUNG)
-		return find_in_generation(collector, "_ZN11ZGeneration6_youngE");
+		return find_in_generation(collector, Z_YOUNG_GENERATION);
 	if (collector_last_stat(collector, MANAGER_FULL, &major) && major.number)
-		return find_in_generation(collector, "_ZN11ZGeneration4_oldE");
+		return find_in_generation(collector, Z_OLD_GENERATION);
 	collector->searches[generation]--;
 	return 0;
 }

@@ -47,3 +47,11 @@
 #define COUNTERS_TOP "_ZN10PerfMemory4_topE"
 #define COUNTERS_EXIT "_Z15perfMemory_exitv"
 #define UPTIME_ORIGIN "_ZL18initial_time_count"
+
+/* Collectors. */
+#define X_AT_MARK_END "_ZN9XStatHeap12_at_mark_endE"
+#define Z_AT_MARK_END "_ZN9ZStatHeap12_at_mark_endE"
+#define Z_YOUNG_GENERATION "_ZN11ZGeneration6_youngE"
+#define Z_OLD_GENERATION "_ZN11ZGeneration4_oldE"
+#define MEMORY_MANAGERS "_ZN13MemoryService14_managers_listE"
+#define VM_THREAD_RUN "_ZN8VMThread3runEv"
