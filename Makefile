@@ -2,7 +2,7 @@
 # make install    honours PREFIX and DESTDIR
 # make unit       the unit tests, under ASan and UBSan; they need no root
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 PREFIX ?= /usr/local
 ARCH ?= $(shell uname -m)

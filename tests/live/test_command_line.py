@@ -124,14 +124,14 @@ def test_a_closed_pipe_ends_the_reading_of_an_endless_log():
 def test_stat_dates_the_slowest_of_a_log():
     result = whystw("stat", "-", input=logged("2024-03-01T23:30:00.500+0000", 200_000_000 - 5),
                     env={"TZ": "CET-1"})
-    assert "It began at 00:30:00.300 CET on 2024-03-02" in result.stdout
+    assert "at 00:30:00 CET on 2024-03-02" in result.stdout
 
 
 def test_stat_calls_no_phase_of_a_log_by_another_name():
     whole = "1.000: Total time for which application threads were stopped: 0.5000000 seconds\n"
     cleanup = logged("1.000s", 5).replace("At s", "Cleanup: 9000000 ns, At s") \
         .replace("Total: 10", "Total: 9000010")
-    for log, named in (whole, "The pause took 500 ms"), (cleanup, "1 of 1: the clean-up"):
+    for log, named in (whole, "The pause took 500 ms"), (cleanup, "The clean-up took 9.00 ms"):
         text = whystw("stat", "-", input=log).stdout
         assert named in text and "the operation itself" not in text
 
@@ -140,7 +140,8 @@ def test_top_0_leaves_the_diagnosis_as_it_is():
     log = logged("1.000s", 5) + '[2.000s][info][handshake] Handshake "Slow", Targeted threads: ' \
         "1, Executed by requesting thread: 0, Total completion time: 900000000 ns\n"
     whole, short = (whystw("stat", "--top", top, "-", input=log).stdout for top in (1, 0))
-    assert "Handshakes" in short and short.split("\n\n")[0] == whole.split("\n\n")[0]
+    assert "900 ms" in short.split("\n")[0]
+    assert short.split("\n\n")[0] == whole.split("\n\n")[0]
     assert "Slowest safepoints" in whole and "Slowest safepoints" not in short
 
 
@@ -242,19 +243,14 @@ def test_the_jvms_exit_ends_it_even_as_a_zombie(number):
 def test_a_jvm_without_safepoints_is_told_so():
     with Jvm("Spinners", "25", workers=0, request="none") as idle:
         result = whystw("stat", "-p", idle.pid, "-d", "300ms")
-    assert result.returncode == 0 and re.search("[Nn]o safepoints", result.stdout)
+    assert result.returncode == 0 and "is healthy: it lost no time" in result.stdout
 
 
 def test_a_healthy_jvm_gets_no_culprit():
-    """The host may really delay a safepoint, so each try's own JSON tells whether it did."""
-    def healthy_report():
-        recording = directory / "recording"
-        text = whystw("stat", "-p", calm.pid, "-d", "300ms", "--record", recording).stdout
-        safepoints = of_type(whystw("trace", "--json", recording).stdout, "safepoint")
-        return safepoints and not any(each.get("abnormal") for each in safepoints) and text
-    with Jvm("Spinners", workers=0, pause=60) as calm, scratch() as directory:
-        text = wait_until(healthy_report, "300 ms without a slow safepoint")
-    assert re.search("[Nn]o slow safepoint", text) and "allocation stall" in text.lower()
+    with Jvm("Spinners", workers=0, pause=200) as calm:
+        text = whystw("stat", "-p", calm.pid, "-d", "1s", "--stalls", "off").stdout
+    assert re.search(r"is healthy: it lost .* to \d+ pauses", text), text
+    assert "Only pauses were watched" in text
 
 
 def on_a_terminal(*arguments, **environment):

@@ -197,4 +197,4 @@ def test_stat_opens_with_the_diagnosis_and_groups_repeats():
             scene.jvm.wait_until_done()
             opening = tracer.stop().stdout.strip().split("\n\n")[0]
     assert "Ledger.checksum" in opening
-    assert re.search(r"\d+ of \d+|[Aa]ll \d+", opening)
+    assert re.search(r"Ledger\.checksum, \d+ times", opening)

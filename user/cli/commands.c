@@ -8,7 +8,7 @@ const struct command commands[] = {
 	{"check", CHECK, command_check, "", "what this kernel and these privileges allow",
 	 "  sudo whystw check\n"},
 	{"top", TOP, command_top, "", "the JVMs here, worst first, live", "  sudo whystw top\n"},
-	{"stat", STAT, command_stat, "SOURCE", "a diagnosis: who held up the safepoints, and why",
+	{"stat", STAT, command_stat, "SOURCE", "a diagnosis: the time lost, to what, and what to change",
 	 "  sudo whystw stat -p 4100 -d 30s\n"
 	 "  sudo whystw stat -- java -jar app.jar\n"
 	 "  whystw stat gc.log gc.log.0.gz\n"
@@ -16,7 +16,7 @@ const struct command commands[] = {
 	 "  sudo whystw stat --budget longest=50ms,lost=1% -- java -jar load-test.jar\n"},
 	{"diff", DIFF, command_diff, "BEFORE AFTER", "two recordings or logs, problem by problem",
 	 "  whystw diff before.stw after.stw\n"},
-	{"trace", TRACE, command_trace, "SOURCE", "a line for each safepoint, as it happens",
+	{"trace", TRACE, command_trace, "SOURCE", "a line for each pause or stall, as it happens",
 	 "  sudo whystw trace --all --min 5ms\n"},
 	{"hist", HIST, command_hist, "SOURCE", "a histogram for each thread",
 	 "  sudo whystw hist -p 4100 --metric runqueue -I 1s\n"},
@@ -55,7 +55,7 @@ const struct option_spec option_specs[] = {
 	 "the ring buffer, such as 16m; for when events are lost"},
 	{"stalls", OPTION_STALLS, WITH_SOURCE | TOP, "TIME|off",
 	 "trace waits outside safepoints from this long (10ms)"},
-	{"top", OPTION_TOP, STAT, "N", "show the N slowest safepoints (5)"},
+	{"top", OPTION_TOP, STAT, "N", "show the N slowest of each kind (5)"},
 	{"by", OPTION_BY, STAT, "total|reach|delay", "what makes one the slowest (total)"},
 	{"budget", OPTION_BUDGET, STAT, "LIMIT[,...]",
 	 "exit with 4 when over longest=50ms, p99=9ms or lost=1%"},
@@ -93,7 +93,7 @@ void print_help(const struct command *only)
 	unsigned shown = only ? only->bit : EVERY;
 
 	if (!only)
-		printf("Says which thread held up a JVM's safepoint, and why.\n\n");
+		printf("Says why a JVM paused: the time lost, who held it up, and what to change.\n\n");
 	printf("Usage:\n");
 	for (const struct command *command = commands; command->name; command++)
 		if (command->bit & shown)
