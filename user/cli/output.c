@@ -24,7 +24,7 @@ static bool same_file(const char *written, const char *other)
 		return false;
 	if (stat(written, &a))
 		return same_text(written, other);
-	return S_ISREG(a.st_mode) &&
+	return (S_ISREG(a.st_mode) || S_ISDIR(a.st_mode)) &&
 	       !(is_standard_stream(other) ? fstat(STDIN_FILENO, &b) : stat(other, &b)) &&
 	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }

@@ -90,7 +90,13 @@ static void draw(struct top *top, struct jvm_summary *const *jvms, size_t count)
 {
 	struct text title = {0}, message = {0}, screen = {0};
 
-	add_title(&title, top, count);
+	/* After a first moment, every JVM would look healthy. */
+	if (top->printer.now_ns < MIN(top->interval_ns, SCREEN_INTERVAL_NS)) {
+		text_add(&title, "Watching...");
+		count = 0;
+	} else {
+		add_title(&title, top, count);
+	}
 	terminal_last_message(&message);
 
 	struct standings standings = {jvms, count, text_str(&title), text_str(&message)};

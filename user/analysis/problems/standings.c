@@ -10,6 +10,20 @@ static void stretch(int64_t *ns, double factor)
 		*ns = (int64_t)MIN((double)*ns * factor, 0x1p60);
 }
 
+static void stretch_verdict(struct arena *arena, struct verdict *verdict, double factor)
+{
+	struct run_queue *queue =
+		arena_copy(arena, verdict->queue, verdict->queue != NULL, sizeof(*queue));
+
+	stretch(&verdict->step.ns, factor);
+	stretch(&verdict->thread_ns, factor);
+	stretch(&verdict->lost_ns, factor);
+	stretch(&verdict->waited_ns, factor);
+	for (size_t i = 0; queue && i < queue->offender_count; i++)
+		stretch(&queue->offenders[i].ns, factor);
+	verdict->queue = queue;
+}
+
 /* One is reported only when its age has doubled. Since then, it is taken to have gone on alike. */
 static const struct episode *bring_up_to_date(struct arena *arena, const struct episode *report,
 					      int64_t now_ns)
@@ -25,10 +39,8 @@ static const struct episode *bring_up_to_date(struct arena *arena, const struct 
 	episode->verdicts = verdicts;
 	stretch(&episode->lost_ns, factor);
 	stretch(&episode->longest_ns, factor);
-	for (size_t i = 0; i < episode->verdict_count; i++) {
-		stretch(&verdicts[i].lost_ns, factor);
-		stretch(&verdicts[i].waited_ns, factor);
-	}
+	for (size_t i = 0; i < episode->verdict_count; i++)
+		stretch_verdict(arena, &verdicts[i], factor);
 	return episode;
 }
 
