@@ -1,70 +1,55 @@
 # Prometheus alert rules for `whystw serve`. Set the thresholds by what your service can bear.
 #
+# They count the time for which Java threads were really held, never the JVM's own figure for a pause.
 # Single events are read from gauges, not from increase(): a counter that is born at 1, as with a
 # JVM's first slow safepoint, never seems to increase.
 groups:
   - name: whystw
     rules:
-      - alert: JvmStuckAtSafepoint
-        expr: whystw_safepoint_open_seconds > 5
+      - alert: JvmStuck
+        expr: whystw_stuck_seconds{kind="safepoint"} > 5
         labels:
           severity: critical
-        annotations:
+        annotations: &stuck
           summary: >-
-            {{ $labels.main }} (pid {{ $labels.pid }}) has been in one safepoint for
-            {{ $value | humanizeDuration }}.
+            {{ $labels.main }} (pid {{ $labels.pid }}){{ with $labels.runs_in }} in {{ . }}{{ end }}
+            has been in one {{ $labels.kind }} for {{ $value | humanizeDuration }}.
           description: whystw's log on {{ $labels.instance }} says which thread holds it, and why.
 
-      - alert: JvmSafepointDelayed
-        expr: max_over_time(whystw_safepoint_recent_max_delay_seconds[5m]) > 0.05
+      # Outside a safepoint, other threads may well go on.
+      - alert: JvmThreadsStuck
+        expr: whystw_stuck_seconds{kind!="safepoint"} > 60
         labels:
           severity: warning
-        annotations:
-          summary: >-
-            A safepoint of {{ $labels.main }} (pid {{ $labels.pid }}) was delayed by
-            {{ $value | humanizeDuration }}: {{ $labels.cause }}.
-          description: whystw's log on {{ $labels.instance }} has the verdict.
+        annotations: *stuck
 
-      - alert: JvmSafepointLong
-        expr: max_over_time(whystw_safepoint_recent_max_duration_seconds[5m]) > 1
-        labels:
-          severity: warning
-        annotations:
-          summary: >-
-            {{ $labels.main }} (pid {{ $labels.pid }}) stood still for
-            {{ $value | humanizeDuration }}.
-          description: whystw's log on {{ $labels.instance }} has the verdict.
-
-      - alert: JvmOftenAtSafepoint
-        expr: rate(whystw_safepoint_duration_seconds_sum[5m]) > 0.1
-        for: 10m
-        labels:
-          severity: warning
-        annotations:
-          summary: >-
-            {{ $labels.main }} (pid {{ $labels.pid }}) spends
-            {{ $value | humanizePercentage }} of its time in safepoints.
-          description: whystw_safepoint_seconds_total says in which operations.
-
-      - alert: JvmHandshakeDelayed
+      # A JVM that is starting has few threads at work, and they wait for each other's classes.
+      - alert: JvmLongPause
         expr: >-
-          max_over_time(whystw_handshake_recent_max_delay_seconds[5m]) > 0.5
-          or whystw_handshake_open_seconds > 5
+          max_over_time(whystw_recent_max_lost_seconds{kind="safepoint"}[5m]) > 1
+          or (whystw_recent_max_lost_seconds > 1 and ignoring (kind) whystw_jvm_traced_seconds > 300)
         labels:
           severity: warning
         annotations:
           summary: >-
-            A handshake of {{ $labels.main }} (pid {{ $labels.pid }}) was held up for
-            {{ $value | humanizeDuration }}.
+            {{ $labels.main }} (pid {{ $labels.pid }}){{ with $labels.runs_in }} in {{ . }}{{ end }}
+            lost {{ $value | humanizeDuration }} to one {{ $labels.kind }}.
           description: whystw's log on {{ $labels.instance }} has the verdict.
 
-      - alert: JvmFinding
-        expr: whystw_finding_age_seconds < 600
+      # The trouble must last for three minutes, which a start-up's does not.
+      - alert: JvmLosingTime
+        expr: rate(whystw_problem_seconds_total[2m]) > 0.05
+        for: 5m
         labels:
-          severity: info
+          severity: warning
         annotations:
-          summary: "{{ $labels.main }} (pid {{ $labels.pid }}): {{ $labels.kind }}."
-          description: whystw's log on {{ $labels.instance }} has its cost and its cure.
+          summary: >-
+            {{ $labels.main }} (pid {{ $labels.pid }}){{ with $labels.runs_in }} in {{ . }}{{ end }}
+            loses {{ $value | humanizePercentage }} of its time: {{ $labels.problem }}
+            {{- if eq $labels.problem "neighbour" }}
+            {{- range printf "whystw_neighbour_info{instance=%q,pid=%q}" $labels.instance $labels.pid | query }}
+            {{- printf " (%s)" .Labels.neighbour }}{{ end }}{{ end }}.
+          description: whystw's log on {{ $labels.instance }} has the diagnosis, and what to change.
 
       - alert: WhystwCannotTrace
         expr: whystw_jvm_untraceable == 1
@@ -72,8 +57,10 @@ groups:
         labels:
           severity: info
         annotations:
-          summary: "{{ $labels.main }} (pid {{ $labels.pid }}) is not traced: {{ $labels.reason }}."
-          description: "whystw's log on {{ $labels.instance }} says what to change."
+          summary: >-
+            {{ $labels.main }} (pid {{ $labels.pid }}){{ with $labels.runs_in }} in {{ . }}{{ end }}
+            is not traced: {{ $labels.reason }}.
+          description: whystw's log on {{ $labels.instance }} says what to change.
 
       - alert: WhystwLosingData
         expr: >-
@@ -83,4 +70,4 @@ groups:
           severity: info
         annotations:
           summary: whystw on {{ $labels.instance }} lost events or lines of output.
-          description: Some safepoints have no verdict. Give it more CPU, or look at its log pipeline.
+          description: Some episodes have no verdict. Give it more CPU, or look at its log pipeline.

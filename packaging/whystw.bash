@@ -16,7 +16,7 @@ _whystw() {
 	local current=$2 previous=$3 i
 	local options='--pid --all --duration --since --until --json --output --log --record --keep'
 
-	options+=' --buffer --stalls --verbose --help'
+	options+=' --namespace --cgroup --buffer --stalls --verbose --help'
 	COMPREPLY=()
 	for ((i = 1; i < COMP_CWORD; i++)); do
 		if [[ ${COMP_WORDS[i]} == -- ]]; then
@@ -35,14 +35,18 @@ _whystw() {
 	# The shell splits --by=reach into three words.
 	[[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
 	case ${COMP_WORDS[1]} in
-	list | check) options='--json --output --verbose --help' ;;
-	top) options='--pid --all --duration --interval --buffer --stalls --json --output --verbose --help' ;;
+	list) options='--namespace --cgroup --json --output --verbose --help' ;;
+	check) options='--json --output --verbose --help' ;;
+	top)
+		options='--pid --all --namespace --cgroup --duration --interval --buffer --stalls'
+		options+=' --json --output --verbose --help'
+		;;
 	diff) options='--pid --since --until --json --output --verbose --help' ;;
 	stat) options+=' --top --by --budget' ;;
 	report) options+=' --format' ;;
 	trace) options+=' --min' ;;
 	hist) options+=' --metric --tid --interval' ;;
-	serve) options+=' --listen --tiers' ;;
+	serve) options+=' --listen --min --tiers' ;;
 	esac
 
 	case $previous in
@@ -50,7 +54,7 @@ _whystw() {
 	-p | --pid) _whystw_pids "$current" ;;
 	--by) _whystw_words 'total reach delay' "$current" ;;
 	--format) _whystw_words 'html json folded hlog' "$current" ;;
-	--since | --until | --keep | --budget) ;;
+	--since | --until | --keep | --budget | --namespace | --cgroup) ;;
 	--metric) _whystw_words 'arrive resume stopped runqueue stall' "$current" ;;
 	--stalls) _whystw_words 'off 10ms' "$current" ;;
 	-d | --duration | --buffer | --top | --min | -t | --tid | -I | --interval | --listen) ;;

@@ -45,6 +45,10 @@ fi
 [[ $words[2] == (list|check) ]] || specs+=(
 	'(--all)'{-p+,--pid=}'[only these JVMs]:pid or name:_whystw_pids'
 )
+[[ $words[2] == (check|diff) ]] || specs+=(
+	'--namespace=[only JVMs in these Kubernetes namespaces]:namespaces'
+	'--cgroup=[only JVMs below these cgroups or units]:cgroups'
+)
 [[ $words[2] == (list|check|diff) ]] || specs+=(
 	'(-p --pid *)--all[trace every JVM, including later ones]'
 	'(-d --duration)'{-d+,--duration=}'[stop after this long]:time'
@@ -77,6 +81,7 @@ hist) specs+=(
 ) ;;
 serve) specs+=(
 	'--listen=[where to listen]:address and port'
+	'--min=[print no line for a shorter wait]:time'
 	'--tiers[sample for contention in tier-3 code]'
 ) ;;
 esac

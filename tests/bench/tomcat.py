@@ -1,33 +1,13 @@
 """Debian's Tomcat under wrk, with and without `whystw serve`."""
-import contextlib
 import re
-import shutil
 import subprocess
 
-from contenders import HERE
-from harness import Process, java, scratch
 from harness.process import CPUS, on_cpus
-from harness.server import Server, free_port, get
+from harness.server import Server
+from harness.tomcat import tomcat
 from tables import Figure, table
 
-HOME = "/usr/share/tomcat10"
-PAGE = "/orders.jsp"
 MILLISECONDS = {"us": 0.001, "ms": 1, "s": 1000}
-
-
-@contextlib.contextmanager
-def tomcat():
-    port = free_port()
-    with scratch() as directory:
-        base = shutil.copytree(HERE / "tomcat", directory / "base")
-        with Process([*on_cpus(CPUS[-1]), java("25"), "-XX:+UseG1GC", "-Xms256m", "-Xmx256m",
-                      "-Xmn32m", "-XX:+AlwaysPreTouch", f"-Dport={port}",
-                      f"-Dcatalina.home={HOME}", f"-Dcatalina.base={base}", "-cp",
-                      f"{HOME}/bin/bootstrap.jar:{HOME}/bin/tomcat-juli.jar",
-                      "org.apache.catalina.startup.Bootstrap"]) as server:
-            server.wait_for(lambda: "Server startup" in server.stderr, "Tomcat's start")
-            get(f"127.0.0.1:{port}", PAGE)
-            yield server.pid, f"http://127.0.0.1:{port}{PAGE}"
 
 
 def load(url, seconds):
@@ -40,7 +20,7 @@ def load(url, seconds):
 
 
 def server(rounds):
-    with tomcat() as (pid, url):
+    with tomcat(on_cpus(CPUS[-1]), ["-Xmn32m"]) as (pid, url):
         load(url, 20)
         untraced, traced, safepoints = [load(url, 2)], [], 0
         for _ in range(2 * rounds):

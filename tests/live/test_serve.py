@@ -8,38 +8,16 @@ import subprocess
 import time
 import timeit
 import urllib.error
-import urllib.parse
 
 import pytest
 import yaml
 
-from harness import ROOT, WHYSTW, Jvm, Process, wait_until, whystw
+from harness import ROOT, WHYSTW, Jvm, wait_until, whystw
 from harness.faults import FAULTS, loop_flags
-from harness.server import FileServer, Server, free_port, get
+from harness.prometheus import Prometheus
+from harness.server import FileServer, Server, get
 
 DEPLOY = ROOT / "deploy"
-
-
-class Prometheus(Process):
-    def __init__(self, directory, target):
-        self.address = f"127.0.0.1:{free_port()}"
-        (directory / "prometheus.yml").write_text(json.dumps({
-            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
-            "rule_files": [str(DEPLOY / "alerts.yml")],
-            "scrape_configs": [{"job_name": "whystw", "static_configs": [{"targets": [target]}]}]}))
-        super().__init__(["prometheus", f"--config.file={directory}/prometheus.yml",
-                          f"--storage.tsdb.path={directory}/data",
-                          f"--web.listen-address={self.address}"])
-
-    def query(self, expression):
-        answer = get(self.address, "/api/v1/query?" + urllib.parse.urlencode({"query": expression}))
-        return [sample["metric"] for sample in json.loads(answer)["data"]["result"]]
-
-    def wait_for_samples(self, expression):
-        def samples():
-            with contextlib.suppress(urllib.error.URLError):
-                return self.query(expression)
-        return self.wait_for(samples, expression, 40, 0.2)
 
 
 def promtool(*arguments, **options):
@@ -70,11 +48,11 @@ def test_prometheus_fires_for_the_first_slow_safepoint_of_a_later_jvm(tmp_path):
             Prometheus(tmp_path, server.address) as prometheus:
         prometheus.wait_for_samples("up == 1")
         assert not prometheus.query("ALERTS or whystw_jvm_info")
-        with FAULTS["loop"](jdk="21", millis=300, gated=True, count=3, pause=0) as scene:
+        with FAULTS["loop"](jdk="21", millis=2500, gated=True, count=2, pause=0) as scene:
             wait_until(lambda: server.total("whystw_jvm_traced"), "the JVM to be found")
             scene.jvm.release()
             alerts = prometheus.wait_for_samples(
-                'ALERTS{alertname="JvmSafepointDelayed",alertstate="firing",cause="running"}')
+                'ALERTS{alertname="JvmLongPause",alertstate="firing",kind="safepoint"}')
             assert [alert["main"] for alert in alerts] == ["Ledger"]
             server.collect(1, blames_the_loop)
             assert all(safepoint["abnormal"] for safepoint in server.safepoints())
@@ -90,10 +68,24 @@ def test_prometheus_fires_for_the_first_slow_safepoint_of_a_later_jvm(tmp_path):
                 set(re.findall(r"# TYPE (\w+)", metrics))
 
 
+@pytest.mark.matrix
+def test_a_throttled_jvm_takes_a_few_lines_and_its_problem_has_a_series():
+    with FAULTS["quota"](jdk="21") as scene, Server("-p", scene.jvm.pid, "--min", "0ms") as server:
+        wait_until(lambda: "CPU limit of" in server.stdout, "the diagnosis", interval=0.5)
+        charged = r'^whystw_problem_seconds_total{.*problem="cpu-quota"} (\S+)'
+        seconds = wait_until(lambda: re.search(charged, get(server.address, "/metrics"), re.M),
+                             "the problem's series")
+        assert 15 * 0.4 < float(seconds[1]) < server.total("whystw_jvm_traced_seconds")
+        episodes = server.total("whystw_safepoints_total") + server.total("whystw_stalls_total")
+        lines = re.findall(r"^\d{4}-\S+Z Spinners \(pid .*", server.stop().stdout, re.M)
+        assert 2 < len(lines) <= len(server.stdout.splitlines()) < 60 < episodes
+        assert any("[the worst of " in line for line in lines)
+
+
 def test_hostile_names_stay_text():
     name = '</script><img onerror=x>"a\';b\\\nc'
     flags = loop_flags("21", False)
-    with Jvm("Ledger", "21", flags, name=name) as jvm, Server("-p", jvm.pid) as server:
+    with Jvm("Ledger", "21", flags, name=name) as jvm, Server("-p", jvm.pid, "--min", "2ms") as server:
         wait_until(lambda: "onerror" in server.stdout, "a line with the name")
         metrics = get(server.address, "/metrics")
         promtool("check", "metrics", input=metrics)
@@ -127,7 +119,7 @@ def test_stuck_clients_and_a_stuck_output_do_not_stall_it():
             stack.callback(os.close, descriptor)
         os.write(output, b"\n" * 65536)
         scene = stack.enter_context(FAULTS["loop"](jdk="21"))
-        server = stack.enter_context(Server("-p", scene.jvm.pid, stdout=output))
+        server = stack.enter_context(Server("-p", scene.jvm.pid, "--min", "2ms", stdout=output))
         clients = [stack.enter_context(server.connect()) for _ in range(30)]
         for client in clients:
             client.sendall(b"GET /metr")
@@ -189,7 +181,7 @@ def test_the_capabilities_of_the_deployments_are_enough():
     prefix = ["setpriv", "--reuid=61234", "--regid=61234", "--clear-groups", "--no-new-privs",
               *(f"--{kind}=-all,{kept}" for kind in ("bounding-set", "inh-caps", "ambient-caps"))]
     with FAULTS["loop"](jdk="21") as scene, \
-            Server("--json", "-p", scene.jvm.pid, prefix=prefix) as server:
+            Server("--json", "--min", "20ms", "-p", scene.jvm.pid, prefix=prefix) as server:
         server.collect(1, blames_the_loop)
 
 

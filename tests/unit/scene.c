@@ -162,8 +162,9 @@ void block(struct scene *scene, int64_t us, int32_t tid, bool awaited)
 void use_cpu(struct scene *scene, int64_t from, int64_t until, int32_t cpu, int32_t pid,
 	     const char *name)
 {
-	scene_event(scene, until,
-		    (struct event){EVENT_CPU_USE, .cpu_use = {cpu, pid, pid, US(from), name}});
+	scene_event(
+		scene, until,
+		(struct event){EVENT_CPU_USE, .cpu_use = {cpu, pid, pid, US(from), .name = name}});
 }
 
 void sample(struct scene *scene, int64_t us, int32_t tid, const char *name, enum frame_kind kind)

@@ -7,7 +7,8 @@
 
 #define TRIALS 200
 
-static void name_subject(struct text *out, const struct problem *problem)
+static void name_subject(struct text *out, const struct jvm_info *jvm UNUSED,
+			 const struct problem *problem)
 {
 	text_add(out, problem->subject);
 }

@@ -298,18 +298,22 @@ TEST(only_regular_files_are_opened_for_a_process)
 TEST(cgroups_tell_the_container_and_the_pod)
 {
 	static const struct {
-		const char *cgroups, *container, *pod;
+		const char *cgroups, *container, *pod, *unit;
 	} cases[] = {
-		{"0::/system.slice/docker-" ID ".scope\n", "0123456789ab", NULL},
+		{"0::/system.slice/docker-" ID ".scope\n", "0123456789ab", NULL, NULL},
 		{"0::/kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod7b1c2d3e_aaaa_4bbb_8ccc_0123456789ab.slice/cri-containerd-" ID
 		 ".scope\n",
-		 "0123456789ab", "7b1c2d3e-aaaa-4bbb-8ccc-0123456789ab"},
+		 "0123456789ab", "7b1c2d3e-aaaa-4bbb-8ccc-0123456789ab", NULL},
 		{"5:cpuset:/\n4:cpu,cpuacct:/kubepods/pod7b1c2d3e-aaaa-4bbb-8ccc-0123456789ab/" ID
 		 "\n0::/\n",
-		 "0123456789ab", "7b1c2d3e-aaaa-4bbb-8ccc-0123456789ab"},
-		{"0::/lxc.payload.web/system.slice/tomcat.service\n", "web", NULL},
-		{"0::/system.slice/podcast.service\n", NULL, NULL},
-		{"", NULL, NULL},
+		 "0123456789ab", "7b1c2d3e-aaaa-4bbb-8ccc-0123456789ab", NULL},
+		{"0::/lxc.payload.web/system.slice/tomcat.service\n", "web", NULL,
+		 "tomcat.service"},
+		{"0::/system.slice/podcast.service\n", NULL, NULL, "podcast.service"},
+		{"2:cpu:/\n1:name=systemd:/system.slice/kafka.service/broker\n0::/\n", NULL, NULL,
+		 "kafka.service"},
+		{"0::/user.slice/user-1000.slice/session-3.scope\n", NULL, NULL, NULL},
+		{"", NULL, NULL, NULL},
 	};
 	struct arena arena = {0};
 	struct jvm_info info;
@@ -318,6 +322,7 @@ TEST(cgroups_tell_the_container_and_the_pod)
 		container_identify(cases[i].cgroups, &arena, &info);
 		assert_true(same_text(info.container, cases[i].container));
 		assert_true(same_text(info.pod, cases[i].pod));
+		assert_true(same_text(info.unit, cases[i].unit));
 	}
 	arena_free(&arena);
 }

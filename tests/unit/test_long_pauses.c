@@ -55,8 +55,8 @@ static void pass(int64_t ns, enum cause cause, int32_t cpu_holder)
 {
 	world.now += ns;
 	world.by_cause[cause] += ns;
-	emit((struct event){EVENT_CPU_USE,
-			    .cpu_use = {0, cpu_holder, cpu_holder, world.now - ns, "name"}});
+	emit((struct event){EVENT_CPU_USE, .cpu_use = {0, cpu_holder, cpu_holder, world.now - ns,
+						       .name = "name"}});
 }
 
 static void run_for(int64_t ns, int64_t reclaiming_ns, enum sleep_kind then)

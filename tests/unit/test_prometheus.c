@@ -8,6 +8,7 @@
 static struct prometheus *view;
 static struct arena arena;
 static struct text page;
+static episode_list still_open;
 
 static int set_up(void **state UNUSED)
 {
@@ -21,12 +22,13 @@ static int tear_down(void **state UNUSED)
 	prometheus_free(view);
 	arena_free(&arena);
 	text_free(&page);
+	vec_free(&still_open);
 	return 0;
 }
 
 static const char *scrape_at(int64_t now_ns)
 {
-	prometheus_tick(view, now_ns, &(struct summary){.lost_events = 7}, 0);
+	prometheus_tick(view, now_ns, &(struct summary){.lost_events = 7, .open = still_open}, 0);
 	text_clear(&page);
 	prometheus_scrape(view, &page);
 	return page.data;
@@ -100,16 +102,37 @@ TEST(open_safepoint_ages_until_it_ends)
 	open->complete = false;
 	open->stuck = true;
 	handshake->kind = KIND_HANDSHAKE;
+	*vec_push(&still_open) = open;
 	prometheus_episode(view, open);
 	prometheus_episode(view, handshake);
 	scrape_at(8 * NS_PER_S);
 	assert_contains(page.data, "safepoint_open_seconds" JVM "} 7\n");
 	assert_contains(page.data, "incomplete_total" JVM "} 0\n");
 	assert_contains(page.data, "handshake_duration_seconds_count" JVM "} 1\n");
+	assert_contains(page.data, "stuck_seconds" JVM ",kind=\"safepoint\"} 7\n");
+	still_open.count = 0;
 	prometheus_episode(view, delayed(7 * NS_PER_S));
 	scrape_at(9 * NS_PER_S);
 	assert_contains(page.data, "safepoint_open_seconds" JVM "} 0\n");
 	assert_contains(page.data, "safepoint_duration_seconds_count" JVM "} 1\n");
+}
+
+TEST(problems_add_up_over_reviews_and_only_held_time_is_lost)
+{
+	const struct problem found[] = {{PROBLEM_NEIGHBOUR, .ns = NS_PER_S, .subject = "Hog"}};
+	const struct diagnosis review = {&sample_jvm, .problems = found, .problem_count = 1};
+	struct episode *pause = delayed(71 * NS_PER_MS);
+
+	pause->held_ns = pause->lost_ns = NS_PER_MS;
+	prometheus_episode(view, pause);
+	prometheus_review(view, &review);
+	prometheus_review(view, &review);
+	assert_contains(scrape_at(0), "problem_seconds_total" JVM ",problem=\"neighbour\"} 2\n");
+	assert_contains(page.data, "neighbour_info" JVM ",neighbour=\"Hog\"} 1\n");
+	assert_contains(page.data, "max_lost_seconds" JVM ",kind=\"safepoint\"} 0.001000000\n");
+	assert_null(strstr(scrape_at(121 * NS_PER_S), "Hog"));
+	assert_contains(page.data, "max_lost_seconds" JVM ",kind=\"safepoint\"} 0\n");
+	assert_contains(page.data, "lost_seconds_total" JVM ",kind=\"safepoint\"} 0.001000000\n");
 }
 
 TEST(series_go_once_they_have_been_scraped)
@@ -216,6 +239,7 @@ int main(void)
 		CASE(counts_complete_safepoints_exactly),
 		CASE(recent_maximum_lasts_longer_than_a_scrape_interval),
 		CASE(open_safepoint_ages_until_it_ends),
+		CASE(problems_add_up_over_reviews_and_only_held_time_is_lost),
 		CASE(series_go_once_they_have_been_scraped),
 		CASE(series_stay_for_a_second_scraper),
 		CASE(series_of_files_stay_and_make_up_no_pid),

@@ -148,7 +148,8 @@ static void conclude(struct analysis *analysis, struct known_jvm *jvm, const str
 
 	gone.unconfirmed |= jvm->was_unconfirmed;
 	/* The kernel's counts are those of one whole recording. */
-	if (analysis->excerpt.span_ns || analysis->lacks_its_start || jvm->left_ns) {
+	if (analysis->excerpt.span_ns || analysis->lacks_its_start || jvm->left_ns ||
+	    jvm->was_reviewed) {
 		gone.throttled_ns = NS_UNKNOWN;
 		gone.quota_cgroup = NULL;
 	}
@@ -213,6 +214,26 @@ static void give_standings(struct analysis *analysis, int64_t now_ns)
 	standings_give(&table, analysis->view);
 }
 
+static void give_reviews(struct analysis *analysis, int64_t now_ns)
+{
+	table_each(slot, &analysis->jvms) {
+		struct known_jvm *jvm = slot->value;
+		struct arena arena = {0};
+
+		if (!jvm->traced || jvm->is_away ||
+		    now_ns - jvm->ledger.begin_ns < analysis->view->wishes.review_ns)
+			continue;
+		jvm->ledger.end_ns = now_ns;
+
+		struct diagnosis diagnosis = diagnose(&jvm->ledger, &arena);
+
+		sink_call(analysis->view, review, &diagnosis);
+		arena_free(&arena);
+		ledger_start_afresh(&jvm->ledger, now_ns);
+		jvm->was_reviewed = true;
+	}
+}
+
 static void tick(struct analysis *analysis, const struct event *event)
 {
 	int64_t now_ns = event->time_ns - analysis->start_ns;
@@ -225,6 +246,8 @@ static void tick(struct analysis *analysis, const struct event *event)
 	if (!is_asked_for(analysis, event))
 		return;
 	sink_call(analysis->view, tick, now_ns, &analysis->summarizer.summary);
+	if (analysis->view->wishes.review_ns)
+		give_reviews(analysis, now_ns);
 	if (analysis->view->wants_standings &&
 	    analysis->view->wants_standings(analysis->view, now_ns))
 		give_standings(analysis, now_ns);

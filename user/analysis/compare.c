@@ -44,7 +44,8 @@ static double squares_of(const struct problem *problem)
 				   : 0);
 }
 
-static void add_problem(struct sampled_trace *trace, const struct problem *problem)
+static void add_problem(struct sampled_trace *trace, const struct jvm_info *jvm,
+			const struct problem *problem)
 {
 	struct sampled_problem *sum = &trace->problems[problem->kind];
 
@@ -54,7 +55,7 @@ static void add_problem(struct sampled_trace *trace, const struct problem *probl
 		return;
 	sum->largest_ns = MAX(problem->ns, 1);
 	text_clear(&sum->subject);
-	trace->name_subject(&sum->subject, problem);
+	trace->name_subject(&sum->subject, jvm, problem);
 }
 
 static void on_jvm_gone(struct sink *sink, const struct jvm_summary *jvm)
@@ -70,11 +71,10 @@ static void on_jvm_gone(struct sink *sink, const struct jvm_summary *jvm)
 	trace->lost_ns.sum += (double)diagnosis->lost_ns;
 	trace->longest_ns = MAX(trace->longest_ns, diagnosis->longest_ns);
 	for (size_t i = 0; i < diagnosis->problem_count; i++)
-		add_problem(trace, &diagnosis->problems[i]);
+		add_problem(trace, jvm->info, &diagnosis->problems[i]);
 }
 
-void sampled_trace_init(struct sampled_trace *trace,
-			void (*name_subject)(struct text *out, const struct problem *problem))
+void sampled_trace_init(struct sampled_trace *trace, subject_namer *name_subject)
 {
 	*trace = (struct sampled_trace){.sink = {.episode = on_episode, .jvm_gone = on_jvm_gone},
 					.name_subject = name_subject};

@@ -16,9 +16,12 @@ struct sampled_problem {
 	struct text subject;
 };
 
+typedef void subject_namer(struct text *out, const struct jvm_info *jvm,
+			   const struct problem *problem);
+
 struct sampled_trace {
 	struct sink sink;
-	void (*name_subject)(struct text *out, const struct problem *problem);
+	subject_namer *name_subject;
 
 	struct side_facts facts;
 	struct lumps lost_ns;
@@ -27,8 +30,7 @@ struct sampled_trace {
 	struct histogram totals[KIND_COUNT];
 };
 
-void sampled_trace_init(struct sampled_trace *trace,
-			void (*name_subject)(struct text *out, const struct problem *problem));
+void sampled_trace_init(struct sampled_trace *trace, subject_namer *name_subject);
 void sampled_trace_free(struct sampled_trace *trace);
 
 /* Both must have a duration. The result points into them. */

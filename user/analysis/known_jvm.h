@@ -12,6 +12,7 @@ struct known_jvm {
 	struct ledger ledger;
 	struct jvm_summary summary;
 	bool is_away, was_unconfirmed; /* between two recordings */
+	bool was_reviewed;	       /* so its ledger has only the time since */
 	int64_t left_ns;
 };
 

@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/diag.h"
 #include "base/text.h"
+#include "capture/kernel/features.h"
 #include "capture/kernel/now.h"
 #include "capture/launch.h"
 #include "capture/parts.h"
@@ -384,7 +385,9 @@ static int try_probes(struct capture *capture)
 
 static void find_every_jvm(struct capture *capture)
 {
-	uprobe_expect_every_jvm();
+	/* JVMs that were not chosen get no breakpoints, unless each attach would hold them up. */
+	if (!scope_is_narrow(&capture->plan->scope) || kernel_features()->uprobes_share_a_lock)
+		uprobe_expect_every_jvm();
 	roster_discover(&capture->roster, capture->start_ns);
 	roster_try_candidates(&capture->roster, capture->start_ns);
 }

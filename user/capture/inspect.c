@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "jvm/process/cgroup_root.h"
 #include "jvm/process/process.h"
 
 #define LIST_REFRESH_NS NS_PER_S
@@ -202,7 +203,7 @@ static const char *name_frozen_cgroup(struct record_decoder *decoder, pid_t tid)
 
 	if (!line || line[strlen(":freezer:/")] == '\n')
 		line = strstr(cgroups, "\n0::/");
-	return line ? keep_line(decoder, strchr(line, '/')) : NULL;
+	return line ? keep_line(decoder, cgroup_below_steps(strchr(line, '/'))) : NULL;
 }
 
 static const struct lookups live_lookups = {

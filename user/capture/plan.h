@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "jvm/process/scope.h"
 #include "model/event.h"
 
 struct jvm;
@@ -25,6 +26,7 @@ struct capture_plan {
 	const pid_t *pids;
 	size_t pid_count;
 	bool all;
+	struct scope scope; /* narrows `all` */
 	char **program;
 
 	int64_t duration_ns; /* 0: no limit */

@@ -104,8 +104,8 @@ static void announced(struct target *target)
 	struct quotas *quotas = target->quotas = xcalloc(1, sizeof(*quotas));
 
 	quotas->read_ns = target->attached_ns;
-	/* Outside the tracer's cgroup namespace, what is mounted may be the tracer's own quota. */
-	if (!cgroup || starts_with(cgroup, "/.."))
+	/* If its path is known only in part, what is mounted may be the tracer's own quota. */
+	if (!cgroup || *cgroup != '/')
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(mounts) && !quotas->levels.count; i++)
 		for (int length = strcmp(cgroup, "/") ? (int)strlen(cgroup) : 0; length >= 0;

@@ -202,7 +202,7 @@ static bool try_process(struct roster *roster, pid_t pid, bool early)
 	struct jvm *jvm;
 	char *why = NULL;
 
-	if (is_traced(roster, pid))
+	if (is_traced(roster, pid) || !scope_has(&roster->plan->scope, pid))
 		return true;
 
 	int error = jvm_open(pid, early, &jvm, &why);

@@ -28,6 +28,8 @@ struct command {
 /* Those with no letter count on from here. */
 enum option_key {
 	OPTION_ALL = 256,
+	OPTION_NAMESPACE,
+	OPTION_CGROUP,
 	OPTION_JSON,
 	OPTION_LOG,
 	OPTION_RECORD,

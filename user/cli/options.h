@@ -4,6 +4,7 @@
 #include "cli/budget.h"
 #include "cli/selection.h"
 #include "jvm/jvm.h"
+#include "jvm/process/scope.h"
 
 struct options {
 	/* The source: exactly one of these. */
@@ -12,6 +13,7 @@ struct options {
 	char **program; /* after "--"; NULL ends it */
 	VEC(const char *) files;
 	struct selection selection;
+	struct scope scope; /* narrows `all`, and list */
 
 	int64_t duration_ns; /* 0: until Ctrl-C or the JVM's exit */
 	bool json;
@@ -23,7 +25,7 @@ struct options {
 	const char *format;	    /* report; NULL: by the file's ending */
 	size_t top;		    /* stat */
 	enum ranking ranking;	    /* stat */
-	int64_t min_ns;		    /* trace */
+	int64_t min_ns;		    /* trace and serve; NS_UNKNOWN: not given */
 	int metric;		    /* hist: an enum metric, or -1 for all */
 	pid_t tid;		    /* hist; 0: all */
 	int64_t interval_ns;	    /* hist and top; 0: their default */

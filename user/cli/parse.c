@@ -65,6 +65,18 @@ static bool take_limit(const char *item, struct options *options)
 	return budget_parse(item, &options->budget);
 }
 
+static bool take_namespace(const char *item, struct options *options)
+{
+	*vec_push(&options->scope.namespaces) = xstrdup(item);
+	return *item;
+}
+
+static bool take_cgroup(const char *item, struct options *options)
+{
+	*vec_push(&options->scope.cgroups) = xstrdup(item);
+	return *item;
+}
+
 /* Returns whether it took each of the items between commas. */
 static bool take_list(const char *value, bool (*take)(const char *item, struct options *options),
 		      struct options *options)
@@ -105,6 +117,13 @@ static int take_value(const struct option_spec *spec, const char *value, struct 
 			       : bad_value(
 					 spec, value,
 					 "limits such as longest=50ms, p99=10ms, lost=1% or lost=2s");
+	case OPTION_NAMESPACE:
+	case OPTION_CGROUP:
+		options->all = true;
+		return take_list(value, spec->key == OPTION_CGROUP ? take_cgroup : take_namespace,
+				 options)
+			       ? 0
+			       : bad_value(spec, value, "names with commas between them");
 	case OPTION_SINCE:
 		return parse_moment(spec, value, &options->selection.since);
 	case OPTION_UNTIL:
@@ -261,6 +280,10 @@ static int check_source(const struct command *command, const struct options *opt
 	size_t choices = options->selection.choices.count;
 	int sources = (choices || options->files.count) + options->all + !!options->program;
 
+	if (scope_is_narrow(&options->scope) && sources > 1)
+		return diag_fail(
+			EINVAL,
+			"--namespace and --cgroup choose among all running JVMs: give no other source");
 	if (!(command->bit & WITH_SOURCE))
 		return check_arguments(command, options);
 	if (options->program && !options->program[0])
@@ -331,6 +354,7 @@ const struct command *parse_command_line(int argc, char **argv, struct options *
 
 	*options = (struct options){.top = DEFAULT_TOP,
 				    .metric = -1,
+				    .min_ns = NS_UNKNOWN,
 				    .stall_threshold_ns = DEFAULT_STALL_THRESHOLD_NS,
 				    .sample_tiers = command && !(command->bit & (SERVE | TOP)),
 				    .reports_health = command && command->bit == SERVE};

@@ -43,7 +43,7 @@ int command_serve(const struct options *options)
 	struct http_server *server = http_server_start(&address, metrics);
 
 	if (server) {
-		serve_view_init(&view, metrics, options->json, from_files);
+		serve_view_init(&view, metrics, options->json, options->min_ns, from_files);
 		status = session_run(options, &view.sink, &view.out);
 		serve_view_free(&view);
 		if (status == EXIT_DONE && from_files)

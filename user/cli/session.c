@@ -91,6 +91,7 @@ static struct capture_plan plan_capture(const struct options *options)
 		.pids = options->pids.items,
 		.pid_count = options->pids.count,
 		.all = options->all,
+		.scope = options->scope,
 		.program = options->program,
 		.duration_ns = options->duration_ns,
 		.log = options->log,

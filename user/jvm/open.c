@@ -6,6 +6,7 @@
 #include "jvm/hotspot/mangled.h"
 #include "jvm/internal.h"
 #include "jvm/process/container.h"
+#include "jvm/process/container_names.h"
 #include "jvm/process/memory_limit.h"
 
 static int refuse(char **why, int code, char *reason)
@@ -77,6 +78,7 @@ static void locate(struct jvm *jvm)
 
 	process_read(jvm->process, "cgroup", cgroups, sizeof(cgroups));
 	container_identify(cgroups, &jvm->arena, &jvm->info);
+	container_name(jvm->process, &jvm->arena, &jvm->info);
 	jvm->info.memory_limit_bytes = memory_limit_bytes(jvm->process, cgroups);
 	jvm->info.clock_offset_ns = -process_clock_shift_ns(jvm->process);
 }

@@ -23,7 +23,13 @@ bool jvm_info_answers_to(const struct jvm_info *info, const char *name)
 {
 	return names_main(info->main, name) || names_pod(info, name) ||
 	       same_text(info->pod, name) || same_text(info->container_name, name) ||
-	       same_text(info->container, name);
+	       same_text(info->container, name) || same_text(info->unit, name);
+}
+
+struct process_names jvm_info_names(const struct jvm_info *info)
+{
+	return (struct process_names){info->main, info->namespace, info->pod_name,
+				      info->container_name, info->unit};
 }
 
 bool jvm_info_flag(const struct jvm_info *info, const char *name, int64_t *value)
@@ -58,6 +64,7 @@ struct jvm_info *jvm_info_copy(struct arena *arena, const struct jvm_info *info)
 	copy->namespace = arena_strdup(arena, info->namespace);
 	copy->pod_name = arena_strdup(arena, info->pod_name);
 	copy->container_name = arena_strdup(arena, info->container_name);
+	copy->unit = arena_strdup(arena, info->unit);
 	copy->cgroup = arena_strdup(arena, info->cgroup);
 	for (size_t i = 0; i < info->limit_count; i++)
 		limits[i] = arena_strdup(arena, limits[i]);

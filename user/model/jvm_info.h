@@ -1,7 +1,7 @@
 /* What a trace knows about one JVM. Any text may be NULL: not known. */
 #pragma once
 
-#include "base/arena.h"
+#include "model/process_names.h"
 
 struct jvm_flag {
 	const char *name;
@@ -21,6 +21,7 @@ struct jvm_info {
 	const char *version, *main;
 	const char *container, *pod, *cgroup; /* the first two are IDs */
 	const char *namespace, *pod_name, *container_name;
+	const char *unit;	    /* of systemd, outside a container */
 	int64_t memory_limit_bytes; /* the lowest of its cgroup and those above; 0: none is known */
 
 	bool traceable;
@@ -52,9 +53,12 @@ struct jvm_info {
 
 /*
  * Whether somebody could mean this JVM by that name: its main class or jar, with or without the
- * package or folder; its container; or its pod, as NAME, NAMESPACE/NAME or up to a dash in NAME.
+ * package or folder; its container or unit; or its pod, as NAME, NAMESPACE/NAME or up to a dash in
+ * NAME.
  */
 bool jvm_info_answers_to(const struct jvm_info *info, const char *name);
+
+struct process_names jvm_info_names(const struct jvm_info *info);
 
 /* False when the JVM has no such flag, or its flags are not known. */
 bool jvm_info_flag(const struct jvm_info *info, const char *name, int64_t *value);

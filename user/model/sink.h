@@ -31,6 +31,7 @@ struct wishes {
 	size_t slowest;
 	enum ranking ranking;
 	int64_t interval_ns; /* between calls of interval(); 0: none */
+	int64_t review_ns;   /* between calls of review(); 0: none */
 };
 
 struct sink {
@@ -59,6 +60,11 @@ struct sink {
 	 * first. */
 	bool (*wants_standings)(struct sink *sink, int64_t now_ns);
 	void (*standings)(struct sink *sink, struct jvm_summary *const *jvms, size_t count);
+	/*
+	 * Live and in replay: one JVM's diagnosis since the last such call. Its next one, the one
+	 * in jvm_gone() too, starts afresh.
+	 */
+	void (*review)(struct sink *sink, const struct diagnosis *diagnosis);
 	/* The threads' histograms since the last such call; they then start afresh. */
 	void (*interval)(struct sink *sink, int64_t now_ns, const struct summary *so_far);
 	/* 0, or a negative errno after saying what is missing. */

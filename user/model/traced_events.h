@@ -10,6 +10,7 @@
 
 #include "model/frame.h"
 #include "model/kind.h"
+#include "model/process_names.h"
 #include "model/sleep.h"
 
 /* How far the VM thread has got with a safepoint. */
@@ -130,6 +131,7 @@ struct event_cpu_use {
 	int32_t pid, tid; /* both 0: idle. -1: outside the tracer's PID namespace */
 	int64_t begin_ns;
 	const char *name;
+	struct process_names names; /* may be left out of a process's first few */
 };
 
 /* A cgroup's quota held its threads on one CPU. */

@@ -10,6 +10,7 @@ static struct run_queue *copy_queue(struct arena *arena, const struct run_queue 
 		struct offender *offender = &copy->offenders[i];
 
 		offender->name = arena_strdup(arena, offender->name);
+		offender->names = process_names_copy(arena, &offender->names);
 		offender->busiest_thread = arena_strdup(arena, offender->busiest_thread);
 	}
 	return copy;

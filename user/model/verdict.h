@@ -6,6 +6,7 @@
 
 #include "model/cause.h"
 #include "model/frame.h"
+#include "model/process_names.h"
 #include "model/sleep.h"
 
 /* All of one thread's time with one cause in one phase of a critical path. */
@@ -18,9 +19,10 @@ struct step {
 	int64_t ns;
 };
 
-/* Who had a CPU that a thread waited for: all processes of one name, or the JVM's own threads. */
+/* Who had a CPU that a thread waited for: all processes named alike, or the JVM's own threads. */
 struct offender {
 	const char *name;
+	struct process_names names;
 	int32_t pid; /* the one with most of the time; -1: in another PID namespace */
 	bool is_several, is_own_jvm;
 	int64_t ns;
@@ -121,6 +123,14 @@ uint64_t verdict_key(const struct verdict *verdict);
 static inline bool held_a_lock(const struct verdict *verdict)
 {
 	return verdict->held_lock.subject;
+}
+
+/* Whose quota or memory ran out, or which was frozen. May be NULL. */
+static inline const char *verdict_cgroup(const struct verdict *verdict)
+{
+	if (verdict->sleep.kind == SLEEP_FREEZER)
+		return verdict->sleep.subject;
+	return verdict->quota.cgroup ?: verdict->cgroup;
 }
 
 static inline enum behind verdict_behind(const struct verdict *verdict)

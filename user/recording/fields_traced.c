@@ -74,6 +74,7 @@ static const struct field jvm_fields[] = {
 	FIELD_TEXT_OR_NULL(struct jvm_info, namespace),
 	FIELD_TEXT_OR_NULL(struct jvm_info, pod_name),
 	FIELD_TEXT_OR_NULL(struct jvm_info, container_name),
+	FIELD_TEXT_OR_NULL(struct jvm_info, unit),
 	FIELD_RANGE(struct jvm_info, memory_limit_bytes, 0, AMOUNT_MAX),
 	FIELD_BOOL(struct jvm_info, traceable),
 	FIELD_TEXT_OR_NULL(struct jvm_info, obstacle),
@@ -222,12 +223,22 @@ static const struct field status_fields[] = {
 };
 FIELD_TABLE(status, struct event_status);
 
+static const struct field names_fields[] = {
+	FIELD_TEXT_OR_NULL(struct process_names, main),
+	FIELD_TEXT_OR_NULL(struct process_names, namespace),
+	FIELD_TEXT_OR_NULL(struct process_names, pod_name),
+	FIELD_TEXT_OR_NULL(struct process_names, container_name),
+	FIELD_TEXT_OR_NULL(struct process_names, unit),
+};
+FIELD_TABLE(names, struct process_names);
+
 static const struct field cpu_use_fields[] = {
 	FIELD_SIGNED(struct event_cpu_use, cpu),
 	FIELD_SIGNED(struct event_cpu_use, pid),
 	FIELD_SIGNED(struct event_cpu_use, tid),
 	FIELD_INSTANT(struct event_cpu_use, begin_ns),
 	FIELD_TEXT_OR_NULL(struct event_cpu_use, name),
+	FIELD_STRUCT(struct event_cpu_use, names, names_table),
 };
 FIELD_TABLE(cpu_use, struct event_cpu_use);
 

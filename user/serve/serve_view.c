@@ -31,7 +31,6 @@ static void on_start(struct sink *sink, const struct trace_start *start)
 	/* Unbuffered, each record arrives in one piece, and is kept or dropped whole. */
 	setvbuf(printer->out, NULL, _IONBF, 0);
 	sink_call(&printer->sink, start, start);
-	printer->colour = wants_colour(view->out);
 }
 
 static void on_jvm(struct sink *sink, const struct jvm_info *jvm)
@@ -42,9 +41,9 @@ static void on_jvm(struct sink *sink, const struct jvm_info *jvm)
 
 static void on_jvm_gone(struct sink *sink, const struct jvm_summary *jvm)
 {
+	prometheus_review(view_of(sink)->metrics, &jvm->diagnosis);
 	prometheus_jvm_gone(view_of(sink)->metrics, jvm->info->id);
-	if (jvm->diagnosis.state != HEALTH_GOOD)
-		sink_call(&view_of(sink)->lines.printer.sink, jvm_gone, jvm);
+	sink_call(&view_of(sink)->lines.printer.sink, jvm_gone, jvm);
 }
 
 static void on_untraced(struct sink *sink, const struct jvm_info *jvm)
@@ -60,8 +59,13 @@ static void on_untraced_gone(struct sink *sink, uint32_t id)
 static void on_episode(struct sink *sink, const struct episode *episode)
 {
 	prometheus_episode(view_of(sink)->metrics, episode);
-	if (episode->abnormal || episode->stuck)
-		sink_call(&view_of(sink)->lines.printer.sink, episode, episode);
+	sink_call(&view_of(sink)->lines.printer.sink, episode, episode);
+}
+
+static void on_review(struct sink *sink, const struct diagnosis *diagnosis)
+{
+	prometheus_review(view_of(sink)->metrics, diagnosis);
+	sink_call(&view_of(sink)->lines.printer.sink, review, diagnosis);
 }
 
 static void on_cycle(struct sink *sink, const struct jvm_info *jvm, int64_t now_ns UNUSED,
@@ -80,7 +84,7 @@ static void on_tick(struct sink *sink, int64_t now_ns, const struct summary *so_
 {
 	struct serve_view *view = view_of(sink);
 
-	sink_call(&view->lines.printer.sink, tick, MAX(now_ns, view->lines.printer.now_ns), so_far);
+	sink_call(&view->lines.printer.sink, tick, now_ns, so_far);
 	prometheus_tick(view->metrics, now_ns, so_far,
 			view->outbox ? outbox_dropped(view->outbox) : 0);
 }
@@ -110,17 +114,18 @@ static int on_end(struct sink *sink, const struct summary *summary)
 	return 0;
 }
 
-void serve_view_init(struct serve_view *view, struct prometheus *metrics, bool json,
+void serve_view_init(struct serve_view *view, struct prometheus *metrics, bool json, int64_t min_ns,
 		     bool from_files)
 {
 	*view = (struct serve_view){
-		.sink = {.wishes.endless = true,
+		.sink = {.wishes = {.endless = true, .review_ns = REVIEW_NS},
 			 .start = on_start,
 			 .jvm = on_jvm,
 			 .jvm_gone = on_jvm_gone,
 			 .untraced = on_untraced,
 			 .untraced_gone = on_untraced_gone,
 			 .episode = on_episode,
+			 .review = on_review,
 			 .cycle = on_cycle,
 			 .finding = on_finding,
 			 .tick = on_tick,
@@ -128,7 +133,7 @@ void serve_view_init(struct serve_view *view, struct prometheus *metrics, bool j
 		.metrics = metrics,
 		.from_files = from_files,
 	};
-	trace_view_init(&view->lines, json, 0);
+	serve_lines_init(&view->lines, json, min_ns);
 }
 
 void serve_view_free(struct serve_view *view)

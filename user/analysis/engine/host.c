@@ -5,6 +5,54 @@
 /* Only a pause of seconds gathers this many. */
 #define MANY_USES 4096
 #define MANY_THROTTLES 8192
+#define MANY_NAMES 256
+
+static const struct process_names none;
+
+struct named_process {
+	uint64_t name_key; /* the PID may pass to another program */
+	struct process_names names;
+	struct arena arena;
+};
+
+static void free_named(void *pointer)
+{
+	struct named_process *process = pointer;
+
+	if (process)
+		arena_free(&process->arena);
+	free(process);
+}
+
+static void add_names(struct host *host, const struct cpu_use *use,
+		      const struct process_names *names)
+{
+	if (process_names_equal(names, &none))
+		return;
+
+	struct named_process *process = table_get(&host->names, use->pid);
+	uint64_t name_key = table_key(use->name, 0);
+
+	if (process && process->name_key == name_key && process_names_equal(names, &process->names))
+		return;
+	if (host->names.count >= MANY_NAMES) {
+		table_free(&host->older_names, free_named);
+		host->older_names = host->names;
+		host->names = (struct table){0};
+	}
+	process = xcalloc(1, sizeof(*process));
+	process->name_key = name_key;
+	process->names = process_names_copy(&process->arena, names);
+	free_named(table_put(&host->names, use->pid, process));
+}
+
+const struct process_names *host_names(const struct host *host, int32_t pid, const char *name)
+{
+	const struct named_process *process =
+		table_get(&host->names, pid) ?: table_get(&host->older_names, pid);
+
+	return process && process->name_key == table_key(name, 0) ? &process->names : &none;
+}
 
 /* Returns the index of the use after it. */
 static size_t insert_use(use_list *uses, size_t at, const struct cpu_use *use)
@@ -31,6 +79,7 @@ static void add_use(struct host *host, int64_t time, const struct event_cpu_use 
 	if (!cpu)
 		table_put(&host->cpus, event->cpu, cpu = xcalloc(1, sizeof(*cpu)));
 	snprintf(use.name, sizeof(use.name), "%s", event->name ? event->name : "");
+	add_names(host, &use, &event->names);
 	vec_partition(at, &cpu->uses, known, known->end <= use.begin);
 	while (use.begin < time) {
 		use.end = at < cpu->uses.count ? MIN(time, cpu->uses.items[at].begin) : time;
@@ -148,6 +197,8 @@ void host_free(struct host *host)
 	drop_throttles(host, host->throttles.count);
 	vec_free(&host->throttles);
 	table_free(&host->cpus, free_cpu);
+	table_free(&host->names, free_named);
+	table_free(&host->older_names, free_named);
 }
 
 size_t uses_between(const use_list *uses, int64_t begin, int64_t end, const struct cpu_use **first)

@@ -23,6 +23,8 @@ typedef VEC(struct event_throttle) throttle_list;
 struct host {
 	struct table cpus;
 	throttle_list throttles; /* as they were reported */
+	/* Processes' names by PID. A full table becomes the older one. */
+	struct table names, older_names;
 };
 
 /* Takes EVENT_CPU_USE and EVENT_THROTTLE. */
@@ -34,6 +36,9 @@ void host_event(struct host *host, const struct event *event);
 bool host_is_crowded(const struct host *host);
 void host_forget_before(struct host *host, int64_t time);
 void host_free(struct host *host);
+
+/* All NULL if none is known. They last until the next event. */
+const struct process_names *host_names(const struct host *host, int32_t pid, const char *name);
 
 /* These two find the uses that overlap an interval, and return their number. */
 size_t host_uses(const struct host *host, int32_t cpu, int64_t begin, int64_t end,

@@ -14,16 +14,19 @@ struct tally {
 	struct table own_threads; /* TID to ns */
 };
 
-static void add_use(struct tally *tally, const struct cpu_use *use, int64_t ns, int32_t jvm_pid)
+static void add_use(struct tally *tally, const struct cpu_use *use, int64_t ns,
+		    const struct evidence *evidence)
 {
-	bool is_own_jvm = use->pid == jvm_pid;
+	bool is_own_jvm = use->pid == evidence->jvm->pid;
+	const struct process_names *names = host_names(evidence->host, use->pid, use->name);
 	struct offender *offender = tally->offenders;
 
 	if (is_own_jvm)
 		table_put(&tally->own_threads, use->tid,
 			  (void *)((intptr_t)table_get(&tally->own_threads, use->tid) + ns));
 	while (offender < tally->offenders + tally->count &&
-	       (offender->is_own_jvm != is_own_jvm || strcmp(offender->name, use->name)))
+	       (offender->is_own_jvm != is_own_jvm || strcmp(offender->name, use->name) ||
+		!process_names_equal(&offender->names, names)))
 		offender++;
 	tally->busy_ns += ns;
 	if (offender == tally->offenders + MAX_TALLIED)
@@ -32,8 +35,10 @@ static void add_use(struct tally *tally, const struct cpu_use *use, int64_t ns, 
 	int64_t *lead_ns = &tally->leads_ns[offender - tally->offenders];
 
 	if (offender == tally->offenders + tally->count) {
-		*offender = (struct offender){
-			.name = use->name, .pid = use->pid, .is_own_jvm = is_own_jvm};
+		*offender = (struct offender){.name = use->name,
+					      .names = *names,
+					      .pid = use->pid,
+					      .is_own_jvm = is_own_jvm};
 		*lead_ns = 0;
 		tally->count++;
 	}
@@ -65,7 +70,7 @@ static void add_wait(struct tally *tally, const struct evidence *evidence, const
 		if (!uses[i].tid)
 			tally->idle_ns += ns;
 		else if (uses[i].tid != wait->tid && ns)
-			add_use(tally, &uses[i], ns, evidence->jvm->pid);
+			add_use(tally, &uses[i], ns, evidence);
 	}
 }
 
@@ -156,9 +161,21 @@ static void name_offenders(struct run_queue *queue, const struct tally *tally, i
 	}
 }
 
+/* Tells neighbours apart, such as the JVMs of two pods. Views word it from the offender. */
+static const char *subject_of(const struct offender *offender, struct arena *arena)
+{
+	const struct process_names *names = &offender->names;
+	const char *home = names->pod_name ?: names->container_name ?: names->unit;
+
+	if (!home)
+		return arena_strdup(arena, names->main ?: offender->name);
+	return arena_printf(arena, "%s/%s/%s", names->namespace ?: "", home,
+			    names->main ?: offender->name);
+}
+
 /* Nobody is the cause of a wait without having had the CPU for most of it. */
-static void judge(struct verdict *verdict, struct run_queue *queue, const struct tally *tally,
-		  int64_t waited)
+static void judge(struct verdict *verdict, struct arena *arena, struct run_queue *queue,
+		  const struct tally *tally, int64_t waited)
 {
 	const struct offender *chief = tally->offenders;
 
@@ -166,20 +183,21 @@ static void judge(struct verdict *verdict, struct run_queue *queue, const struct
 		queue->behind = BEHIND_NOBODY;
 	} else if (tally->count && chief->ns > waited / 2) {
 		queue->behind = chief->is_own_jvm ? BEHIND_OWN_THREADS : BEHIND_NEIGHBOUR;
-		verdict->subject = chief->is_own_jvm ? NULL : chief->name;
+		verdict->subject = chief->is_own_jvm ? NULL : subject_of(chief, arena);
 	} else if (tally->busy_ns > waited / 2 && tally->count > 1) {
 		queue->behind = BEHIND_MANY;
 	}
 }
 
 /* Frees the tally. */
-static void sum_up(struct verdict *verdict, struct run_queue *queue, struct tally *tally,
-		   int64_t waited, const struct evidence *evidence, int32_t cpu)
+static void sum_up(struct verdict *verdict, struct arena *arena, struct run_queue *queue,
+		   struct tally *tally, int64_t waited, const struct evidence *evidence,
+		   int32_t cpu)
 {
 	qsort(tally->offenders, tally->count, sizeof(tally->offenders[0]), by_time);
 	*queue = (struct run_queue){.cpu = cpu, .idle_ns = tally->idle_ns, .idle_cpu = -1};
 	name_offenders(queue, tally, waited, evidence);
-	judge(verdict, queue, tally, waited);
+	judge(verdict, arena, queue, tally, waited);
 	verdict->queue = queue;
 	table_free(&tally->own_threads, NULL);
 }
@@ -204,7 +222,7 @@ void offenders_find(struct inquiry *inquiry)
 		if (piece_ns(&counted))
 			add_wait(&tally, inquiry->evidence, &counted);
 	}
-	sum_up(inquiry->verdict, queue, &tally, waited, inquiry->evidence, cpu);
+	sum_up(inquiry->verdict, inquiry->arena, queue, &tally, waited, inquiry->evidence, cpu);
 	add_settings(queue, inquiry);
 }
 
@@ -219,5 +237,5 @@ void offenders_of_wait(const struct evidence *evidence, int32_t cpu, int64_t beg
 
 	start_tally(&tally);
 	add_wait(&tally, evidence, &wait);
-	sum_up(verdict, queue, &tally, end - begin, evidence, cpu);
+	sum_up(verdict, arena, queue, &tally, end - begin, evidence, cpu);
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/engine/offenders.h"
 #include "analysis/engine/samples.h"
+#include "model/cgroup.h"
 
 /* Many short waits for one file outweigh one longer wait for another. */
 static const struct piece *most_typical_piece(const struct inquiry *inquiry)
@@ -99,6 +100,7 @@ static void add_quota(struct inquiry *inquiry)
 
 	inquiry->verdict->quota =
 		(struct quota){throttle->path, throttle->quota_ns, throttle->period_ns};
+	inquiry->verdict->subject = cgroup_limit(throttle->path, inquiry->arena);
 }
 
 static void add_reclaim(struct inquiry *inquiry)

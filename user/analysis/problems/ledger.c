@@ -198,18 +198,32 @@ void ledger_close(struct ledger *ledger, int64_t now_ns, const struct event_jvm_
 		charge_throttling(ledger);
 }
 
-void ledger_free(struct ledger *ledger)
+static void forget_losses(struct ledger *ledger)
 {
-	vec_each(episode, &ledger->undecided)
-		kept_free(*episode);
 	vec_each(claim, &ledger->claims)
 		free((char *)claim->operation);
-	for (enum problem_kind kind = 0; kind < PROBLEM_COUNT; kind++)
-		arena_free(&ledger->latest[kind].arena);
-	vec_free(&ledger->undecided);
 	vec_free(&ledger->claims);
 	accounts_free(&ledger->accounts);
 	kept_free(ledger->totals.stuck);
+}
+
+void ledger_start_afresh(struct ledger *ledger, int64_t now_ns)
+{
+	int64_t queued_ns = MIN(ledger->totals.queued_ns, 0);
+
+	forget_losses(ledger);
+	ledger_open(ledger, ledger->totals.jvm, now_ns, ledger->totals.start_wall_ns);
+	ledger->totals.queued_ns = queued_ns;
+}
+
+void ledger_free(struct ledger *ledger)
+{
+	forget_losses(ledger);
+	vec_each(episode, &ledger->undecided)
+		kept_free(*episode);
+	for (enum problem_kind kind = 0; kind < PROBLEM_COUNT; kind++)
+		arena_free(&ledger->latest[kind].arena);
+	vec_free(&ledger->undecided);
 	free((char *)ledger->totals.throttling.quota.cgroup);
 	free(ledger->last_operation);
 }

@@ -35,5 +35,7 @@ void ledger_episode(struct ledger *ledger, const struct episode *episode);
 void ledger_cycle(struct ledger *ledger, const struct collection *cycle);
 void ledger_claim(struct ledger *ledger, const struct claim *claim);
 void ledger_finding(struct ledger *ledger, const struct finding *finding);
+/* Forgets what was lost, and keeps what is known of the heap. */
+void ledger_start_afresh(struct ledger *ledger, int64_t now_ns);
 void ledger_close(struct ledger *ledger, int64_t now_ns, const struct event_jvm_gone *gone);
 void ledger_free(struct ledger *ledger);

@@ -20,6 +20,7 @@ struct series {
 
 /* A walk through one CPU's turns, which has got as far as `at`. */
 struct walk {
+	struct cpu_uses *uses;
 	uint32_t cpu;
 	int64_t at;
 	struct event_sink *out; /* may be NULL */
@@ -76,8 +77,10 @@ static void take_turn(struct walk *walk, struct turn turn, int64_t until)
 	event.type = EVENT_CPU_USE;
 	event.jvm = 0;
 	event.time_ns = end;
-	event.cpu_use =
-		(struct event_cpu_use){(int32_t)walk->cpu, turn.pid, turn.tid, walk->at, turn.comm};
+	event.cpu_use = (struct event_cpu_use){(int32_t)walk->cpu, turn.pid, turn.tid, walk->at,
+					       .name = turn.comm};
+	if (walk->out && walk->uses->names && turn.pid > 0)
+		event.cpu_use.names = walk->uses->names(walk->uses, &turn, end - walk->at);
 	if (walk->out)
 		walk->out->event(walk->out, &event);
 	if (!turn.tid)
@@ -101,8 +104,9 @@ static void walk_series(struct walk *walk, const struct series *series, int64_t 
 	}
 }
 
-static void walk_log(struct cpu_uses *uses, struct walk *walk, int64_t until)
+static void walk_log(struct walk *walk, int64_t until)
 {
+	struct cpu_uses *uses = walk->uses;
 	const struct cpu_log *log = &uses->logs[walk->cpu];
 	struct series recent = {log->recent, &log->recent_count, RECENT_TURNS};
 	struct series older = {log->older, &log->older_count, OLDER_TURNS};
@@ -123,7 +127,7 @@ static void emit_stretch(struct cpu_uses *uses, struct event_sink *out, uint32_t
 			 int64_t until)
 {
 	if (since < until)
-		walk_log(uses, &(struct walk){.cpu = cpu, .at = since, .out = out}, until);
+		walk_log(&(struct walk){.uses = uses, .cpu = cpu, .at = since, .out = out}, until);
 }
 
 void cpu_uses_of_wait(struct cpu_uses *uses, struct event_sink *out, uint32_t cpu, int64_t since,
@@ -145,9 +149,9 @@ void cpu_uses_of_wait(struct cpu_uses *uses, struct event_sink *out, uint32_t cp
 
 static bool was_idle(struct cpu_uses *uses, uint32_t cpu, int64_t since, int64_t until)
 {
-	struct walk walk = {.cpu = cpu, .at = since};
+	struct walk walk = {.uses = uses, .cpu = cpu, .at = since};
 
-	walk_log(uses, &walk, until);
+	walk_log(&walk, until);
 	return walk.idle_ns > (until - since) / 2;
 }
 

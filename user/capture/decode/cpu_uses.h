@@ -12,6 +12,8 @@ struct cpu_uses {
 	uint32_t count;
 	/* Who has that CPU now. False: not known. */
 	bool (*present_turn)(struct cpu_uses *uses, uint32_t cpu, struct turn *turn);
+	/* Of the process that had this turn, of that length. May be NULL. */
+	struct process_names (*names)(struct cpu_uses *uses, const struct turn *turn, int64_t ns);
 
 	struct emitted *emitted; /* for each CPU */
 	uint32_t last_idle;

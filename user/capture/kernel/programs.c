@@ -139,6 +139,12 @@ static bool ask_who_has_cpu(struct cpu_uses *cpus, uint32_t cpu, struct turn *tu
 	return true;
 }
 
+static struct process_names name_process(struct cpu_uses *cpus, const struct turn *turn, int64_t ns)
+{
+	return neighbours_names(&container_of(cpus, struct programs, cpus)->neighbours, turn->pid,
+				turn->comm, (int64_t)turn->end, ns);
+}
+
 static int map_memory(struct programs *programs)
 {
 	const struct tracer_bpf *skeleton = programs->skeleton;
@@ -146,6 +152,7 @@ static int map_memory(struct programs *programs)
 
 	programs->statuses = skeleton->bss->statuses;
 	cpus->present_turn = ask_who_has_cpu;
+	cpus->names = name_process;
 	cpus->count = bpf_map__max_entries(skeleton->maps.cpu_logs);
 	cpus->logs = cpu_logs_map(bpf_map__fd(skeleton->maps.cpu_logs), cpus->count);
 	if (!cpus->logs)
@@ -224,6 +231,7 @@ void programs_unload(struct programs *programs)
 {
 	links_detach(&programs->links);
 	cpu_uses_forget(&programs->cpus);
+	neighbours_free(&programs->neighbours);
 	cpu_logs_unmap(programs->cpus.logs, programs->cpus.count);
 	ring_close(&programs->ring);
 	tracer_bpf__destroy(programs->skeleton);

@@ -4,12 +4,14 @@
 #include "bpf/shared/control.h"
 #include "capture/decode/cpu_uses.h"
 #include "capture/kernel/ring.h"
+#include "capture/neighbours.h"
 #include "capture/uprobe.h"
 
 struct programs {
 	struct tracer_bpf *skeleton;
 	struct ring ring;
 	struct cpu_uses cpus;
+	struct neighbours neighbours;
 	volatile struct jvm_status *statuses; /* by JVM_INDEX() */
 	struct followed *followed;	      /* while the stalls of any JVM are traced */
 	link_list links;

@@ -1,55 +1,11 @@
 /* How the JVM was started: its options and its main class. */
 #include "jvm/internal.h"
+#include "jvm/process/command_line.h"
 
 #define MAX_OPTIONS 1024
 /* Only class paths and the like are longer, and they are cut. */
 #define OPTION_SIZE 4096
 #define MAX_OPTION_BYTES (256 << 10)
-#define COMMAND_LINE_SIZE (256 << 10)
-
-static bool takes_next_argument(const char *option)
-{
-	static const char *const options[] = {
-		"-cp",
-		"-classpath",
-		"--class-path",
-		"-p",
-		"--module-path",
-		"--add-modules",
-		"--add-opens",
-		"--add-exports",
-		"--add-reads",
-		"--patch-module",
-		"--limit-modules",
-		"--upgrade-module-path",
-		"--source",
-		"--enable-native-access",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		if (!strcmp(option, options[i]))
-			return true;
-	return false;
-}
-
-/* For a JVM whose memory does not tell: the first argument that is no option. */
-static const char *main_from_command_line(struct jvm *jvm)
-{
-	char *line = xreallocarray(NULL, COMMAND_LINE_SIZE, 1);
-	ssize_t length = process_read(jvm->process, "cmdline", line, COMMAND_LINE_SIZE);
-	const char *found = strcmp(basename(line), "java") ? line : NULL;
-
-	for (const char *last = line, *next; !found; last = next) {
-		next = last + strlen(last) + 1;
-		if (next - line >= length)
-			break;
-		if (*next != '-' && *next != '@' && !takes_next_argument(last))
-			found = next;
-	}
-	found = found && *found ? arena_printf(&jvm->arena, "%.*s", OPTION_SIZE, found) : NULL;
-	free(line);
-	return found;
-}
 
 /* The command is the main class or jar and then its arguments, which may hold secrets. */
 static const char *main_from_memory(struct jvm *jvm)
@@ -106,7 +62,7 @@ void jvm_read_options(struct jvm *jvm)
 			jvm->info.main = name;
 	}
 	if (!jvm->info.main)
-		jvm->info.main = main_from_command_line(jvm);
+		jvm->info.main = command_line_main(jvm->process, true, &jvm->arena);
 }
 
 const char *const *jvm_options(struct jvm *jvm)

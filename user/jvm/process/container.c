@@ -1,89 +1,52 @@
 #include "jvm/process/container.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#define HEX_DIGITS "0123456789abcdef"
-#define CONTAINER_ID_LENGTH 64
-#define SHORT_ID_LENGTH 12 /* as docker and crictl print it */
-#define POD_UID_LENGTH 36
-#define STATIC_POD_UID_LENGTH 32
+#include "jvm/process/cgroup_root.h"
+#include "model/cgroup.h"
 
-static bool has_cpu_controller(char *controllers)
+#define LXC_PREFIX "/lxc.payload."
+
+static const char *container_of_cgroup(const char *path, const char *id, struct arena *arena)
 {
-	for (const char *name; (name = strsep(&controllers, ","));)
-		if (!strcmp(name, "cpu"))
-			return true;
-	return false;
-}
+	const char *lxc = path ? strstr(path, LXC_PREFIX) : NULL;
 
-/* The cgroup that rules its CPU time: v1's cpu hierarchy if there is one, else the unified one. */
-static const char *cpu_cgroup(char *lines)
-{
-	const char *unified = NULL;
-
-	for (char *path; (path = strsep(&lines, "\n"));) {
-		strsep(&path, ":");
-
-		char *controllers = strsep(&path, ":");
-
-		if (!path)
-			continue;
-		if (!*controllers)
-			unified = path;
-		else if (has_cpu_controller(controllers))
-			return path;
-	}
-	return unified;
-}
-
-/* Docker, containerd, CRI-O and Podman all put the id in the path. The innermost one counts. */
-static const char *container_of_cgroup(const char *path, struct arena *arena)
-{
-	const char *id = NULL, *lxc = strstr(path, "/lxc.payload.");
-
-	for (const char *at = path; *at;) {
-		size_t digits = strspn(at, HEX_DIGITS);
-
-		if (digits == CONTAINER_ID_LENGTH)
-			id = at;
-		at += MAX(digits, 1);
-	}
-	if (id)
+	if (*id)
 		return arena_printf(arena, "%.*s", SHORT_ID_LENGTH, id);
 	if (!lxc)
 		return NULL;
-	lxc += strlen("/lxc.payload.");
+	lxc += strlen(LXC_PREFIX);
 	return arena_printf(arena, "%.*s", (int)strcspn(lxc, "/"), lxc);
 }
 
-/* "pod" and the pod's UID, whose dashes the systemd driver turns into underscores. */
-static const char *pod_of_cgroup(const char *path, struct arena *arena)
+/* The innermost service or scope. One that stands for a login says nothing of the process. */
+static const char *unit_of_cgroup(char *path, struct arena *arena)
 {
-	for (const char *at = path; (at = strstr(at, "pod"));) {
-		at += strlen("pod");
+	for (char *slash; path && (slash = strrchr(path, '/')); *slash = '\0') {
+		const char *unit = cgroup_owner(path).unit;
 
-		size_t length = strspn(at, HEX_DIGITS "-_");
-
-		if (length != POD_UID_LENGTH && length != STATIC_POD_UID_LENGTH)
+		if (!unit)
 			continue;
-
-		char *uid = arena_alloc(arena, length + 1);
-
-		for (size_t i = 0; i < length; i++)
-			uid[i] = (char)(at[i] == '_' ? '-' : at[i]);
-		return uid;
+		if (starts_with(unit, "session-") || starts_with(unit, "user@") ||
+		    same_text(strrchr(unit, '.'), ".slice"))
+			return NULL;
+		return arena_strdup(arena, unit);
 	}
 	return NULL;
 }
 
 void container_identify(const char *cgroups, struct arena *arena, struct jvm_info *info)
 {
-	char *lines = xstrdup(cgroups);
-	const char *path = cpu_cgroup(lines);
+	char *cpu = cgroup_of_controller(cgroups, "cpu");
+	char *systemd = cgroup_of_controller(cgroups, "name=systemd");
 
-	info->cgroup = arena_strdup(arena, path);
-	info->container = path ? container_of_cgroup(path, arena) : NULL;
-	info->pod = path ? pod_of_cgroup(path, arena) : NULL;
-	free(lines);
+	info->cgroup = cpu ? cgroup_from_root(cpu, arena) : NULL;
+
+	struct cgroup_owner owner = cgroup_owner(info->cgroup);
+
+	info->container = container_of_cgroup(info->cgroup, owner.container_id, arena);
+	info->pod = *owner.pod_uid ? arena_strdup(arena, owner.pod_uid) : NULL;
+	info->unit = *owner.container_id || info->pod ? NULL : unit_of_cgroup(systemd, arena);
+	free(cpu);
+	free(systemd);
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "views/json/json_writer.h"
+#include "views/json/origin.h"
 #include "views/words/advice.h"
 #include "views/words/evidence.h"
 
@@ -83,6 +84,8 @@ static void add_queue(struct text *out, const struct run_queue *queue)
 
 		json_open(out, NULL, '{');
 		json_string(out, "name", offender->name);
+		json_string(out, "main", offender->names.main);
+		json_names(out, offender->names);
 		json_id(out, "pid", MAX(offender->pid, 0));
 		json_int(out, "ns", offender->ns);
 		json_id(out, "own_threads", offender->threads);
@@ -101,7 +104,7 @@ static void add_evidence(struct text *out, const struct verdict *verdict)
 
 	if (verdict->queue)
 		add_queue(out, verdict->queue);
-	json_string(out, "cgroup", sleep->kind == SLEEP_FREEZER ? sleep->subject : verdict->quota.cgroup ?: verdict->cgroup);
+	json_string(out, "cgroup", verdict_cgroup(verdict));
 	json_id(out, "quota_ns", MAX(verdict->quota.quota_ns, 0));
 	json_id(out, "period_ns", MAX(verdict->quota.period_ns, 0));
 	if (cause == CAUSE_STOPPED && sleep->kind != SLEEP_FREEZER)
@@ -243,11 +246,25 @@ static void add_holder(struct text *out, const struct holder *holder, bool is_de
 	json_close(out, '}');
 }
 
+/* A neighbour and a cgroup go by their names. */
+static void add_stall_subject(struct text *out, const struct episode *episode)
+{
+	const struct verdict *verdict = episode->verdicts;
+	struct text words = {0};
+
+	if (episode->stall->kind != STALL_HOST || !episode->stall->subject ||
+	    !episode->verdict_count || !(verdict->queue || verdict_cgroup(verdict)))
+		return json_string(out, "subject", episode->stall->subject);
+	words_subject(&words, episode, verdict);
+	json_words(out, "subject", &words);
+	text_free(&words);
+}
+
 static void add_stall(struct text *out, const struct episode *episode)
 {
 	const struct stall *stall = episode->stall;
 
-	json_string(out, "subject", stall->subject);
+	add_stall_subject(out, episode);
 	json_ns(out, "lost_ns", episode->lost_ns);
 	json_ns(out, "longest_ns", episode->longest_ns);
 	if (stall->is_whole_process)

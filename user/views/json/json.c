@@ -28,7 +28,7 @@ void json_jvm(struct text *out, const struct jvm_info *jvm)
 	json_string(out, "main", jvm->main);
 	json_string(out, "container", jvm->container);
 	json_string(out, "pod", jvm->pod);
-	json_names(out, jvm);
+	json_names(out, jvm_info_names(jvm));
 	json_string(out, "cgroup", jvm->cgroup);
 	if (!jvm->from_log)
 		json_bool(out, "traceable", jvm->traceable);
@@ -110,7 +110,7 @@ static void add_problem(struct text *out, const struct diagnosis *diagnosis,
 	json_int(out, "ns", problem->ns);
 	json_int(out, "count", problem->count);
 	json_id(out, "longest_ns", problem->longest_ns);
-	words_problem_subject(&words, problem);
+	words_problem_subject(&words, diagnosis->jvm, problem);
 	json_words(out, "subject", &words);
 	words_problem(&words, diagnosis, problem);
 	json_words(out, "text", &words);

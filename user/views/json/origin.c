@@ -6,11 +6,12 @@
 
 #define LINE_END "}\n"
 
-void json_names(struct text *out, const struct jvm_info *jvm)
+void json_names(struct text *out, struct process_names names)
 {
-	json_string(out, "namespace", jvm->namespace);
-	json_string(out, "pod_name", jvm->pod_name);
-	json_string(out, "container_name", jvm->container_name);
+	json_string(out, "namespace", names.namespace);
+	json_string(out, "pod_name", names.pod_name);
+	json_string(out, "container_name", names.container_name);
+	json_string(out, "unit", names.unit);
 }
 
 void json_time(struct text *out, const char *key, int64_t wall_ns)
@@ -39,7 +40,17 @@ void json_add_origin(struct text *out, const struct jvm_info *jvm, int64_t wall_
 	json_time(out, "time", wall_ns);
 	if (jvm) {
 		json_string(out, "main", jvm->main);
-		json_names(out, jvm);
+		json_names(out, jvm_info_names(jvm));
 	}
+	json_close_line(out);
+}
+
+void json_add_fold(struct text *out, int64_t count, int64_t span_ns)
+{
+	if (count < 2)
+		return;
+	out->length -= strlen(LINE_END);
+	json_int(out, "repeats", count);
+	json_int(out, "repeats_ns", span_ns);
 	json_close_line(out);
 }

@@ -1,8 +1,6 @@
-#include "views/prometheus/series.h"
-
 #include <stdio.h>
 
-#define MAX_LABEL_BYTES 256
+#include "views/prometheus/losses.h"
 
 #define BUCKETS(X) \
 	X(0.0001)  \
@@ -12,75 +10,6 @@
 
 const int64_t bucket_bounds_ns[BUCKET_COUNT] = {BUCKETS(AS_NS)};
 static const char *const bucket_labels[BUCKET_COUNT + 1] = {BUCKETS(AS_LABEL) "le=\"+Inf\""};
-
-/* One family of one JVM, being written. */
-struct writer {
-	struct text *out;
-	const char *name;
-	const struct metrics *metrics;
-	const struct jvm_series *jvm;
-	const struct kind_series *episodes;
-};
-
-void metrics_add_label(struct text *out, const char *name, const char *value)
-{
-	struct text printable = {0};
-
-	if (!value || !*value)
-		return;
-	text_addf(out, "%s%s=\"", out->length ? "," : "", name);
-	text_add_printable(&printable, value);
-	for (size_t i = 0; i < printable.length; i++) {
-		char byte = printable.data[i];
-
-		if (i >= MAX_LABEL_BYTES && (byte & 0xc0) != 0x80)
-			break;
-		if (byte == '"' || byte == '\\')
-			text_add(out, "\\");
-		text_add_bytes(out, &byte, 1);
-	}
-	text_add(out, "\"");
-	text_free(&printable);
-}
-
-/* `label` and `cause` may be NULL. */
-static void begin_sample(const struct writer *to, const char *suffix, const char *label,
-			 const char *cause)
-{
-	text_add(to->out, to->name);
-	text_add(to->out, suffix);
-	text_add(to->out, "{");
-	text_add(to->out, to->jvm->labels);
-	if (cause) {
-		text_add(to->out, ",cause=\"");
-		text_add(to->out, cause);
-		text_add(to->out, "\"");
-	}
-	if (label) {
-		text_add(to->out, ",");
-		text_add(to->out, label);
-	}
-	text_add(to->out, "} ");
-}
-
-static void end_count(const struct writer *to, int64_t count)
-{
-	text_add_int(to->out, count);
-	text_add(to->out, "\n");
-}
-
-/* Exact, which a double printed with %g is not. */
-static void end_seconds(const struct writer *to, int64_t ns)
-{
-	text_add_int(to->out, ns / NS_PER_S);
-	if (ns % NS_PER_S) {
-		size_t point = to->out->length;
-
-		text_add_int(to->out, NS_PER_S + ns % NS_PER_S);
-		to->out->data[point] = '.';
-	}
-	text_add(to->out, "\n");
-}
 
 static void write_histogram(const struct writer *to, const struct buckets *buckets)
 {
@@ -154,11 +83,8 @@ static void write_incomplete(const struct writer *to)
 
 static void write_open(const struct writer *to)
 {
-	int64_t age_ns =
-		to->episodes->is_open ? to->metrics->now_ns - to->episodes->open_begin_ns : 0;
-
 	begin_sample(to, "", NULL, NULL);
-	end_seconds(to, MAX(age_ns, 0));
+	end_seconds(to, to->episodes->stuck_ns);
 }
 
 static void write_recent_total(const struct writer *to)
@@ -221,14 +147,6 @@ static void write_finding_age(const struct writer *to)
 	}
 }
 
-static void begin_collections(const struct writer *to, enum collection_kind kind)
-{
-	char label[32];
-
-	snprintf(label, sizeof(label), "kind=\"%s\"", collection_kind_names[kind]);
-	begin_sample(to, "", label, NULL);
-}
-
 /* From the first collection on, full ones are there as 0, so that increase() sees the first. */
 static bool has_series(const struct collection_series *sum, enum collection_kind kind)
 {
@@ -240,7 +158,7 @@ static void write_collection_count(const struct writer *to)
 	for (enum collection_kind kind = COLLECTION_YOUNG; kind < COLLECTION_KIND_COUNT; kind++) {
 		if (!has_series(&to->jvm->collections, kind))
 			continue;
-		begin_collections(to, kind);
+		begin_labelled(to, "kind", collection_kind_names[kind]);
 		end_count(to, to->jvm->collections.counts[kind]);
 	}
 }
@@ -250,7 +168,7 @@ static void write_collection_time(const struct writer *to)
 	for (enum collection_kind kind = COLLECTION_YOUNG; kind < COLLECTION_KIND_COUNT; kind++) {
 		if (!has_series(&to->jvm->collections, kind) || kind == COLLECTION_CYCLE)
 			continue;
-		begin_collections(to, kind);
+		begin_labelled(to, "kind", collection_kind_names[kind]);
 		end_seconds(to, to->jvm->collections.ns[kind]);
 	}
 }
@@ -288,12 +206,6 @@ static void write_recent_held(const struct writer *to)
 	begin_sample(to, "", NULL, NULL);
 	end_seconds(to, ns);
 }
-
-struct family {
-	const char *name, *type;
-	void (*write)(const struct writer *to);
-	const char *help;
-};
 
 static const struct family jvm_families[] = {
 	{"whystw_jvm_info", "gauge", write_info, "The JVM's version and cgroup."},
@@ -387,6 +299,8 @@ void metrics_format(const struct metrics *metrics, struct text *out)
 			  metrics->dropped_lines);
 	for (size_t i = 0; i < ARRAY_SIZE(jvm_families); i++)
 		write_jvm_family(metrics, &jvm_families[i], out);
+	for (const struct family *family = loss_families; family->name; family++)
+		write_jvm_family(metrics, family, out);
 	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++) {
 		for (size_t i = 0; i < ARRAY_SIZE(kind_families); i++)
 			write_kind_family(metrics, kind, &kind_families[i], out);

@@ -4,6 +4,8 @@
 
 #include "base/table.h"
 #include "views/prometheus/series.h"
+#include "views/words/homes.h"
+#include "views/words/problems.h"
 
 struct prometheus {
 	pthread_mutex_t lock;
@@ -26,6 +28,7 @@ static void free_series(struct jvm_series *series)
 	free(series->labels);
 	free(series->info_labels);
 	free(series->reason_label);
+	free(series->neighbour_label);
 	free(series);
 }
 
@@ -35,6 +38,28 @@ static char *make_label(const char *name, const char *value)
 
 	metrics_add_label(&label, name, value);
 	return label.data;
+}
+
+/*
+ * Prometheus attaches the tracer's own namespace, pod and container. With `honor_labels` an empty
+ * label keeps those off; without it, only `runs_in` is sure to be the JVM's.
+ */
+static void add_names(struct text *labels, const struct jvm_info *jvm)
+{
+	const char *const clashing[][2] = {{"namespace", jvm->namespace},
+					   {"pod", jvm->pod_name},
+					   {"container", jvm->container_name}};
+	struct text home = {0};
+
+	for (size_t i = 0; i < ARRAY_SIZE(clashing); i++) {
+		if (clashing[i][1])
+			metrics_add_label(labels, clashing[i][0], clashing[i][1]);
+		else if (jvm->cgroup)
+			text_addf(labels, ",%s=\"\"", clashing[i][0]);
+	}
+	words_whole_home(&home, jvm);
+	metrics_add_label(labels, "runs_in", home.data);
+	text_free(&home);
 }
 
 /* A JVM with the labels of an earlier one continues its series: no two may be alike. */
@@ -48,6 +73,7 @@ static struct jvm_series *series_for(struct metrics *metrics, const struct jvm_i
 	metrics_add_label(&labels, "main", jvm->main);
 	metrics_add_label(&labels, "container_id", jvm->container);
 	metrics_add_label(&labels, "pod_uid", jvm->pod);
+	add_names(&labels, jvm);
 	for (size_t i = 0; !series && i < metrics->jvms.count; i++)
 		if (strcmp(metrics->jvms.items[i]->labels, labels.data) == 0)
 			series = metrics->jvms.items[i];
@@ -70,7 +96,7 @@ static void mark_exited(struct prometheus *view, uint32_t id)
 	series->scraped_since_exit = false;
 	series->exit_ns = view->metrics.now_ns;
 	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++)
-		series->by_kind[kind].is_open = false;
+		series->by_kind[kind].stuck_ns = 0;
 }
 
 void prometheus_start(struct prometheus *view, const char *obstacle)
@@ -105,6 +131,7 @@ void prometheus_jvm(struct prometheus *view, const struct jvm_info *jvm)
 		table_remove(&view->running, series->id);
 	metrics_add_label(&info, "version", jvm->version);
 	metrics_add_label(&info, "cgroup", jvm->cgroup);
+	metrics_add_label(&info, "unit", jvm->unit);
 	free(series->info_labels);
 	series->info_labels = info.data;
 	free(series->reason_label);
@@ -112,6 +139,7 @@ void prometheus_jvm(struct prometheus *view, const struct jvm_info *jvm)
 	series->id = jvm->id;
 	series->traced = jvm->traceable;
 	series->exited = false;
+	series->arrival_ns = view->metrics.now_ns;
 	table_put(&view->running, jvm->id, series);
 	pthread_mutex_unlock(&view->lock);
 }
@@ -194,15 +222,10 @@ static void count_episode(struct kind_series *sum, const struct episode *episode
 	int64_t held_ns =
 		episode->held_ns == NS_UNKNOWN ? MAX(episode->total_ns, 0) : episode->held_ns;
 
-	if (episode_is_open(episode)) {
-		sum->is_open = episode->stuck;
-		sum->open_begin_ns =
-			episode->has_begin ? episode->begin_ns : now_ns - episode->open_ns;
+	if (episode_is_open(episode))
 		return;
-	}
-	/* Where they overlap, others begin and end while one stays open. */
-	if (kinds[episode->kind].stops_the_world || episode->begin_ns <= sum->open_begin_ns)
-		sum->is_open = false;
+	recent->lost_ns = MAX(recent->lost_ns, episode->lost_ns);
+	sum->lost_ns = add_saturating(sum->lost_ns, MAX(episode->lost_ns, 0));
 	recent->total_ns = MAX(recent->total_ns, episode->total_ns);
 	recent->held_ns = MAX(recent->held_ns, held_ns);
 	sum->held_ns = add_saturating(sum->held_ns, held_ns);
@@ -245,6 +268,37 @@ void prometheus_episode(struct prometheus *view, const struct episode *episode)
 		count_episode(&series->by_kind[episode->kind], episode, view->metrics.now_ns);
 		if (episode->gc && !episode_is_open(episode))
 			count_collection(&series->collections, episode->gc, episode->total_ns);
+	}
+	pthread_mutex_unlock(&view->lock);
+}
+
+static void name_neighbour(struct jvm_series *series, const struct diagnosis *diagnosis,
+			   const struct problem *problem)
+{
+	struct text name = {0};
+
+	words_problem_subject(&name, diagnosis->jvm, problem);
+	free(series->neighbour_label);
+	series->neighbour_label = make_label("neighbour", name.data);
+	text_free(&name);
+}
+
+void prometheus_review(struct prometheus *view, const struct diagnosis *diagnosis)
+{
+	pthread_mutex_lock(&view->lock);
+
+	struct jvm_series *series = table_get(&view->running, diagnosis->jvm->id);
+
+	/* The largest last, so that it is the neighbour that stays. */
+	for (size_t i = diagnosis->problem_count; series && i-- > 0;) {
+		const struct problem *problem = &diagnosis->problems[i];
+		int64_t *sum = &series->problem_ns[problem->kind];
+
+		*sum = add_saturating(*sum, MAX(problem->ns, 0));
+		if (problem->kind != PROBLEM_NEIGHBOUR)
+			continue;
+		name_neighbour(series, diagnosis, problem);
+		series->neighbour_ns = view->metrics.now_ns;
 	}
 	pthread_mutex_unlock(&view->lock);
 }
@@ -314,6 +368,23 @@ static void forget_exited(struct metrics *metrics)
 	metrics->jvms.count = kept;
 }
 
+static void find_stuck(struct prometheus *view, const episode_list *open)
+{
+	vec_each(series, &view->metrics.jvms)
+		for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++)
+			(*series)->by_kind[kind].stuck_ns = 0;
+	vec_each(report, open) {
+		const struct episode *episode = *report;
+		struct jvm_series *series = table_get(&view->running, episode->jvm->id);
+		int64_t age_ns = episode->has_begin ? view->metrics.now_ns - episode->begin_ns
+						    : episode->open_ns;
+
+		if (series && episode->stuck)
+			series->by_kind[episode->kind].stuck_ns =
+				MAX(series->by_kind[episode->kind].stuck_ns, age_ns);
+	}
+}
+
 void prometheus_tick(struct prometheus *view, int64_t now_ns, const struct summary *so_far,
 		     int64_t dropped_lines)
 {
@@ -323,6 +394,7 @@ void prometheus_tick(struct prometheus *view, int64_t now_ns, const struct summa
 	view->metrics.lost_events = so_far->lost_events;
 	view->metrics.damaged_lines = so_far->damaged_lines;
 	view->metrics.dropped_lines = dropped_lines;
+	find_stuck(view, &so_far->open);
 	forget_exited(&view->metrics);
 	pthread_mutex_unlock(&view->lock);
 }

@@ -24,6 +24,8 @@ bool prometheus_is_ready(struct prometheus *view, struct text *why_not);
 void prometheus_jvm(struct prometheus *view, const struct jvm_info *jvm);
 void prometheus_jvm_gone(struct prometheus *view, uint32_t id);
 void prometheus_episode(struct prometheus *view, const struct episode *episode);
+/* Each span of a JVM's life once. */
+void prometheus_review(struct prometheus *view, const struct diagnosis *diagnosis);
 void prometheus_cycle(struct prometheus *view, const struct jvm_info *jvm,
 		      const struct collection *cycle);
 void prometheus_finding(struct prometheus *view, const struct finding *finding);

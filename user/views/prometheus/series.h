@@ -21,7 +21,7 @@ struct buckets {
 #define RECENT_SLOT_NS (30 * NS_PER_S)
 
 struct recent {
-	int64_t total_ns, held_ns, cause_ns[CAUSE_COUNT];
+	int64_t total_ns, held_ns, lost_ns, cause_ns[CAUSE_COUNT];
 };
 
 struct operation_series {
@@ -33,13 +33,12 @@ struct operation_series {
 /* A JVM's episodes of one kind. */
 struct kind_series {
 	bool was_seen;
-	int64_t held_ns;
+	int64_t held_ns, lost_ns;
 	struct buckets total, reach;
 	int64_t abnormal[VERDICT_COUNT], incomplete;
 	VEC(struct operation_series) operations;
 	struct recent recent[RECENT_SLOTS];
-	bool is_open;
-	int64_t open_begin_ns; /* on the tick's clock */
+	int64_t stuck_ns; /* the age of the oldest that is stuck */
 };
 
 struct finding_series {
@@ -58,7 +57,10 @@ struct jvm_series {
 	char *reason_label; /* why it is not traced */
 	uint32_t id;
 	bool traced, exited, scraped_since_exit;
-	int64_t exit_ns;
+	int64_t arrival_ns, exit_ns;
+	int64_t problem_ns[PROBLEM_COUNT];
+	char *neighbour_label; /* of the last that was a problem */
+	int64_t neighbour_ns;  /* when that was */
 	struct kind_series by_kind[KIND_COUNT];
 	struct collection_series collections;
 	VEC(struct finding_series) findings;

@@ -69,7 +69,7 @@ static void add_row(struct text *out, const struct jvm_summary *jvm, struct layo
 	}
 	text_clear(&cell);
 	if (diagnosis->problem_count)
-		words_problem_subject(&cell, diagnosis->problems);
+		words_problem_subject(&cell, jvm->info, diagnosis->problems);
 	text_add(out, "  ");
 	text_add(out, diagnosis->problem_count ? problems[diagnosis->problems->kind].name : "-");
 	text_add(out, cell.length ? ": " : "");

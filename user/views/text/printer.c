@@ -73,13 +73,18 @@ void printer_finish(struct printer *printer, const struct summary *summary)
 	text_free(&printer->pending);
 }
 
-void printer_add_origin(struct printer *printer, const struct jvm_info *jvm, int64_t since_start_ns)
+int64_t printer_wall_ns(const struct printer *printer, int64_t since_start_ns)
 {
 	int64_t wall_ns = printer->start.wall_ns;
 
 	if (wall_ns < 0 || __builtin_add_overflow(wall_ns, since_start_ns, &wall_ns))
-		wall_ns = NS_UNKNOWN;
-	json_add_origin(&printer->pending, jvm, wall_ns);
+		return NS_UNKNOWN;
+	return wall_ns;
+}
+
+void printer_add_origin(struct printer *printer, const struct jvm_info *jvm, int64_t since_start_ns)
+{
+	json_add_origin(&printer->pending, jvm, printer_wall_ns(printer, since_start_ns));
 }
 
 void printer_add_time(struct printer *printer, int64_t since_start_ns, bool with_date)

@@ -6,6 +6,7 @@
 #include "views/words/advice.h"
 #include "views/words/episode.h"
 #include "views/words/findings.h"
+#include "views/words/homes.h"
 #include "views/words/names.h"
 #include "views/words/verdict.h"
 
@@ -268,8 +269,9 @@ void text_jvm(struct text *out, const struct jvm_info *jvm)
 	add_labelled(out, start,
 		     jvm->version && isdigit((unsigned char)*jvm->version) ? "JDK " : "",
 		     jvm->version);
-	add_labelled(out, start, "pod ", jvm->pod);
-	add_labelled(out, start, "container ", jvm->container);
+	if (jvm->pod || jvm->container || jvm->unit)
+		text_add(out, "  ");
+	words_whole_home(out, jvm);
 	if (out->length > start)
 		text_add(out, "\n");
 }

@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "model/cgroup.h"
 #include "model/operation.h"
 #include "views/words/evidence.h"
+#include "views/words/homes.h"
 #include "views/words/names.h"
 #include "views/words/stalls.h"
 #include "views/words/verdict.h"
@@ -139,12 +141,17 @@ static void for_runqueue(const struct consultation *about)
 	}
 }
 
-void advise_on_quota(struct text *out, const struct quota *quota)
+void advise_on_quota(struct text *out, const struct jvm_info *jvm, const struct quota *quota)
 {
-	text_add(out, "Raise or remove that cgroup's CPU limit");
+	bool is_managed = cgroup_owner(quota->cgroup).manager;
+
+	text_add(out, is_managed ? "Raise or remove its CPU limit"
+				 : "Raise or remove that cgroup's CPU limit");
 	if (quota->quota_ns > 0 && quota->period_ns > 0)
 		text_addf(out, " of %.2g CPUs", (double)quota->quota_ns / (double)quota->period_ns);
-	text_add(out, ", or allow it a burst.");
+	words_limit_setting(out, jvm, quota->cgroup, RESOURCE_CPU);
+	/* None of the managers has a setting for a burst. */
+	text_add(out, is_managed ? "." : ", or allow it a burst.");
 }
 
 static void for_quota(const struct consultation *about)
@@ -152,7 +159,7 @@ static void for_quota(const struct consultation *about)
 	const struct quota *quota = &about->verdict->quota;
 	int64_t period = MAX(quota->period_ns, 1);
 
-	advise_on_quota(about->out, quota);
+	advise_on_quota(about->out, about->jvm, quota);
 	for_gc_workers(about, MAX(quota->quota_ns / period + (quota->quota_ns % period > 0), 1),
 		       "spend the quota early");
 }
@@ -210,8 +217,10 @@ static void for_reclaim(const struct consultation *about)
 		return text_add(
 			about->out,
 			"Set transparent_hugepage/defrag to defer, so that a fault does not wait for a huge page.");
-	text_addf(about->out, "%s, or shrink the heap.",
-		  reason == RECLAIM_FOR_CGROUP ? "Raise that memory limit" : "Free some memory");
+	text_add(about->out,
+		 reason == RECLAIM_FOR_CGROUP ? "Raise that memory limit" : "Free some memory");
+	words_limit_setting(about->out, about->jvm, about->verdict->cgroup, RESOURCE_MEMORY);
+	text_add(about->out, ", or shrink the heap.");
 	for_fresh_heap(about);
 }
 

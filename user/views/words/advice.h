@@ -8,4 +8,4 @@
 void words_advice(struct text *out, const struct episode *episode, const struct verdict *verdict);
 /* For a host that is saturated, and for a quota, where no verdict has the particulars. */
 void advise_on_saturation(struct text *out);
-void advise_on_quota(struct text *out, const struct quota *quota);
+void advise_on_quota(struct text *out, const struct jvm_info *jvm, const struct quota *quota);

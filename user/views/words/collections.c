@@ -4,6 +4,7 @@
 
 #include "model/log_events.h"
 #include "views/words/episode.h"
+#include "views/words/homes.h"
 
 #define MB (INT64_C(1) << 20)
 /* Beside its heap a JVM needs a quarter of its memory, and at least this. */
@@ -108,6 +109,17 @@ void tell_of_off_cpu(struct text *out, const struct diagnosis *diagnosis UNUSED,
 	text_add(out, ".");
 }
 
+static void add_raise_limit_and_heap(struct text *out, const struct jvm_info *jvm,
+				     int64_t heap_bytes)
+{
+	text_add(out, "raise its memory limit");
+	words_limit_setting(out, jvm, jvm->cgroup, RESOURCE_MEMORY);
+	text_addf(out, " from %" PRId64 " to %" PRId64 " MB, and only then -Xmx to %" PRId64 " MB",
+		  megabytes(jvm->memory_limit_bytes),
+		  megabytes(heap_bytes + MAX(heap_bytes / 3, LEAST_BESIDE_HEAP)),
+		  megabytes(heap_bytes));
+}
+
 /* Twice the heap, or as much as fits: a cgroup kills a JVM that outgrows its limit. */
 static void add_raise_heap(struct text *out, const struct jvm_info *jvm, int64_t heap_bytes)
 {
@@ -124,11 +136,7 @@ static void add_raise_heap(struct text *out, const struct jvm_info *jvm, int64_t
 			  " MB can hold",
 			  MIN(wanted, fits) / MB, megabytes(limit));
 	else
-		text_addf(out,
-			  "raise its memory limit from %" PRId64 " to %" PRId64
-			  " MB, and only then -Xmx to %" PRId64 " MB",
-			  megabytes(limit), megabytes(wanted + MAX(wanted / 3, LEAST_BESIDE_HEAP)),
-			  megabytes(wanted));
+		add_raise_limit_and_heap(out, jvm, wanted);
 }
 
 void advise_on_full_heap(struct text *out, const struct diagnosis *diagnosis,

@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+#include "model/cgroup.h"
+#include "views/words/homes.h"
+
 /* Fewer faults than this are no part of the story. */
 #define NOTABLE_FAULTS 10
 
@@ -38,16 +41,28 @@ static void add_own_threads(struct text *out, const struct offender *own)
 	text_add(out, ")");
 }
 
-static void add_offender(struct text *out, const struct offender *offender)
+/* Where it runs is news only if the JVM runs elsewhere. */
+static void add_neighbour(struct text *out, const struct jvm_info *jvm,
+			  const struct offender *offender, const char *name)
+{
+	struct process_names own = jvm_info_names(jvm);
+
+	text_add(out, offender->names.main ?: name);
+	if (!process_names_same_home(&offender->names, &own))
+		words_home(out, &offender->names);
+}
+
+static void add_offender(struct text *out, const struct jvm_info *jvm,
+			 const struct offender *offender)
 {
 	if (offender->is_own_jvm)
-		add_own_threads(out, offender);
-	else if (offender->pid > 0)
-		text_addf(out, "%s (pid %d%s, %s)", offender->name, offender->pid,
+		return add_own_threads(out, offender);
+	add_neighbour(out, jvm, offender, offender->name);
+	if (offender->pid > 0)
+		text_addf(out, " (pid %d%s, %s)", offender->pid,
 			  offender->is_several ? " and others" : "", DURATION(offender->ns));
 	else
-		text_addf(out, "%s (in another PID namespace, %s)", offender->name,
-			  DURATION(offender->ns));
+		text_addf(out, " (in another PID namespace, %s)", DURATION(offender->ns));
 }
 
 static void add_allowed_cpus(struct text *out, const struct run_queue *queue)
@@ -72,7 +87,7 @@ static void add_allowed_cpus(struct text *out, const struct run_queue *queue)
 	text_add(out, "}");
 }
 
-static void add_queue(struct text *out, const struct verdict *verdict)
+static void add_queue(struct text *out, const struct jvm_info *jvm, const struct verdict *verdict)
 {
 	const struct run_queue *queue = verdict->queue;
 
@@ -84,7 +99,7 @@ static void add_queue(struct text *out, const struct verdict *verdict)
 			  DURATION(queue->idle_ns));
 	for (size_t i = 0; i < queue->offender_count; i++) {
 		text_add(out, i ? " and " : ", behind ");
-		add_offender(out, &queue->offenders[i]);
+		add_offender(out, jvm, &queue->offenders[i]);
 	}
 	if (queue->nice)
 		text_addf(out, "; nice %d", queue->nice);
@@ -96,30 +111,35 @@ static void add_queue(struct text *out, const struct verdict *verdict)
 		text_addf(out, "; CPU %d was idle", queue->idle_cpu);
 }
 
-static void add_quota(struct text *out, const struct verdict *verdict)
+static void add_quota(struct text *out, const struct jvm_info *jvm, const struct verdict *verdict)
 {
 	const struct quota *quota = &verdict->quota;
 
-	text_addf(out, "CPU quota of cgroup %s ", quota->cgroup ?: "?");
+	text_add(out, "CPU quota of ");
+	words_cgroup(out, jvm, quota->cgroup, "cgroup ");
 	if (quota->quota_ns == NS_UNKNOWN)
-		text_add(out, "(since lifted) had run out");
+		text_add(out, " (since lifted) had run out");
 	else
-		text_addf(out, "(%g of %g ms) had run out", (double)quota->quota_ns / NS_PER_MS,
+		text_addf(out, " (%g of %g ms) had run out", (double)quota->quota_ns / NS_PER_MS,
 			  (double)quota->period_ns / NS_PER_MS);
 }
 
-static void add_reclaim(struct text *out, const struct verdict *verdict)
+static void add_reclaim(struct text *out, const struct jvm_info *jvm, const struct verdict *verdict)
 {
-	if (verdict->reclaim == RECLAIM_TO_COMPACT)
+	if (verdict->reclaim == RECLAIM_TO_COMPACT) {
 		text_add(out, "compaction, to find contiguous memory");
-	else if (verdict->reclaim == RECLAIM_FOR_CGROUP)
-		text_addf(out, "memory cgroup %s, or one above it, was at its limit",
-			  verdict->cgroup);
-	else if (verdict->reclaim == RECLAIM_FOR_HOST)
+	} else if (verdict->reclaim == RECLAIM_FOR_CGROUP) {
+		words_cgroup(out, jvm, verdict->cgroup, "memory cgroup ");
+		text_add(out, cgroup_owner(verdict->cgroup).manager
+				      ? ", or a cgroup above it, was at its memory limit"
+				      : ", or one above it, was at its limit");
+	} else if (verdict->reclaim == RECLAIM_FOR_HOST) {
 		text_add(out, "the host was short of free memory");
+	}
 }
 
-static void add_fault(struct text *out, const struct verdict *verdict)
+static void add_fault(struct text *out, const struct jvm_info *jvm UNUSED,
+		      const struct verdict *verdict)
 {
 	const struct sleep_reason *sleep = &verdict->sleep;
 
@@ -135,13 +155,14 @@ static void add_fault(struct text *out, const struct verdict *verdict)
 			  verdict->faults);
 }
 
-static void add_run(struct text *out, const struct verdict *verdict)
+static void add_run(struct text *out, const struct jvm_info *jvm UNUSED,
+		    const struct verdict *verdict)
 {
 	if (verdict->faults >= NOTABLE_FAULTS)
 		text_addf(out, "with %" PRId64 " page faults", verdict->faults);
 }
 
-static void add_sleep(struct text *out, const struct verdict *verdict)
+static void add_sleep(struct text *out, const struct jvm_info *jvm, const struct verdict *verdict)
 {
 	static const char *const stoppers[SLEEP_KIND_COUNT] = {
 		[SLEEP_SIGNAL] = "a stop signal",
@@ -158,11 +179,15 @@ static void add_sleep(struct text *out, const struct verdict *verdict)
 		text_add(out, "the JVM's own stdout or stderr, ");
 	else if (sleep->kind == SLEEP_KERNEL_LOCK && !sleep->subject)
 		text_add(out, "one in the kernel, such as mmap_lock");
-	words_sleep(out, sleep);
+	if (verdict_cgroup(verdict))
+		words_cgroup(out, jvm, verdict_cgroup(verdict), "");
+	else
+		words_sleep(out, sleep);
 }
 
 /* For the causes that have more to them than the reason for a sleep. */
-static void (*const describers[CAUSE_COUNT])(struct text *out, const struct verdict *verdict) = {
+static void (*const describers[CAUSE_COUNT])(struct text *out, const struct jvm_info *jvm,
+					     const struct verdict *verdict) = {
 	[CAUSE_THROTTLED] = add_quota,	[CAUSE_RUNQUEUE] = add_queue, [CAUSE_RECLAIM] = add_reclaim,
 	[CAUSE_PAGE_FAULT] = add_fault, [CAUSE_RUNNING] = add_run,
 };
@@ -205,7 +230,7 @@ void words_detail(struct text *out, const struct episode *episode, const struct 
 		return;
 	if (episode->jvm->from_log)
 		return add_logged_detail(out, episode, verdict);
-	(describers[verdict->step.cause] ?: add_sleep)(out, verdict);
+	(describers[verdict->step.cause] ?: add_sleep)(out, episode->jvm, verdict);
 	if (!held_a_lock(verdict))
 		return;
 	text_add(out, out->length > start ? "; while " : "while ");
@@ -237,17 +262,27 @@ static void add_logged_subject(struct text *out, const struct episode *episode,
 		text_addf(out, "leaving the %s", kind->name);
 }
 
+/* "java" would read as the JVM that is being traced. */
+static const char *as_neighbour(const char *name)
+{
+	return same_text(name, "java") ? "the neighbouring JVM" : name;
+}
+
 void words_subject(struct text *out, const struct episode *episode, const struct verdict *verdict)
 {
+	const char *cgroup = verdict_cgroup(verdict);
+
 	if (episode->jvm->from_log)
 		add_logged_subject(out, episode, verdict);
 	else if (held_a_lock(verdict))
 		words_sleep(out, &verdict->held_lock);
 	else if (verdict_behind(verdict) == BEHIND_OWN_THREADS)
 		text_add(out, "this JVM's own threads");
-	/* "java" would read as the JVM that is being traced. */
-	else if (verdict_behind(verdict) == BEHIND_NEIGHBOUR && same_text(verdict->subject, "java"))
-		text_add(out, "the neighbouring JVM");
+	else if (verdict_behind(verdict) == BEHIND_NEIGHBOUR)
+		add_neighbour(out, episode->jvm, verdict->queue->offenders,
+			      as_neighbour(verdict->queue->offenders->name));
+	else if (cgroup)
+		words_cgroup(out, episode->jvm, cgroup, "");
 	else if (verdict->sleep.kind && !verdict->reclaim)
 		words_sleep(out, &verdict->sleep);
 	else

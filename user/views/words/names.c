@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "views/words/homes.h"
+
 void words_thread(struct text *out, const char *name, int32_t tid)
 {
 	if (name) {
@@ -39,7 +41,10 @@ void words_process(struct text *out, const char *name, int32_t pid)
 
 void words_jvm(struct text *out, const struct jvm_info *jvm)
 {
+	struct process_names names = jvm_info_names(jvm);
+
 	words_process(out, jvm->main ?: "The JVM", jvm->pid);
+	words_home(out, &names);
 }
 
 void words_date(struct text *out, int64_t wall_ns, bool with_zone)

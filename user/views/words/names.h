@@ -13,7 +13,7 @@ void words_thread(struct text *out, const char *name, int32_t tid);
 void words_frame(struct text *out, const struct frame *frame);
 /* "gcore (pid 977)" */
 void words_process(struct text *out, const char *name, int32_t pid);
-/* "Ledger (pid 4100)" */
+/* "Ledger (pid 4100) in pod shop/ledger-0" */
 void words_jvm(struct text *out, const struct jvm_info *jvm);
 /* "03:12:07", local; with `to_the_ms`, "03:12:07.250". False if there is no such date. */
 bool words_time_of_day(struct text *out, int64_t wall_ns, bool to_the_ms, bool with_date);

@@ -8,6 +8,7 @@
 #include "views/words/episode.h"
 #include "views/words/evidence.h"
 #include "views/words/findings.h"
+#include "views/words/homes.h"
 #include "views/words/stalls.h"
 #include "views/words/verdict.h"
 
@@ -18,12 +19,15 @@ static bool is_saturation(const struct problem *problem)
 	       (!problem->verdict || verdict_behind(problem->verdict) != BEHIND_OWN_THREADS);
 }
 
-void words_problem_subject(struct text *out, const struct problem *problem)
+void words_problem_subject(struct text *out, const struct jvm_info *jvm,
+			   const struct problem *problem)
 {
 	if (is_saturation(problem))
 		text_add(out, "a saturated host");
 	else if (problem->verdict)
 		words_subject(out, problem->worst, problem->verdict);
+	else if (problem->kind == PROBLEM_CPU_QUOTA && problem->subject)
+		words_cgroup(out, jvm, problem->subject, "");
 	else if (problem->subject)
 		text_add(out, problem->subject);
 	else if (problem->kind == PROBLEM_OPERATION && problem->worst)
@@ -31,7 +35,7 @@ void words_problem_subject(struct text *out, const struct problem *problem)
 }
 
 /* The subject, with as much of the evidence as says more of it. */
-static void add_subject(struct text *out, const struct problem *problem)
+static void add_subject(struct text *out, const struct jvm_info *jvm, const struct problem *problem)
 {
 	const struct verdict *verdict = problem->verdict;
 	size_t start = out->length;
@@ -41,7 +45,7 @@ static void add_subject(struct text *out, const struct problem *problem)
 	    verdict->step.cause != CAUSE_RUNNING && verdict->step.cause != CAUSE_RUNQUEUE)
 		words_detail(out, problem->worst, verdict);
 	else
-		words_problem_subject(out, problem);
+		words_problem_subject(out, jvm, problem);
 	if (problem->kind == PROBLEM_NEIGHBOUR && verdict && verdict->queue->offenders[0].pid > 0)
 		text_addf(out, " (pid %d)", verdict->queue->offenders[0].pid);
 	if (out->length == start + strlen(": "))
@@ -79,10 +83,10 @@ static void add_worst(struct text *out, const struct problem *problem)
 	text_add(out, ".");
 }
 
-static void tell_plainly(struct text *out, const struct diagnosis *diagnosis UNUSED,
+static void tell_plainly(struct text *out, const struct diagnosis *diagnosis,
 			 const struct problem *problem)
 {
-	add_subject(out, problem);
+	add_subject(out, diagnosis->jvm, problem);
 	add_count(out, problem);
 	text_add(out, ".");
 	add_worst(out, problem);
@@ -109,8 +113,10 @@ static void tell_of_quota(struct text *out, const struct diagnosis *diagnosis,
 	const struct quota *quota =
 		problem->verdict ? &problem->verdict->quota : &throttling->quota;
 
-	text_add(out, quota->cgroup ? " of cgroup " : "");
-	text_add(out, quota->cgroup ?: "");
+	if (quota->cgroup) {
+		text_add(out, " of ");
+		words_cgroup(out, diagnosis->jvm, quota->cgroup, "cgroup ");
+	}
 	if (throttling->quota.cgroup && throttling->throttled_periods > 0)
 		text_addf(out, ": throttled in %" PRId64 " of %" PRId64 " periods",
 			  throttling->throttled_periods, throttling->periods);
@@ -181,7 +187,7 @@ static void advise_by_evidence(struct text *out, const struct diagnosis *diagnos
 	else if (problem->verdict)
 		words_advice(out, worst, problem->verdict);
 	else if (problem->kind == PROBLEM_CPU_QUOTA)
-		advise_on_quota(out, &diagnosis->throttling.quota);
+		advise_on_quota(out, diagnosis->jvm, &diagnosis->throttling.quota);
 	else if (worst && advice_on_operation(worst))
 		text_add(out, advice_on_operation(worst));
 	else if (worst && worst->verdict_count && worst->jvm->from_log)

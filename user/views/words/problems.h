@@ -5,7 +5,8 @@
 #include "model/diagnosis.h"
 
 /* Each appends nothing where there is nothing to say. */
-void words_problem_subject(struct text *out, const struct problem *problem);
+void words_problem_subject(struct text *out, const struct jvm_info *jvm,
+			   const struct problem *problem);
 void words_problem(struct text *out, const struct diagnosis *diagnosis,
 		   const struct problem *problem);
 void words_problem_advice(struct text *out, const struct diagnosis *diagnosis,

@@ -1,5 +1,6 @@
 /* Who or what a stall was for, and whose problem its time is. */
 #include "analysis/kinds/stalls/episode.h"
+#include "model/cgroup.h"
 
 /* A cause with less of a stall than this is not worth a verdict of its own. */
 #define NOTABLE_SHARE 10
@@ -32,7 +33,7 @@ static struct verdict *add_verdict(struct draft *draft, enum cause cause, int64_
 	};
 	if (cause == CAUSE_THROTTLED) {
 		verdict->quota = draft->watch->background.quota;
-		verdict->subject = verdict->quota.cgroup;
+		verdict->subject = cgroup_limit(verdict->quota.cgroup, &draft->watch->arena);
 	}
 	return verdict;
 }
