@@ -15,6 +15,8 @@
 
 /* The last turns on a CPU stand for the whole of a longer wait for it. */
 #define EXAMINED_TURNS 24
+/* Often enough to tell, of any wait, whether memory was short around it. */
+#define RECLAIM_RECORDED_EVERY_NS (200 * NS_PER_MS)
 
 static __always_inline u32 switch_count(struct task_struct *task, bool typed)
 {
@@ -102,18 +104,22 @@ static __always_inline void stall_switch_out(struct jvm *jvm, struct task_struct
 	}
 
 	bool is_javas = is_futex_sleep(&wait) || is_timer_sleep(&wait);
+	bool is_known = waits_in_vm_again(jvm, thread, &wait);
 
 	if (thread->role == THREAD_UNKNOWN ||
-	    (is_application(thread) && is_javas && !is_parking(thread, wait.argument)))
+	    (is_application(thread) && is_javas && !is_known && !is_parking(thread, wait.argument)))
 		identify_thread(slot, task->TLS_BASE_FIELD);
 	if (!wait.flags) {
 		thread->doing = DOING_QUEUE;
 		thread->state = STATE_RUNNABLE;
 		return;
 	}
-	thread->doing = is_javas && is_application(thread)
-				? sort_java_sleep(jvm, thread, &wait, &sleep)
-				: sort_in_kernel(&wait);
+	if (is_known)
+		thread->doing = sort_vm_wait(jvm, &sleep);
+	else if (is_javas && is_application(thread))
+		thread->doing = sort_java_sleep(jvm, thread, &wait, &sleep);
+	else
+		thread->doing = sort_in_kernel(&wait);
 	if (thread->doing > DOING_QUEUE && is_application(thread))
 		begin_sleep(jvm, thread, slot, &wait, &sleep);
 	else if (thread->is_waiting && thread->doing != DOING_PAUSED)
@@ -135,6 +141,36 @@ static __always_inline void end_sleep(struct followed_thread *thread, u64 now)
 	thread->state = STATE_RUNNABLE;
 }
 
+/* For a thread that has been in an unsorted park since `since`. */
+static __always_inline void set_sorted_park(struct followed_thread *thread, u8 doing,
+					    const struct sorted_sleep *sleep)
+{
+	thread->doing = doing;
+	if (doing != DOING_LOCK)
+		return;
+	begin_wait(thread, doing, thread->since);
+	thread->wait.sleep = (struct wait){thread->parker, SYSCALL_FUTEX, WAIT_ASLEEP};
+	thread->wait.lock = sleep->lock;
+	thread->wait.lock_class = sleep->lock_class;
+}
+
+/* Whoever releases a lock is of the same process, so its waiter's memory can be read just then. */
+__noinline int sort_late(u32 slot)
+{
+	struct followed_thread *thread = thread_in(slot);
+	struct sorted_sleep sleep = {0};
+
+	if (!thread)
+		return 0;
+
+	const struct wait_layout *layout = &followed_jvm_of(thread->jvm)->layout;
+
+	set_sorted_park(thread,
+			sort_park(layout, thread, read_root(layout, thread->object_root), &sleep),
+			&sleep);
+	return 0;
+}
+
 static __always_inline void stall_wake(struct jvm *jvm, struct task_struct *task)
 {
 	u32 slot;
@@ -146,6 +182,9 @@ static __always_inline void stall_wake(struct jvm *jvm, struct task_struct *task
 
 	u64 now = bpf_ktime_get_ns();
 
+	if (thread->doing == DOING_UNSORTED && now - thread->since >= stall_grain_ns() &&
+	    bpf_get_current_pid_tgid() >> 32 == jvm->tgid)
+		sort_late(slot);
 	end_sleep(thread, now);
 	if (!is_in_wait(thread) || bpf_get_current_pid_tgid() >> 32 != jvm->tgid)
 		return;
@@ -285,34 +324,42 @@ static __always_inline void stall_move(struct jvm *jvm, struct task_struct *task
 		check_quota(jvm, task, bpf_ktime_get_ns(), false, true);
 }
 
-/* The current thread has reclaimed memory since `begin`. Returns whether that is in a long wait. */
-static __always_inline bool stall_reclaimed(struct jvm *jvm, u64 begin, u64 now)
+static __always_inline void join_reclaim(struct followed_thread *thread, u32 slot, u64 begin,
+					 u64 now)
 {
-	u32 slot;
-	struct followed_thread *thread =
-		stall_threshold_ns ? find_thread(jvm->config.id, bpf_get_current_pid_tgid(), &slot)
-				   : NULL;
-
-	if (!thread || !is_application(thread))
-		return false;
-
 	u64 ran_before = thread->ran_ns + (begin > thread->since ? begin - thread->since : 0);
-	bool overlaps = thread->is_waiting && thread->wait.end > begin;
-	bool was_known = thread->wait.sleep.flags & WAIT_IN_RECLAIM && is_long(thread, begin);
+	bool slept_in_it = thread->is_waiting && thread->wait.end > begin;
 
-	if (!overlaps && !goes_on(thread, DOING_KERNEL, ran_before)) {
+	if (!slept_in_it && !goes_on(thread, DOING_KERNEL, ran_before)) {
 		close_wait(thread, slot, bpf_get_current_task(), now);
 		begin_wait(thread, DOING_KERNEL, begin);
 		thread->wait.sleep.syscall = -1;
-		was_known = false;
 	}
 	if (begin < thread->wait.begin && thread->reported_end < thread->wait.begin)
 		thread->wait.begin = begin;
 	thread->wait.doing = DOING_KERNEL;
 	thread->wait.sleep.flags |= WAIT_ASLEEP | WAIT_IN_RECLAIM;
 	extend_wait(thread, now, thread->ran_ns + (now - thread->since));
-	if (was_known || !is_long(thread, now))
+	if (is_long(thread, now))
+		copy_waiters_stack(thread, slot, bpf_get_current_task());
+}
+
+/* The current thread has reclaimed memory since `begin`. Returns whether to record whose that was.
+ */
+static __always_inline bool stall_reclaimed(struct jvm *jvm, u64 begin, u64 now)
+{
+	if (!stall_threshold_ns)
 		return false;
-	copy_waiters_stack(thread, slot, bpf_get_current_task());
+
+	struct followed_jvm *followed = followed_jvm_of(jvm->config.id);
+	u32 slot;
+	struct followed_thread *thread =
+		find_thread(jvm->config.id, bpf_get_current_pid_tgid(), &slot);
+
+	if (thread && is_application(thread))
+		join_reclaim(thread, slot, begin, now);
+	if (now - followed->reclaim_recorded < RECLAIM_RECORDED_EVERY_NS)
+		return false;
+	followed->reclaim_recorded = now;
 	return true;
 }

@@ -52,6 +52,17 @@ static __always_inline int adopt(struct jvm *jvm, struct task_struct *task, u64 
 	return 0;
 }
 
+static __always_inline int take_sorted_park(struct followed_thread *thread)
+{
+	const struct joined_wait *found = &stall_request.wait;
+
+	if (thread->state != STATE_ASLEEP || thread->since != found->begin)
+		return 1;
+	set_sorted_park(thread, found->doing,
+			&(struct sorted_sleep){found->lock, found->lock_class, 0});
+	return 0;
+}
+
 static __always_inline int report(struct followed_thread *thread, struct task_struct *task, u64 now)
 {
 	u32 slot = stall_request.slot;
@@ -114,6 +125,8 @@ static __always_inline int ask_about_thread(struct jvm *jvm, u64 now)
 
 	if (!thread || !task)
 		return 1;
+	if (stall_request.kind == STALL_SORT)
+		return take_sorted_park(thread);
 	if (stall_request.kind == STALL_REPORT)
 		return report(thread, task, now);
 	if (stall_request.kind == STALL_HOLDER)

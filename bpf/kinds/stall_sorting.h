@@ -3,7 +3,8 @@
  *
  * Nearly all sleeps are waits for work, so those have to be told cheaply. One in any system call
  * but futex needs no read. A thread always parks on the same futex, and mostly for the same object,
- * so a park needs two. Only other sleeps are looked into from the start.
+ * so a park needs two, and one that comes right after an idle one is put off until it has lasted.
+ * Only other sleeps are looked into from the start.
  */
 #pragma once
 
@@ -11,6 +12,10 @@
 
 /* A condition variable has two futexes, side by side. */
 #define FUTEX_SPREAD 8
+/* A thread's parks are looked into at most this often, while they are idle. */
+#define PARK_SORTED_EVERY_NS (250 * NS_PER_US)
+/* One of the VM's locks is a mutex and then a condition variable. */
+#define VM_LOCK_SPREAD 96
 
 #define WORD_OF(text)                                                                         \
 	((u64)(text)[0] | (u64)(text)[1] << 8 | (u64)(text)[2] << 16 | (u64)(text)[3] << 24 | \
@@ -125,11 +130,13 @@ static __always_inline u8 sort_park(const struct wait_layout *layout,
 {
 	u64 blocker = read_field(layout, object + layout->blocker);
 
+	thread->found_idle = thread->since;
 	if (!blocker || blocker == thread->idle_blocker)
 		return DOING_IDLE;
 	sleep->lock_class = read_class(layout, blocker);
 	if (is_lock_class(layout, sleep->lock_class)) {
 		sleep->lock = blocker & OBJECT_ID_MASK;
+		thread->found_idle = 0;
 		return DOING_LOCK;
 	}
 	thread->idle_blocker = blocker;
@@ -139,6 +146,12 @@ static __always_inline u8 sort_park(const struct wait_layout *layout,
 static __always_inline bool is_at_safepoint(struct jvm *jvm)
 {
 	return jvm->in_safepoint && (!jvm->config.state || READ_USER(u32, jvm->config.state));
+}
+
+static __always_inline u8 sort_vm_wait(struct jvm *jvm, struct sorted_sleep *sleep)
+{
+	sleep->lock = ANY_VM_LOCK;
+	return is_at_safepoint(jvm) ? DOING_PAUSED : DOING_VM;
 }
 
 static __always_inline u8 sort_by_status(struct jvm *jvm, struct followed_thread *thread,
@@ -159,8 +172,7 @@ static __always_inline u8 sort_by_status(struct jvm *jvm, struct followed_thread
 	sleep->lock = READ_USER(u64, thread->java_thread + layout->waiting_monitor);
 	if (sleep->lock)
 		return status & STATUS_BLOCKED ? DOING_MONITOR : DOING_CLASS_INIT;
-	sleep->lock = ANY_VM_LOCK;
-	return is_at_safepoint(jvm) ? DOING_PAUSED : DOING_VM;
+	return sort_vm_wait(jvm, sleep);
 }
 
 static __always_inline u8 sort_futex(struct jvm *jvm, struct followed_thread *thread, u64 object,
@@ -182,6 +194,21 @@ static __always_inline u8 sort_futex(struct jvm *jvm, struct followed_thread *th
 static __always_inline bool is_parking(const struct followed_thread *thread, u64 futex)
 {
 	return futex - thread->parker + FUTEX_SPREAD <= 2 * FUTEX_SPREAD;
+}
+
+/*
+ * Whether it sleeps on the lock of its last wait in the VM, with the VM thread at work. So does
+ * each requester of a safepoint, which must cost little: its sleep needs no reads to be sorted.
+ */
+static __always_inline bool waits_in_vm_again(struct jvm *jvm, const struct followed_thread *thread,
+					      const struct wait *wait)
+{
+	const struct joined_wait *last = &thread->wait;
+
+	return jvm->vm_awake && thread->role == THREAD_APPLICATION && is_futex_sleep(wait) &&
+	       !is_parking(thread, wait->argument) && last->doing == DOING_VM &&
+	       last->sleep.syscall == SYSCALL_FUTEX &&
+	       wait->argument - last->sleep.argument + VM_LOCK_SPREAD <= 2 * VM_LOCK_SPREAD;
 }
 
 /* Java code sleeps on futexes. The VM polls with this call, as for JNI critical regions. */
@@ -211,6 +238,11 @@ static __always_inline u64 mounted_thread(const struct followed_thread *thread)
 static __always_inline u8 sort_java_sleep(struct jvm *jvm, struct followed_thread *thread,
 					  const struct wait *wait, struct sorted_sleep *sleep)
 {
+	if (thread->since - thread->found_idle < PARK_SORTED_EVERY_NS &&
+	    thread->role != THREAD_CARRIER && wait->syscall == SYSCALL_FUTEX &&
+	    is_parking(thread, wait->argument))
+		return DOING_UNSORTED;
+
 	const struct wait_layout *layout = &followed_jvm_of(thread->jvm)->layout;
 	u64 object = read_root(layout, thread->object_root);
 	u8 doing;

@@ -22,6 +22,7 @@ enum thread_role {
 enum doing {
 	DOING_NOTHING,
 	DOING_IDLE,	 /* it waits for work, or may do */
+	DOING_UNSORTED,	 /* a park that is looked into only if it lasts */
 	DOING_NAP,	 /* Thread.sleep */
 	DOING_PAUSED,	 /* at a safepoint */
 	DOING_OWN_QUEUE, /* only in a history: DOING_QUEUE, mostly behind the JVM's own threads */
@@ -85,6 +86,7 @@ struct followed_thread {
 	__u64 object_root;  /* where the JVM refers to its java.lang.Thread */
 	__u64 idle_blocker; /* the last object for which it parked that is no lock */
 	__u64 ran_ns;
+	__u64 found_idle; /* when a park last was */
 
 	__u64 own_queue_ns, other_queue_ns; /* sums, like `ran_ns`, of what no record reports */
 	__u64 java_thread, stack_end, mounted_root;
@@ -105,6 +107,7 @@ struct followed_jvm {
 	__s64 current_thread; /* from a thread's TLS base to the JVM's pointer to it */
 	__s64 stack_credit;   /* how many more stacks may be copied; user space tops it up */
 	__u64 unfollowed;     /* switches of threads for which there was no room */
+	__u64 reclaim_recorded;
 	struct wait_layout layout;
 };
 
@@ -131,6 +134,7 @@ struct record_held {
 enum stall_request_kind {
 	STALL_FIND_TLS, /* of the thread that the JVM knows as `tid`, into `address` */
 	STALL_ADOPT,	/* that thread, with `address` and `wait` as user space found them */
+	STALL_SORT,	/* the thread in `slot`, unsorted since `wait.begin`, is doing `wait` */
 	STALL_REPORT,	/* the wait of the thread in `slot`: open, or over but not yet closed */
 	STALL_HOLDER,	/* that thread, as the holder of `wait.lock` since `wait.begin` */
 	STALL_REGISTERS,

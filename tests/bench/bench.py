@@ -10,11 +10,13 @@ import files
 import fleet
 import lifecycle
 import overhead
+import stalls
 import tomcat
 from harness import ROOT
 from harness.process import CPUS, unwind_on_termination
 
 SECTIONS = {section.__name__: section for section in (
+    stalls.java_switch, stalls.server_share,
     overhead.safepoint, overhead.host, overhead.switches, fleet.fleet, lifecycle.lifecycle,
     tomcat.server, files.logs, files.growth, files.replay, files.scrape)}
 PAGE = ROOT / "docs/performance.md"

@@ -44,7 +44,8 @@ def stop_for(seconds, pid, stop, resume):
 
 
 @pytest.mark.parametrize("jdk, how", cases(
-    [("25", "signal"), ("11", "v2")], [(jdk, how) for jdk in JDKS for how in ("signal", *FREEZERS)]))
+    [("25", "signal"), ("11", "v2")],
+    [(jdk, how) for jdk in JDKS for how in ("signal", *FREEZERS)]))
 def test_a_stop_between_safepoints_is_one_stall_of_the_whole_process(jdk, how, figure):
     with stage(jdk) as staged:
         prefix, subject, stop, resume = stopper(staged, how)
@@ -144,7 +145,8 @@ def test_a_wait_for_the_address_space_is_a_kernel_lock(jdk):
         jvm = staged.jvm("StallTicker", ["-Xms2g", "-Xmx2g", "-XX:+AlwaysPreTouch"], gated=True,
                          pause=1, job="map", file=staged.sparse_file("index.db", 1 << 20))
         observed = observe(staged, jvm, "--stalls", "3ms", during=read_the_page_tables)
-    assert any("mmap_lock" in stall["verdict"].get("detail", "") for stall in observed.stalls("host"))
+    assert any("mmap_lock" in stall["verdict"].get("detail", "")
+               for stall in observed.stalls("host"))
 
 
 @pytest.mark.parametrize("others", cases([11], [len(CPUS) - 1]))

@@ -1,12 +1,15 @@
 """Waits for the collector, for a JNI critical region, and of pinned virtual threads."""
+import os
 import re
 
 import pytest
 
-from harness import COLLECTORS, Cgroup, MS
+from harness import COLLECTORS, Cgroup, MS, of_type
+from harness.faults import two_cpus
 from harness.matrix import cases
 from harness.problems import check_advice, check_ranked_first
-from harness.stalls import THRESHOLD_NS, as_run, check_felt, observe, span_of, stage
+from harness.stalls import (THRESHOLD_NS, as_run, check_felt, observe, overlap, span_of, stage,
+                            united)
 
 ZGC_JDKS = ["11", "17", "21", "25", "26"]
 ONE_CARRIER = ["-Djdk.virtualThreadScheduler.parallelism=1"]
@@ -24,6 +27,11 @@ def allocate(jdk, collector, heap=160, count=5, flags=(), quota=None):
             COLLECTORS[collector], f"-Xms{heap}m", f"-Xmx{heap}m", "-XX:+AlwaysPreTouch",
             "-XX:ConcGCThreads=1", f"-Xlog:gc:file={log}:timenanos"],
             cgroup=cgroup, log=None, gated=True, count=count, live=75, megabytes=200)
+        # Whatever preempts it around a stall is in the log's time for that, or is not, by chance.
+        others, own = two_cpus()
+        jvm.pin({others})
+        jvm.pin({own}, [jvm.tid("requester")])
+        os.setpriority(os.PRIO_PROCESS, jvm.tid("requester"), -20)
         cgroup.set_quota(quota)
         staged.callback(cgroup.set_quota, None)
         observed = observe(staged, jvm)
@@ -36,9 +44,12 @@ def test_zgcs_stalls_are_those_of_its_log(jdk, matrix, figure):
     logged = [(int(end) - observed.origin_ns, int(float(ms) * MS)) for end, ms in re.findall(
         r"\[(\d+)ns\] Allocation Stall \(requester\) ([\d.]+)ms", log)]
     logged = [(end, ns) for end, ns in logged if ns > THRESHOLD_NS + MS]
-    found = [span_of(stall) for stall in observed.stalls("allocation")]
-    matched = sum(any(abs(until - since - ns) < MS and since < end - ns / 2 < until
-                      for since, until in found) for end, ns in logged)
+    pauses = united(map(span_of, of_type(observed.records, "safepoint")))
+    found = [(thread["begin_ns"], thread["ns"]) for stall in observed.stalls("allocation")
+             for thread in stall["threads"] if thread["name"] == "requester"]
+    matched = sum(any(abs(own_ns + overlap((end - ns, end), pauses) - ns) < MS and
+                      abs(begin - (end - ns)) < ns / 2 for begin, own_ns in found)
+                  for end, ns in logged)
     figure(f"{matched} of {len(logged)} logged stalls within 1 ms")
     assert logged and matched >= 0.99 * len(logged), (logged, found)
     assert {stall["subject"] for stall in observed.stalls("allocation")} >= {"allocation stall"}

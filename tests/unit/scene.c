@@ -3,8 +3,6 @@
 #include "views/words/advice.h"
 #include "views/words/evidence.h"
 
-#define ORIGIN_NS (1000 * NS_PER_S)
-
 static void on_safepoint(struct sink *sink, const struct episode *safepoint)
 {
 	struct scene *scene = container_of(sink, struct scene, sink);

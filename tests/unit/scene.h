@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 
+#define ORIGIN_NS (1000 * NS_PER_S)
 #define US(us) ((int64_t)(us)*NS_PER_US)
 
 enum {

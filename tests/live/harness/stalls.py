@@ -61,7 +61,8 @@ class Observed:
     def charges(self, name):
         """For each stall that the thread was in, the stall's span and the thread's time."""
         return [(span_of(stall), thread["ns"]) for stall in self.stalls()
-                for thread in stall["threads"] if name in (thread["name"], thread.get("virtual_thread"))
+                for thread in stall["threads"]
+                if name in (thread["name"], thread.get("virtual_thread"))
                 and self.watched[0] <= stall["begin_ns"] and span_of(stall)[1] <= self.watched[1]]
 
 
@@ -88,7 +89,8 @@ def observe(staged, jvm, *options, during=None, linger=0.25):
         time.sleep(linger)
         records = tracer.stop().records()
     origin = records[0]["start_ns"] - (time.time_ns() - time.monotonic_ns())
-    return Observed(records, "" if is_server else jvm.stdout, origin, (begin - origin, end - origin))
+    return Observed(records, "" if is_server else jvm.stdout, origin,
+                    (begin - origin, end - origin))
 
 
 def as_run(observed, jvm):
@@ -96,7 +98,7 @@ def as_run(observed, jvm):
 
 
 def check_felt(observed, name, report=print):
-    """95% of the thread's long gaps are covered, and under 5% of what it is charged was not felt."""
+    """95% of the thread's long gaps are covered, and under 5% of its charge was not felt."""
     gaps, charges = observed.gaps(name), observed.charges(name)
     pauses = united(map(span_of, of_type(observed.records, "safepoint")))
     long_gaps = [gap for gap in gaps if gap[1] - gap[0] >= THRESHOLD_NS and
@@ -115,5 +117,5 @@ def check_felt(observed, name, report=print):
 
 def check_silent(observed):
     """Other work on the test's own host can still hold a thread up."""
-    assert {stall["kind"] for stall in of_type(observed.records, "stall")} <= {"host"}, observed.shown
+    assert not [stall for stall in of_type(observed.records, "stall") if stall["kind"] != "host"]
     assert observed.diagnosis["state"] == "healthy", observed.shown

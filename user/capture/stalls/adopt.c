@@ -69,22 +69,39 @@ bool adopt_jvm(struct stalls *stalls)
 	return true;
 }
 
+static struct joined_wait wait_of(struct stalls *stalls, uint64_t thread)
+{
+	struct jvm_wait wait = jvm_wait_of(stalls->waits, thread);
+	uint64_t mounted = jvm_mounted_thread(stalls->waits, thread);
+
+	return (struct joined_wait){
+		.doing = mounted && wait.kind == JVM_WAITS_FOR_WORK ? DOING_PINNED
+								    : doing_of_wait[wait.kind],
+		.before_trace = !stalls->adopted_at,
+		.lock = wait.lock & (wait.lock_class ? OBJECT_ID_MASK : UINT64_MAX),
+		.lock_class = wait.lock_class,
+		.mounted = mounted,
+	};
+}
+
 static void adopt_thread(struct stalls *stalls, const struct jvm_thread *thread)
 {
-	struct jvm_wait wait = jvm_wait_of(stalls->waits, thread->address);
-	struct stall_request request = {
-		.kind = STALL_ADOPT,
-		.tid = thread->ns_tid,
-		.address = thread->address,
-		.wait = {.doing = doing_of_wait[wait.kind],
-			 .before_trace = !stalls->adopted_at,
-			 .lock = wait.lock & (wait.lock_class ? OBJECT_ID_MASK : UINT64_MAX),
-			 .lock_class = wait.lock_class,
-			 .mounted = jvm_mounted_thread(stalls->waits, thread->address)},
-	};
+	stalls_ask(stalls, &(struct stall_request){.kind = STALL_ADOPT,
+						   .tid = thread->ns_tid,
+						   .address = thread->address,
+						   .wait = wait_of(stalls, thread->address)});
+}
 
-	if (request.wait.mounted && request.wait.doing == DOING_IDLE)
-		request.wait.doing = DOING_PINNED;
+void sort_park(struct stalls *stalls, const struct known_thread *thread)
+{
+	uint64_t since = thread->entry->since;
+	struct stall_request request = {.kind = STALL_SORT,
+					.slot = thread->slot,
+					.wait = wait_of(stalls, thread->entry->java_thread)};
+
+	request.wait.begin = since;
+	if (request.wait.doing != DOING_LOCK)
+		request.wait.doing = DOING_IDLE;
 	stalls_ask(stalls, &request);
 }
 

@@ -9,3 +9,5 @@ bool adopt_jvm(struct stalls *stalls);
 bool adopt_threads(struct stalls *stalls, int64_t now);
 /* Tells the JDK's service threads from the application's, and the collector's from the VM's. */
 void sort_thread(struct stalls *stalls, struct known_thread *thread);
+/* For a thread whose park the programs have not looked into. */
+void sort_park(struct stalls *stalls, const struct known_thread *thread);

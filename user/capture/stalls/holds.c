@@ -37,7 +37,7 @@ static struct holder_span span_of(enum doing doing, int syscall, int64_t begin, 
 	if (doing == DOING_QUEUE || doing == DOING_OWN_QUEUE) {
 		span.state = doing == DOING_QUEUE ? HOLDER_QUEUED : HOLDER_BEHIND_OWN;
 		span.sleep.kind = SLEEP_NONE;
-	} else if (doing == DOING_IDLE || doing == DOING_PINNED) {
+	} else if (doing == DOING_IDLE || doing == DOING_UNSORTED || doing == DOING_PINNED) {
 		span.state = state_in_call(syscall);
 	} else if (doing == DOING_NAP) {
 		span.sleep.kind = SLEEP_TIMER;

@@ -54,7 +54,7 @@ static void describe_holder(struct look *look, struct known_thread *holder, uint
 
 static bool is_idle(const volatile struct followed_thread *entry)
 {
-	return entry->state == STATE_ASLEEP && entry->doing == DOING_IDLE;
+	return entry->state == STATE_ASLEEP && entry->doing <= DOING_UNSORTED;
 }
 
 /* Idle threads are many, and seldom the one, so they come second. */
@@ -211,6 +211,11 @@ static void look_at_thread(struct look *look, struct known_thread *thread)
 {
 	const volatile struct followed_thread *entry = thread->entry;
 	const volatile struct joined_wait *wait = &entry->wait;
+
+	if (entry->doing == DOING_UNSORTED && entry->state == STATE_ASLEEP &&
+	    look->now - (int64_t)entry->since >= look->stalls->threshold_ns)
+		sort_park(look->stalls, thread);
+
 	bool is_off_cpu = entry->state != STATE_ON_CPU;
 	/* One that polls is on a CPU, between two sleeps, for a good part of its wait. */
 	bool is_in_wait = is_off_cpu ? entry->doing > DOING_QUEUE

@@ -5,4 +5,4 @@
 
 void waits_record(struct stalls *stalls, const struct record *record);
 /* For one that a look has found: records tell only its address. */
-void waits_name_lock(struct stalls *stalls, uint64_t lock, const char *name, int64_t now);
+void waits_name_lock(struct stalls *stalls, uint64_t lock, const char *text, int64_t now);

@@ -1,4 +1,5 @@
 /* Who has what a thread waits for. */
+#include "jvm/hotspot/mangled.h"
 #include "jvm/hotspot/waits_internal.h"
 
 #define ANONYMOUS_OWNER 1
@@ -131,10 +132,10 @@ enum jni_gate jvm_jni_gate(struct jvm_waits *waits)
 
 	if (!waits->has_looked_for_jni) {
 		waits->has_looked_for_jni = true;
-		waits->needs_gc = jvm_symbol(jvm, "_ZN8GCLocker9_needs_gcE")  ?:
-				  jvm_symbol(jvm, "_ZN9GC_locker9_needs_gcE") ?:
-					jvm_symbol(jvm, "_ZN8GCLocker22_is_gc_request_pendingE");
-		waits->z_critical_count = jvm_symbol(jvm, "_ZN12ZJNICritical6_countE");
+		waits->needs_gc = jvm_symbol(jvm, NEEDS_GC)  ?:
+				  jvm_symbol(jvm, NEEDS_GC_8) ?:
+					jvm_symbol(jvm, GC_REQUEST_PENDING);
+		waits->z_critical_count = jvm_symbol(jvm, Z_CRITICAL_COUNT);
 	}
 	if (!waits->needs_gc)
 		return JNI_GATE_UNKNOWN;

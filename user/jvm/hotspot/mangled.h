@@ -55,3 +55,9 @@
 #define Z_OLD_GENERATION "_ZN11ZGeneration4_oldE"
 #define MEMORY_MANAGERS "_ZN13MemoryService14_managers_listE"
 #define VM_THREAD_RUN "_ZN8VMThread3runEv"
+
+/* Whether a collection waits for JNI critical regions. */
+#define NEEDS_GC "_ZN8GCLocker9_needs_gcE"
+#define NEEDS_GC_8 "_ZN9GC_locker9_needs_gcE"
+#define GC_REQUEST_PENDING "_ZN8GCLocker22_is_gc_request_pendingE"
+#define Z_CRITICAL_COUNT "_ZN12ZJNICritical6_countE"

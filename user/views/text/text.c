@@ -93,11 +93,16 @@ void text_episode_line(struct text *out, const struct episode *episode, bool col
 
 static void add_stack(struct text *out, const struct verdict *verdict)
 {
+	bool is_before_method = verdict->method;
 	size_t shown = 0;
 
 	for (size_t i = 0; i < verdict->depth && shown < SHOWN_FRAMES; i++) {
 		const struct frame *frame = &verdict->stack[i];
 
+		is_before_method &= !same_text(frame->name, verdict->method);
+		/* The JDK's own frames must not crowd out the method that called them. */
+		if (shown && is_before_method && frame_is_java(frame))
+			continue;
 		/* Java's own stack traces hide these generated classes too. */
 		if (i && strstr(frame->name, "$$Lambda"))
 			continue;

@@ -197,6 +197,12 @@ bool words_stall_advice(struct text *out, const struct episode *episode,
 			"Look for a monitoring agent that reads /proc/PID/smaps or numa_maps, and for threads that map or unmap much memory.");
 		return true;
 	}
+	if (verdict->reclaim && verdict->step.cause == CAUSE_PAGE_FAULT) {
+		text_add(
+			out,
+			"Raise that memory limit, or shrink the heap, so that the mapped pages stay in memory.");
+		return true;
+	}
 	if (episode->stall->kind == STALL_HOST)
 		return false;
 	if (verdict->problem == PROBLEM_CONTENTION)

@@ -80,7 +80,10 @@ static void add_time(struct text *out, const struct verdict *verdict)
 
 void words_delay(struct text *out, const struct verdict *verdict)
 {
-	words_thread(out, verdict->step.thread, verdict->step.tid);
+	if (verdict->step.tid || verdict->step.thread)
+		words_thread(out, verdict->step.thread, verdict->step.tid);
+	else
+		text_add(out, verdict->is_gc_worker ? "Its collector" : "The JVM");
 	add_time(out, verdict);
 }
 

@@ -120,6 +120,7 @@ void background_event(struct background *background, const struct event *event)
 		background->quota.quota_ns = event->throttle.quota_ns;
 		background->quota.period_ns = event->throttle.period_ns;
 	} else if (event->type == EVENT_RECLAIM) {
+		background->reclaimed_at = event->time_ns;
 		replace_text(&background->memory_cgroup, event->reclaim.cgroup);
 		background->reclaim = event->reclaim.compaction ? RECLAIM_TO_COMPACT
 				      : event->reclaim.cgroup	? RECLAIM_FOR_CGROUP

@@ -32,6 +32,7 @@ struct background {
 	struct quota quota;  /* of the last throttle */
 	enum reclaim_reason reclaim;
 	const char *memory_cgroup; /* both of the last reclaim */
+	int64_t reclaimed_at;
 	VEC(struct load_at) loads;
 	VEC(struct sighting) sightings;
 };

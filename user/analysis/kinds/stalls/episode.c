@@ -145,7 +145,7 @@ static void set_times(struct draft *draft, enum stall_state state)
 	episode->begin_ns = group->begin - draft->watch->start_ns;
 	episode->has_begin = true;
 	if (state == STALL_ENDED) {
-		episode->total_ns = ns;
+		episode->total_ns = own_time(draft->watch, draft->first, group->begin, group->end);
 		episode->complete = !before_trace && !group->is_cut;
 		return;
 	}

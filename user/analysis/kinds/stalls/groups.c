@@ -33,6 +33,8 @@ void wait_free(struct wait *wait)
 
 static uint64_t key_of(const struct wait *wait)
 {
+	if (wait->was_reported)
+		return wait->reported_key;
 	if (wait->kind == STALL_HOST)
 		return table_key(wait->sleep.subject, wait->cause << 8 | wait->sleep.kind);
 	if (wait->kind >= STALL_MONITOR && wait->kind != STALL_PINNED)
@@ -209,16 +211,15 @@ static void look_into_holders(struct stall_watch *watch, group_list *groups, str
 	int64_t doing_ns = blame.known_ns - queued_ns - blame.idle_ns + unknown_ns;
 	bool is_cleared = doing_ns < blame.ns / CLEARED_BELOW_SHARE ||
 			  (doing_ns < watch->threshold_ns && doing_ns < blame.ns / 2);
+	bool is_load = is_cleared && (group->is_open || blame.behind_own_ns > queued_ns / 2);
 
 	note_root(group, &blame);
-	if (was_reported(group) || group->waits.items[0]->kind == STALL_JNI_CRITICAL)
-		;
-	else if (blame.idle_ns > blame.ns / 2 || waits_for_work(watch, group))
-		release_waits(watch, group);
-	else if (is_cleared && (group->is_open || blame.behind_own_ns > queued_ns / 2))
-		release_waits(watch, group);
-	else if (is_cleared)
-		give_to_host(groups, group, &blame);
+	if (!was_reported(group) && group->waits.items[0]->kind != STALL_JNI_CRITICAL) {
+		if (is_load || blame.idle_ns > blame.ns / 2 || waits_for_work(watch, group))
+			release_waits(watch, group);
+		else if (is_cleared)
+			give_to_host(groups, group, &blame);
+	}
 	vec_free(&blame.shares);
 }
 
@@ -356,6 +357,7 @@ static void report_open(struct stall_watch *watch, int64_t now, bool is_last)
 		    report_stall(watch, group, is_last ? STALL_CUT_OFF : STALL_OPEN))
 			vec_each(wait, &group->waits) {
 				(*wait)->was_reported = true;
+				(*wait)->reported_key = group->key;
 				(*wait)->next_report = now + MAX(now - group->begin, STUCK_NS);
 			}
 		group->waits.count = 0;

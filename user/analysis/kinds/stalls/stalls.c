@@ -99,14 +99,12 @@ static struct wait *new_wait(struct stall_watch *watch, const struct event_waite
 	return wait;
 }
 
-/* What a pause leaves of a wait counts if the whole was felt, unless the wait was for the pause. */
+/* The threshold is for what pauses leave of a wait, but a short one does not take it below that. */
 static bool is_long(const struct stall_watch *watch, const struct wait *wait)
 {
-	bool is_for_pause =
-		wait->heap_wait == HEAP_WAIT_COLLECTION || wait->kind == STALL_JNI_CRITICAL;
+	int64_t ns = own_time(watch, wait, wait->begin, wait->end);
 
-	return own_time(watch, wait, wait->begin, wait->end) >=
-	       watch->threshold_ns / (is_for_pause ? 1 : 2);
+	return ns >= watch->threshold_ns || ns >= (wait->end - wait->begin) / 4 * 3;
 }
 
 static void name_lock(struct stall_watch *watch, const struct event_waited *waited, int64_t now)

@@ -30,7 +30,9 @@ struct wait {
 	struct arena arena;
 
 	int64_t next_report; /* while it is open */
-	bool was_reported;   /* as open, so that it has to be reported as ended too */
+	/* As open, so that it has to be reported as ended too, and with the same others. */
+	bool was_reported;
+	uint64_t reported_key;
 };
 
 typedef VEC(struct wait *) wait_list;

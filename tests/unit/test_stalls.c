@@ -1,0 +1,209 @@
+/* From waits and holds to stalls. Times are in milliseconds. */
+#include "scene.h"
+#include "unit.h"
+
+#define MS(ms) ((int64_t)(ms)*NS_PER_MS)
+#define AT(ms) ((ms) ? ORIGIN_NS + MS(ms) : 0)
+#define CACHE 0x1000
+#define PRICES 0x2000
+
+static void at(struct scene *scene, int64_t ms, struct event event)
+{
+	scene_event(scene, ms * 1000, event);
+}
+
+static void start(struct scene *scene)
+{
+	scene_start(scene, NULL);
+	at(scene, 1, (struct event){EVENT_STALLS_WATCHED, .stalls_watched = {MS(10)}});
+}
+
+static void wait_for(struct scene *scene, int32_t tid, uint64_t lock, int64_t begin, int64_t end)
+{
+	at(scene, end ?: begin + 20,
+	   (struct event){EVENT_WAITED, .waited = {.tid = tid,
+						   .kind = STALL_MONITOR,
+						   .begin_ns = AT(begin),
+						   .end_ns = AT(end),
+						   .lock = lock,
+						   .subject = lock == CACHE ? "Cache" : "Prices"}});
+}
+
+static void hold(struct scene *scene, int32_t tid, uint64_t lock, int64_t begin, int64_t end,
+		 enum holder_state state)
+{
+	const struct holder_span span = {AT(begin), AT(end), state, {.kind = SLEEP_TIMER}};
+
+	at(scene, end,
+	   (struct event){EVENT_HELD, .held = {.tid = tid,
+					       .lock = lock,
+					       .begin_ns = AT(begin),
+					       .spans = &span,
+					       .span_count = state != HOLDER_RUNNING}});
+}
+
+static void tick(struct scene *scene, int64_t ms)
+{
+	at(scene, ms, (struct event){.type = EVENT_TICK});
+}
+
+/* Ends the trace, and returns the last stall. */
+static const struct episode *finish(struct scene *scene, int64_t ms, size_t expected)
+{
+	const struct episode *last = NULL;
+	size_t count = 0;
+
+	scene_finish(scene, ms * 1000);
+	vec_each(episode, &scene->seen) {
+		count += (*episode)->kind == KIND_STALL;
+		last = (*episode)->kind == KIND_STALL ? *episode : last;
+	}
+	assert_int_equal(count, expected);
+	return last;
+}
+
+static void a_stall_costs_its_share_of_the_working_threads(void **state UNUSED)
+{
+	struct scene scene;
+
+	start(&scene);
+	at(&scene, 150, (struct event){EVENT_LOAD, .load = {.working = 8}});
+	hold(&scene, OTHER, CACHE, 100, 300, HOLDER_RUNNING);
+	wait_for(&scene, WORKER, CACHE, 100, 300);
+	wait_for(&scene, REQUESTER, CACHE, 200, 300);
+
+	const struct episode *episode = finish(&scene, 1000, 1);
+
+	assert_int_equal(episode->total_ns, MS(200));
+	assert_int_equal(episode->stall->thread_ns, MS(300));
+	assert_int_equal(episode->lost_ns, MS(300) / 8);
+	assert_int_equal(episode->verdicts->step.tid, OTHER);
+	assert_int_equal(scene.diagnosis.problems->kind, PROBLEM_CONTENTION);
+	scene_free(&scene);
+}
+
+static void what_the_holder_did_decides_whose_stall_it_is(void **state UNUSED)
+{
+	static const struct {
+		enum holder_state state;
+		size_t count;
+		enum stall_kind kind;
+		enum cause cause;
+	} cases[] = {
+		{HOLDER_ASLEEP, 1, STALL_MONITOR, CAUSE_ASLEEP},
+		{HOLDER_QUEUED, 1, STALL_HOST, CAUSE_RUNQUEUE},
+		{.state = HOLDER_BEHIND_OWN},
+		{.state = HOLDER_IDLE},
+		{.state = HOLDER_MAYBE_IDLE},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct scene scene;
+
+		start(&scene);
+		hold(&scene, OTHER, CACHE, 100, 300, cases[i].state);
+		wait_for(&scene, WORKER, CACHE, 100, 300);
+
+		const struct episode *episode = finish(&scene, 1000, cases[i].count);
+
+		assert_true(!episode || (episode->stall->kind == cases[i].kind &&
+					 episode->verdicts->step.cause == cases[i].cause));
+		scene_free(&scene);
+	}
+}
+
+static void time_at_a_safepoint_is_not_counted_twice(void **state UNUSED)
+{
+	for (int64_t end = 405; end <= 450; end += 45) {
+		struct scene scene;
+
+		start(&scene);
+		request(&scene, 100000, 100010);
+		conclude(&scene, 100020, 399990, 400000);
+		wait_for(&scene, WORKER, CACHE, 100, end);
+
+		const struct episode *episode = finish(&scene, 1000, end > 410);
+
+		if (episode)
+			assert_in_range(episode->total_ns, MS(50), MS(51));
+		assert_true(scene.diagnosis.lost_ns <= MS(end - 100));
+		scene_free(&scene);
+	}
+}
+
+static void a_wait_that_goes_on_after_all_is_still_one(void **state UNUSED)
+{
+	struct scene scene;
+
+	start(&scene);
+	wait_for(&scene, WORKER, CACHE, 100, 120);
+	wait_for(&scene, WORKER, CACHE, 100, 180);
+	assert_int_equal(finish(&scene, 1000, 1)->stall->thread_ns, MS(80));
+	scene_free(&scene);
+}
+
+static void endless_contention_is_a_stall_each_second(void **state UNUSED)
+{
+	struct scene scene;
+
+	start(&scene);
+	for (int64_t ms = 100; ms < 3100; ms += 20) {
+		wait_for(&scene, ms % 40 ? WORKER : REQUESTER, CACHE, ms - 30, ms);
+		tick(&scene, ms);
+	}
+	finish(&scene, 3100, 3);
+	scene_free(&scene);
+}
+
+static void deadlock(struct scene *scene)
+{
+	start(scene);
+	wait_for(scene, WORKER, CACHE, 100, 0);
+	wait_for(scene, OTHER, PRICES, 100, 0);
+	hold(scene, OTHER, CACHE, 100, 150, HOLDER_WAITING);
+	hold(scene, WORKER, PRICES, 100, 150, HOLDER_WAITING);
+	tick(scene, 1150);
+}
+
+static void a_cycle_of_holders_is_one_deadlock(void **state UNUSED)
+{
+	struct scene scene;
+
+	deadlock(&scene);
+
+	const struct stall *stall = finish(&scene, 1500, 2)->stall;
+
+	assert_true(stall->is_deadlock);
+	assert_int_equal(stall->holder_count, 2);
+	assert_int_equal(stall->thread_count, 2);
+	assert_int_equal(scene.diagnosis.state, HEALTH_STUCK);
+	assert_int_equal(scene.diagnosis.problems->count, 1);
+	scene_free(&scene);
+}
+
+static void a_loss_leaves_nothing_open_for_good(void **state UNUSED)
+{
+	struct scene scene;
+
+	deadlock(&scene);
+	at(&scene, 1200, (struct event){EVENT_LOSS, .loss = {.events = 1}});
+	tick(&scene, 1500);
+	assert_false(finish(&scene, 3000, 2)->complete);
+	assert_int_not_equal(scene.diagnosis.state, HEALTH_STUCK);
+	scene_free(&scene);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_stall_costs_its_share_of_the_working_threads),
+		cmocka_unit_test(what_the_holder_did_decides_whose_stall_it_is),
+		cmocka_unit_test(time_at_a_safepoint_is_not_counted_twice),
+		cmocka_unit_test(a_wait_that_goes_on_after_all_is_still_one),
+		cmocka_unit_test(endless_contention_is_a_stall_each_second),
+		cmocka_unit_test(a_cycle_of_holders_is_one_deadlock),
+		cmocka_unit_test(a_loss_leaves_nothing_open_for_good),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
