@@ -84,7 +84,11 @@ static int on_end(struct sink *sink, const struct summary *summary)
 	for (enum episode_kind kind = 0; kind < KIND_COUNT && !printer->json; kind++) {
 		const struct kind_summary *sum = &summary->kinds[kind];
 
-		if (sum->count)
+		/* One that has no phases is not even reported unless it is slow. */
+		if (sum->count && !kinds[kind].phases)
+			text_addf(&printer->pending, "%" PRId64 " %s, %s in all.\n", sum->count,
+				  kind_noun(kind, sum->count), DURATION(sum->total.sum_ns));
+		else if (sum->count)
 			text_addf(&printer->pending, "%" PRId64 " %s, %" PRId64 " %s, %s in all.\n",
 				  sum->count, kind_noun(kind, sum->count), sum->abnormal,
 				  printer->start.live ? "slow" : "of 2 ms or more",

@@ -138,8 +138,7 @@ static void add_reclaim(struct text *out, const struct jvm_info *jvm, const stru
 	}
 }
 
-static void add_fault(struct text *out, const struct jvm_info *jvm UNUSED,
-		      const struct verdict *verdict)
+static void add_fault(struct text *out, const struct jvm_info *jvm, const struct verdict *verdict)
 {
 	const struct sleep_reason *sleep = &verdict->sleep;
 
@@ -153,6 +152,10 @@ static void add_fault(struct text *out, const struct jvm_info *jvm UNUSED,
 	else
 		text_addf(out, "%" PRId64 " page faults that needed no I/O, as on first touch",
 			  verdict->faults);
+	if (!verdict->reclaim)
+		return;
+	text_add(out, "; ");
+	add_reclaim(out, jvm, verdict);
 }
 
 static void add_run(struct text *out, const struct jvm_info *jvm UNUSED,

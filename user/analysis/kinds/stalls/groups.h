@@ -1,9 +1,8 @@
 /* Which waits are one stall, and when that is reported. */
 #pragma once
 
-#include "analysis/kinds/stalls/watch.h"
+#include "analysis/kinds/stalls/group.h"
 
-void wait_free(struct wait *wait);
 /* Takes over a wait that has ended. */
 void groups_add(struct stall_watch *watch, struct wait *wait, int64_t now);
 /* For a wait that is in a group, and has turned out to go on. */

@@ -6,6 +6,7 @@
 #define NOTABLE_SHARE 10
 /* A collector falls behind over a whole cycle, and not only while threads wait for it. */
 #define CYCLE_NS NS_PER_S
+#define AT_LIMIT_NS NS_PER_S
 #define DEPRIVED_ABOVE 0.5
 #define THROTTLED_FROM_SHARE 4
 
@@ -79,6 +80,13 @@ static void add_rivals(const struct draft *draft, struct verdict *verdict)
 		verdict->problem = PROBLEM_UNEXPLAINED;
 }
 
+/* A cgroup at its limit drops the very pages that are then waited for. */
+static bool is_for_want_of_memory(const struct background *background, const struct wait *wait)
+{
+	return wait->cause == CAUSE_PAGE_FAULT && background->reclaim == RECLAIM_FOR_CGROUP &&
+	       background->reclaimed_at >= wait->begin - AT_LIMIT_NS;
+}
+
 static void judge_host(struct draft *draft)
 {
 	const struct background *background = &draft->watch->background;
@@ -89,7 +97,8 @@ static void judge_host(struct draft *draft)
 	verdict->sleep = wait->sleep;
 	if (wait->cause == CAUSE_RUNQUEUE) {
 		add_rivals(draft, verdict);
-	} else if (wait->cause == CAUSE_RECLAIM) {
+	} else if (wait->cause == CAUSE_RECLAIM || is_for_want_of_memory(background, wait)) {
+		verdict->problem = PROBLEM_MEMORY_PRESSURE;
 		verdict->reclaim = background->reclaim;
 		verdict->subject = verdict->cgroup = background->memory_cgroup;
 	} else if (wait->cause != CAUSE_THROTTLED) {

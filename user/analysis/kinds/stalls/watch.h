@@ -4,7 +4,8 @@
  *   stalls.c      takes the events
  *   background.c  what else went on: pauses, throttles, load, and where threads were seen
  *   holds.c       who has held each lock, and what it did meanwhile
- *   groups.c      which waits are one stall, and when that is over
+ *   groups.c      which waits are one stall, and when that is over; with group.c
+ *   roots.c       whether a group's cause lies elsewhere
  *   chains.c      follows a lock's holders to the thread that is the cause
  *   episode.c     the finished stall, with verdicts.c and lanes.c
  */
