@@ -5,7 +5,8 @@ import pytest
 
 from harness import Tracer, of_type, wait_until, whystw
 from harness.faults import Stage, on_cpus, two_cpus
-from harness.node import Node
+from harness.node import Node, container_id
+from harness.problems import check_ranked_first
 from harness.server import Server, get
 
 IDLE = dict(workers=0, request="none")
@@ -35,6 +36,7 @@ def test_jvms_are_listed_chosen_and_labelled_by_their_names(node):
     assert not listed(node, "--cgroup", node.system.name[:-1])
 
     table = whystw("list", "--cgroup", node.stage.cgroup.path.name, prefix=node.prefix).stdout
+    assert table.count("mass-deoptimization") == 1 and "All of them" in table
     column = table.index("RUNS IN")
     assert {row[column:] for row in table.splitlines()[1:3]} == {
         "pod shop/checkout-7d9, container app", "container billing_db.1"}
@@ -79,10 +81,37 @@ def test_a_neighbouring_jvm_is_told_by_its_main_class_and_pod(node):
         cgroup.set_weight(50)
     node.system.set_weight(1)
     hog = node.stage.jvm("Spinners", prefix=on_cpus(crowded), cgroup=container, request="none")
+
+    def waited_for_the_hog(safepoint):
+        verdict = safepoint.get("verdict", {})
+        return "subject" in verdict and [hog.pid] == [
+            offender.get("pid") for offender in verdict.get("offenders", [])[:1]]
+
     with Tracer("trace", "--json", "-p", jvm.pid, prefix=node.prefix) as tracer:
-        first, *_ = tracer.collect(1, lambda safepoint: f"pid {hog.pid}" in
-                                   safepoint.get("verdict", {}).get("detail", "") and
-                                   safepoint["verdict"].get("subject"))
+        first, *_ = tracer.collect(1, waited_for_the_hog)
     assert first["verdict"]["subject"] == "Spinners in pod batch/reindex-0"
     assert first["verdict"]["offenders"][0].items() >= dict(
         name="java", main="Spinners", namespace="batch", container_name="job").items()
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("manager", ["docker", "podman", "systemd"])
+def test_advice_names_the_setting_of_whoever_made_the_limit(node, manager):
+    prefix, subject, setting = [], "container cache", "--cpus"
+    if manager == "docker":
+        cgroup = node.docker("cache")
+    elif manager == "podman":
+        cgroup = node.cgroup(node.system, f"libpod-{container_id('cache')}.scope")
+        conmon = node.stage.directory / "conmon"
+        conmon.write_text('#!/bin/sh\nshift 4\n"$@"\nexit\n')
+        conmon.chmod(0o755)
+        prefix = [conmon, "-c", container_id("cache"), "-n", "cache"]
+    else:
+        cgroup = node.cgroup(node.system, "cache.service")
+        subject, setting = "cache.service", "CPUQuota="
+    node.stage.jvm("Spinners", prefix=prefix, cgroup=cgroup, request="none")
+    cgroup.set_quota(20)
+    result = whystw("stat", "--json", "--cgroup", cgroup.name, "-d", "2s", prefix=node.prefix)
+    cgroup.set_quota(None)
+    (diagnosis,) = of_type(result.stdout, "diagnosis")
+    check_ranked_first(diagnosis, "cpu-quota", f"^{subject}$", setting)

@@ -157,6 +157,9 @@ static void on_finding(struct sink *sink, const struct finding *finding)
 {
 	int64_t at_ns = finding->begin_ns >= 0 ? finding->begin_ns : printer_of(sink)->now_ns;
 
+	/* Every JVM that starts has this one. The metrics still count it. */
+	if (finding->form == FINDING_LOADING && !finding->loading.cost.launched)
+		return;
 	tell(lines_of(sink), (struct news){finding->jvm, table_key(finding->kind, UINT32_MAX), 0,
 					   at_ns, write_finding, finding});
 }
