@@ -100,3 +100,8 @@ setup_jdks() {
 	setup_jdk 26 sid recent
 	setup_jdk 8-stripped sid 8
 }
+
+setup_newest_jdks() {
+	setup_jdk 27 sid 27
+	setup_jdk 28 sid 28
+}

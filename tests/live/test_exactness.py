@@ -9,7 +9,7 @@ import pytest
 
 from harness import (COLLECTORS, CannotRun, Cgroup, Jvm, MS, Tracer, java, scratch, trace_json)
 from harness.checks import check_equals_log, check_paths, unexplained_share
-from harness.matrix import MODERN_JDKS, cases
+from harness.matrix import MODERN_IN_CI, MODERN_JDKS, cases
 from harness.safepoint_log import last_awaited, traced_safepoints
 
 
@@ -29,7 +29,7 @@ def log_hidden(jvm):
         yield
 
 
-@pytest.mark.parametrize("jdk", MODERN_JDKS)
+@pytest.mark.parametrize("jdk", cases(MODERN_IN_CI, MODERN_JDKS))
 def test_every_safepoint_equals_the_log(jdk, figure, matrix):
     count = 5000 if matrix else 2000
     with Jvm("Mixed", jdk, ["-Xmx128m"], gated=True, count=count, pause=0) as jvm, log_hidden(jvm):

@@ -11,21 +11,21 @@ import pytest
 from harness import MS, Tracer, java_command, trace_json
 from harness.checks import check_control, check_verdicts, differences, show, verdicts_of
 from harness.faults import FAULTS, LOOP_ADVICE, SERIAL, Stage, two_cpus
-from harness.matrix import MODERN_JDKS, cases
+from harness.matrix import MODERN_IN_CI, MODERN_JDKS, cases
 
 OLD_JDKS = ["8", "8-stripped", "11"]
 INCIDENTS = [name for name in FAULTS if name != "stall"]
 CANNOT_HAPPEN = {
     "log-pipe": ["8", "8-stripped"],  # no -Xlog
-    "munmap": ["25", "26"],  # they free it without entering the VM
+    "munmap": MODERN_JDKS[2:],  # they free it without entering the VM
     "slow-leave": OLD_JDKS,  # no barrier: the VM thread wakes one thread, after the end stamp
     "threads-lock": OLD_JDKS,  # the lock is taken before the begin stamp
-    "zero-direct": ["25", "26"],  # they clear it in pieces
+    "zero-direct": MODERN_JDKS[2:],  # they clear it in pieces
 }
 EVERY_CASE = [(name, jdk) for name in INCIDENTS for jdk in MODERN_JDKS + OLD_JDKS
               if jdk not in CANNOT_HAPPEN.get(name, [])]
 IN_TURN = [(name, jdk if (name, jdk) in EVERY_CASE else "17")
-           for name, jdk in zip(INCIDENTS, itertools.cycle(MODERN_JDKS))]
+           for name, jdk in zip(INCIDENTS, itertools.cycle(MODERN_IN_CI))]
 OLD_IN_CI = [("loop", "8"), ("loop", "11"), ("loop", "8-stripped"), ("neighbour", "8"),
              ("quota", "11"), ("mapped-file", "8-stripped")]
 

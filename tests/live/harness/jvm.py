@@ -12,7 +12,7 @@ from .safepoint_log import read_safepoint_log
 
 CACHE = pathlib.Path(os.environ.get("WHYSTW_CACHE", "~/.cache/whystw")).expanduser()
 # "26" stands for 26 or later.
-JDKS = ["8", "8-stripped", "11", "17", "21", "25", "26"]
+JDKS = ["8", "8-stripped", "11", "17", "21", "25", "26", "27", "28"]
 COLLECTORS = {name: f"-XX:+Use{name}GC" for name in ("G1", "Parallel", "Serial", "Z", "Shenandoah")}
 
 

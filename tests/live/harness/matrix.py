@@ -1,7 +1,9 @@
 """Which cases CI runs, and which only --matrix does."""
 import pytest
 
-MODERN_JDKS = ["17", "21", "25", "26"]
+# CI has only the first four: `scripts/setup matrix` fetches the rest.
+MODERN_JDKS = ["17", "21", "25", "26", "27", "28"]
+MODERN_IN_CI = MODERN_JDKS[:4]
 
 
 def cases(in_ci, in_matrix):
