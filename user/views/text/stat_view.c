@@ -253,21 +253,37 @@ static void add_jvms(struct printer *view, const struct summary *summary)
 		text_addf(&view->pending, "and %zu more JVMs\n", summary->jvms.count - SHOWN_JVMS);
 }
 
+/* The kind that took the most time comes first. */
+static void rank_kinds(const struct summary *summary, enum episode_kind ranked[KIND_COUNT])
+{
+	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++) {
+		size_t place = kind;
+
+		for (; place && summary->kinds[ranked[place - 1]].total.sum_ns <
+					summary->kinds[kind].total.sum_ns;
+		     place--)
+			ranked[place] = ranked[place - 1];
+		ranked[place] = kind;
+	}
+}
+
 static void add_text(struct printer *view, const struct summary *summary)
 {
 	struct text *out = &view->pending;
+	enum episode_kind ranked[KIND_COUNT];
 
+	rank_kinds(summary, ranked);
 	text_diagnoses(out, summary, view->colour);
 	vec_each(finding, &summary->findings) {
 		text_add(out, "\n");
 		text_finding(out, *finding, view->colour);
 	}
-	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++)
-		add_kind(view, summary, kind);
+	for (size_t i = 0; i < KIND_COUNT; i++)
+		add_kind(view, summary, ranked[i]);
 	add_threads(view, summary);
 	add_repeats(view, summary);
-	for (enum episode_kind kind = 0; kind < KIND_COUNT; kind++)
-		add_slowest(view, kind, &summary->kinds[kind].slowest);
+	for (size_t i = 0; i < KIND_COUNT; i++)
+		add_slowest(view, ranked[i], &summary->kinds[ranked[i]].slowest);
 	add_cut_off(view, summary);
 	text_add(out, "\n");
 	add_jvms(view, summary);
