@@ -11,6 +11,7 @@
 #include "capture/kernel/now.h"
 #include "capture/parts.h"
 #include "capture/privileges.h"
+#include "jvm/process/container_names.h"
 #include "jvm/process/process.h"
 
 /* A JVM that is only starting is waited for this long. */
@@ -200,6 +201,7 @@ static void admit(struct roster *roster, struct jvm *jvm, bool early)
 static bool try_process(struct roster *roster, pid_t pid, bool early)
 {
 	struct jvm *jvm;
+	struct arena arena = {0};
 	char *why = NULL;
 
 	if (is_traced(roster, pid) || !scope_has(&roster->plan->scope, pid))
@@ -210,11 +212,12 @@ static bool try_process(struct roster *roster, pid_t pid, bool early)
 	if (!error)
 		admit(roster, jvm, early);
 	else if (error == -EACCES || error == -EMFILE)
-		refuse(roster, (struct jvm_info){.pid = pid},
+		refuse(roster, container_of_process(pid, &arena),
 		       (struct obstacle){error == -EACCES ? "permission" : "descriptors", why},
 		       error == -EMFILE);
 	else if (error == -ESRCH && roster->launch)
 		note_missed_jvm(roster, pid);
+	arena_free(&arena);
 	free(why);
 	return error != -EAGAIN && error != -ENOEXEC;
 }

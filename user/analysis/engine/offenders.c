@@ -102,7 +102,7 @@ const char *offender_of(const struct evidence *evidence, const struct piece *wai
 	qsort(tally.offenders, tally.count, sizeof(tally.offenders[0]), by_time);
 	if (tally.count && tally.offenders[0].ns > tally.idle_ns)
 		name = tally.offenders[0].is_own_jvm ? busiest_own_thread(&tally, evidence)
-						     : tally.offenders[0].name;
+						     : tally.offenders[0].names.main ?: tally.offenders[0].name;
 	table_free(&tally.own_threads, NULL);
 	return name;
 }
