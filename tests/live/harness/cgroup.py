@@ -9,6 +9,8 @@ import signal
 from .process import CannotRun, wait_until
 
 serials = itertools.count()
+# Every test in a PID namespace of its own has the same PID.
+OWNER = f"{os.stat('/proc/self/ns/pid').st_ino}-{os.getpid()}"
 
 
 def find_hierarchy(controller):
@@ -39,7 +41,7 @@ class Cgroup(contextlib.AbstractContextManager):
         above = parent.path if parent else mount if self.v2 else mount / own_v1_cgroup(controller)
         if self.v2 and controller != "unified":
             (above / "cgroup.subtree_control").write_text(f"+{controller}")
-        self.path = above / (name or f"whystw-test-{os.getpid()}-{next(serials)}")
+        self.path = above / (name or f"whystw-test-{OWNER}-{next(serials)}")
         self.name = f"/{self.path.relative_to(mount)}"
         self.path.mkdir()
 
