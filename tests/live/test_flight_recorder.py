@@ -10,6 +10,7 @@ import time
 import pytest
 
 from harness import Jvm, MS, Tracer, of_type, scratch, wait_until, whystw
+from harness.faults import Stage
 from harness.nights import fill_with_copies
 from harness.opensearch import OpenSearch
 from harness.server import Server
@@ -176,7 +177,8 @@ def test_one_minute_of_2_gb_opens_in_under_a_second(folder, figure):
 @pytest.mark.matrix
 def test_a_healthy_server_takes_under_1_mb_an_hour(folder, figure):
     seconds = 60
-    with OpenSearch(512, documents=10_000) as server:
+    with Stage("21", {}) as stage, \
+            OpenSearch(512, prefix=stage.cgroup.prefix, documents=10_000) as server:
         server.load(20, per_second=10)
         with Server("-p", server.pid, "--record", folder, "--keep", "20m") as recorder:
             server.load(5, per_second=10)

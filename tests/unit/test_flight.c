@@ -311,6 +311,29 @@ TEST(a_period_of_a_log_spans_its_quiet_ends_too)
 	analysis_free(outcome.analysis);
 }
 
+TEST(a_pause_whose_end_was_not_recorded_is_in_no_other_period)
+{
+	static const char *const periods[][2] = {{NULL, "+9s"}, {"+12s", "+14s"}, {"+21s", NULL}};
+	struct night night = {.seed = 1};
+	struct outcome outcome;
+
+	for (int run = 0; run < 2; run++) {
+		struct flight_recorder *recorder = start_recorder(&night, FLIGHT_LEAST_BYTES);
+
+		night_wait(&night, 10 * NS_PER_S);
+		if (!run)
+			night_tell(&night,
+				   (struct event){EVENT_BEGIN, .begin = {.id = 1, .tid = VM}});
+		night_wait(&night, 10 * NS_PER_S);
+		stop_recorder(&night, recorder);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(periods); i++) {
+		assert_int_equal(read_part(&outcome, FOLDER, periods[i][0], periods[i][1]), 0);
+		assert_int_equal(outcome.diagnosis.state, i == 1 ? HEALTH_STUCK : HEALTH_GOOD);
+		analysis_free(outcome.analysis);
+	}
+}
+
 TEST(a_write_that_fails_loses_only_the_time_in_which_it_does)
 {
 	struct night night = {.seed = 9};
@@ -373,6 +396,8 @@ int main(void)
 		cmocka_unit_test_teardown(a_period_of_a_log_spans_its_quiet_ends_too,
 					  remove_folder),
 		cmocka_unit_test_teardown(a_wait_for_an_ordinary_pause_does_not_become_a_stall,
+					  remove_folder),
+		cmocka_unit_test_teardown(a_pause_whose_end_was_not_recorded_is_in_no_other_period,
 					  remove_folder),
 		cmocka_unit_test(what_is_no_moment_is_refused),
 	};

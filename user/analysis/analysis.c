@@ -61,8 +61,11 @@ static void on_episode(struct sink *results, const struct episode *episode)
 				     excerpt_clamp(analysis->excerpt,
 						   episode->begin_ns + MAX(episode->total_ns, 0)));
 	}
-	if (!excerpt_has_episode(analysis->excerpt, episode))
-		return summarizer_track_open(&analysis->summarizer, episode);
+	if (!excerpt_has_episode(analysis->excerpt, episode)) {
+		if (!episode_is_open(episode))
+			summarizer_track_open(&analysis->summarizer, episode);
+		return;
+	}
 	summarizer_episode(&analysis->summarizer, &known(episode->jvm)->summary, episode);
 	if (excerpt_reached_by(analysis->excerpt, episode))
 		sink_call(analysis->view, episode, episode);
@@ -138,7 +141,9 @@ static void tell_stalls(struct analysis *analysis, struct known_jvm *jvm, const 
 static void see_off(struct analysis *analysis, struct known_jvm *jvm, const struct event *event)
 {
 	known_jvm_leave(jvm, event, time_of(analysis, event), &analysis->traced);
-	known_jvm_charge_open(jvm, &analysis->summarizer.summary.open);
+	/* Or what is open ends, for all that is known, before the part that was asked for. */
+	if (event->time_ns > analysis->start_ns)
+		known_jvm_charge_open(jvm, &analysis->summarizer.summary.open);
 	summarizer_forget(&analysis->summarizer, &jvm->info);
 }
 
