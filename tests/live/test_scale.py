@@ -1,15 +1,24 @@
 """What a trace costs follows the trouble, and one JVM's trouble is no other's."""
+import json
+import re
+import subprocess
+import time
+
 import pytest
 
 from harness import Jvm, Tracer, bpf
 from harness.checks import check_equals_log
 from harness.scale import check_other_cpus_write_no_records, stopped
 
-CACHE_LINE = 64
-
 
 def test_cpus_that_a_stuck_jvm_does_not_use_write_no_records(figure):
     check_other_cpus_write_no_records(figure)
+
+
+def ring_takes_no_more(tracer):
+    share = bpf.ring_share(tracer)
+    time.sleep(0.3)
+    return bpf.ring_share(tracer) == share > 0.5
 
 
 def test_a_quiet_jvm_beside_a_storm_keeps_every_verdict(figure):
@@ -18,7 +27,7 @@ def test_a_quiet_jvm_beside_a_storm_keeps_every_verdict(figure):
             Tracer("trace", "--json", "-p", f"{storm.pid},{quiet.pid}") as tracer:
         # The storm has the ring to itself until that takes no more of it.
         with stopped(tracer):
-            storm.wait_for(lambda: bpf.ring_share(tracer) > 0.7, "a full ring", 60, 0.1)
+            storm.wait_for(lambda: ring_takes_no_more(tracer), "a full ring", 60)
             covered = quiet.make_requests()
         storm.kill()
         summary = tracer.stop().summary
@@ -31,23 +40,23 @@ def test_a_quiet_jvm_beside_a_storm_keeps_every_verdict(figure):
         check_equals_log(safepoints, quiet.logged(), covered)
 
 
-def lines_in_use(tracer):
-    """Of the programs' variables, among them the filters that every switch and wake-up passes."""
+def filters_are_set(tracer):
+    """Those of the programs' variables that every switch and wake-up on the host has to pass."""
+    filters = []
     with bpf.maps_of(tracer) as maps:
-        variables = b"".join(bpf.lookup(each) for each in maps if each.name.endswith(".bss"))
-    return sum(any(variables[at:at + CACHE_LINE]) for at in range(0, len(variables), CACHE_LINE))
+        for each in (each for each in maps if each.name.endswith(".bss")):
+            (dump,) = json.loads(subprocess.check_output(
+                ["/usr/sbin/bpftool", "-j", "map", "dump", "id", str(each.id)]))
+            filters += [value for variable in dump["formatted"]["value"][".bss"]
+                        for name, value in variable.items() if name.endswith("_filter")]
+    return bool(re.search("[1-9]", str(filters)))
 
 
 @pytest.mark.own_pids
 @pytest.mark.matrix
-def test_jvms_that_have_gone_leave_nothing_in_the_filters():
-    def come_and_go(count):
-        for _ in range(count):
-            with Jvm("Spinners", workers=0, parked=40, pause=1) as jvm:
-                tracer.collect(1, lambda safepoint: safepoint["pid"] == jvm.pid)
-
+def test_a_jvm_that_has_gone_leaves_nothing_in_the_filters():
     with Tracer("trace", "--json", "--all") as tracer:
-        come_and_go(2)
-        before = lines_in_use(tracer)
-        come_and_go(10)
-        tracer.wait_for(lambda: lines_in_use(tracer) <= before, "the filters to clear", 5, 0.1)
+        with Jvm("Spinners", workers=0, pause=1):
+            tracer.collect(1)
+            assert filters_are_set(tracer)
+        tracer.wait_for(lambda: not filters_are_set(tracer), "the filters to clear", 5, 0.1)

@@ -343,21 +343,35 @@ static void raise_file_limit(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/* Where JVMs are yet to be found, they may be of any kind. */
+static int load_programs(struct capture *capture, struct jvm **jvms)
+{
+	const struct capture_plan *plan = capture->plan;
+	struct program_needs needs = {.buffer_bytes = plan->buffer_bytes,
+				      .finds_new_jvms = !plan->pid_count,
+				      .has_spinning_vm_threads = !plan->pid_count,
+				      .has_jvms_without_stamps = !plan->pid_count,
+				      .stall_threshold_ns = plan->stall_threshold_ns};
+
+	for (size_t i = 0; i < plan->pid_count; i++) {
+		needs.has_spinning_vm_threads |= jvm_describe(jvms[i])->stops_by_lock;
+		needs.has_jvms_without_stamps |= !jvm_layout(jvms[i])->end_stamp;
+	}
+	return programs_load(&capture->programs, &needs);
+}
+
 /* A PID that is wrong fails before anything is loaded. */
 static int attach(struct capture *capture)
 {
 	const struct capture_plan *plan = capture->plan;
 	struct jvm **jvms = xcalloc(plan->pid_count, sizeof(*jvms));
-	struct program_needs needs = {plan->buffer_bytes, !plan->pid_count, !plan->pid_count,
-				      plan->stall_threshold_ns};
 	int error = privileges_check();
 
 	raise_file_limit();
 	for (size_t i = 0; i < plan->pid_count && !error; i++)
-		if (!(error = roster_open(plan->pids[i], &jvms[i])))
-			needs.has_spinning_vm_threads |= jvm_describe(jvms[i])->stops_by_lock;
+		error = roster_open(plan->pids[i], &jvms[i]);
 	if (!error)
-		error = programs_load(&capture->programs, &needs) ?: open_doors(capture);
+		error = load_programs(capture, jvms) ?: open_doors(capture);
 	capture->start_ns = trace_now();
 	capture->wall_ns = clock_ns(CLOCK_REALTIME);
 	for (size_t i = 0; i < plan->pid_count; i++) {

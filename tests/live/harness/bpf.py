@@ -13,7 +13,7 @@ MAP_LOOKUP, MAP_UPDATE, MAP_BY_ID, PROGRAM_BY_ID, GET_INFO, ENABLE_STATS = 1, 2,
 LRU_HASH, RING = 9, 27
 BUSY, DISCARDED = 1 << 31, 1 << 30
 
-Map = collections.namedtuple("Map", "fd type key_bytes value_bytes capacity name")
+Map = collections.namedtuple("Map", "fd type id key_bytes value_bytes capacity name")
 Usage = collections.namedtuple("Usage", "runs ns")
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -52,7 +52,7 @@ def maps_of(process):
         found = []
         for number in ids(process, "map"):
             fd = stack.enter_context(closing(call(MAP_BY_ID, "I", number)))
-            *sizes, name = information(fd, "I4xIII4x16s")
+            *sizes, name = information(fd, "IIIII4x16s")
             found.append(Map(fd, *sizes, name.rstrip(b"\0").decode()))
         yield found
 

@@ -117,7 +117,9 @@ static void prepare(struct tracer_bpf *skeleton, const struct program_needs *nee
 	bpf_map__set_max_entries(skeleton->maps.cpu_logs, cpu_logs_count());
 	bpf_object__for_each_map(map, skeleton->obj)
 		make_room_for_cpus(map);
-	/* It takes a fifth of the verifier's time. */
+	/* Most of the start is the verifier's time, so it gets only what may be used. */
+	bpf_program__set_autoload(skeleton->progs.safepoint_sync, needs->has_jvms_without_stamps);
+	bpf_program__set_autoload(skeleton->progs.safepoint_end, needs->has_jvms_without_stamps);
 	bpf_program__set_autoload(skeleton->progs.vm_thread_timer, needs->has_spinning_vm_threads);
 	skeleton->rodata->stall_threshold_ns = needs->stall_threshold_ns;
 	bpf_program__set_autoload(skeleton->progs.stall_control, needs->stall_threshold_ns);

@@ -23,6 +23,7 @@ struct program_needs {
 	size_t buffer_bytes; /* 0: by the number of CPUs */
 	bool finds_new_jvms;
 	bool has_spinning_vm_threads; /* JDK 8 or 11 may be among the JVMs */
+	bool has_jvms_without_stamps; /* or a stripped build */
 	int64_t stall_threshold_ns;   /* 0: none are traced */
 };
 
