@@ -77,3 +77,8 @@ def test_no_view_names_a_kind_of_episode(folder):
                                 for kind in kinds for form in forms))
     assert not [(path, found[0]) for path in sources(folder, ["*.[ch]", "*.js", "*.html"])
                 if path not in RELEASED and (found := named.search(path.read_text()))]
+
+
+def test_mangled_names_are_in_one_place():
+    assert [path.name for path in sources(USER) if re.search(r'"_Z\w{4}', path.read_text())] == \
+        ["mangled.h"]

@@ -31,7 +31,10 @@ static void add_record(struct text *out, const struct result *result)
 /* The other commands find this out by doing it. */
 static const char *lack_of_programs(void)
 {
-	struct program_needs every = {.finds_new_jvms = true, .has_spinning_vm_threads = true};
+	struct program_needs every = {.finds_new_jvms = true,
+				      .has_spinning_vm_threads = true,
+				      .has_jvms_without_stamps = true,
+				      .stall_threshold_ns = NS_PER_MS};
 	struct programs programs = {0};
 	int error = programs_load(&programs, &every);
 
