@@ -109,7 +109,7 @@ struct verdict {
 	const char *waiter;
 	/* Who held that lock; or, of one that the thread waited for, who was next to release it. */
 	const char *holder;
-	bool is_holder; /* the thread is; else the holder was waiting for it */
+	bool delayed_holder; /* the thread is not that holder, but one that the holder waited for */
 	const char *method;
 	const struct frame *stack;
 	size_t depth;

@@ -143,7 +143,7 @@ static void add_held_lock(struct inquiry *inquiry)
 	verdict->subject = verdict->held_lock.subject = holding->lock;
 	verdict->waiter = tracks_name(tracks, holding->waiter);
 	verdict->holder = tracks_name(tracks, holding->holder);
-	verdict->is_holder = holding->holder == holding->tid;
+	verdict->delayed_holder = holding->holder != holding->tid;
 }
 
 /* For the causes that have more to them than the reason for a sleep. */

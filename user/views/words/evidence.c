@@ -237,7 +237,7 @@ void words_detail(struct text *out, const struct episode *episode, const struct 
 	if (!held_a_lock(verdict))
 		return;
 	text_add(out, out->length > start ? "; while " : "while ");
-	if (verdict->is_holder)
+	if (!verdict->delayed_holder)
 		text_add(out, "it held ");
 	else
 		text_addf(out, "\"%s\" waited for it and held ", verdict->holder ?: "?");
