@@ -40,7 +40,10 @@ static void transcribe_episode(const struct event *event)
 
 static void transcribe(struct event_sink *sink UNUSED, const struct event *event)
 {
-	assert_int_equal(event->jvm, JVM);
+	assert_int_equal(event->jvm, event->type == EVENT_CPU_USE ? 0 : JVM);
+	if (event->type == EVENT_CPU_USE)
+		text_addf(&transcript, "%s from %ld to %ld us; ", event->cpu_use.name,
+			  event->cpu_use.begin_ns / NS_PER_US, event->time_ns / NS_PER_US);
 	transcribe_episode(event);
 	if (event->type == EVENT_WINDOW)
 		text_add(&transcript, event->window.open ? "open; " : "close; ");
@@ -211,6 +214,32 @@ TEST(only_a_call_on_the_same_futex_is_a_waker)
 	expect("20 woken by 30; 20 woken by 0; 20 woken by 0; ");
 }
 
+static void switch_in_at(int64_t microseconds, uint32_t tid)
+{
+	now = microseconds * NS_PER_US;
+	GIVE(record_switch_in, HEAD(RECORD_SWITCH_IN, tid));
+}
+
+TEST(who_had_the_cpu_is_told_only_for_a_wait_in_a_late_window)
+{
+	static const struct cpu_log log = {.recent_count = 1, .recent = {{NS_PER_S, 1, 1, "hog"}}};
+	struct cpu_uses cpus = {.logs = &log, .count = 1};
+
+	decoder.cpus = &cpus;
+	now = 5000 * NS_PER_US;
+	GIVE(record_wake, HEAD(RECORD_WAKE, 2), .head.flags = OPENS_WINDOW);
+	switch_in_at(5900, 2);
+	expect("open; 2 woken by 0; ");
+	now = 6000 * NS_PER_US;
+	switch_out(2, (struct identity){0}, 0);
+	switch_in_at(6050, 2);
+	expect("");
+	/* With no record before, it has waited since the window opened. */
+	switch_in_at(8000, 20);
+	expect("hog from 5000 to 8000 us; ");
+	cpu_uses_forget(&cpus);
+}
+
 TEST(a_cgroup_is_named_from_its_root_down)
 {
 	GIVE(record_reclaim, HEAD(RECORD_RECLAIM, 20), .kind = RECLAIM_CGROUP,
@@ -317,6 +346,7 @@ int main(void)
 		CASE(a_thread_is_named_once_and_again_when_its_tid_is_reused),
 		CASE(a_thread_that_exits_unseen_expires),
 		CASE(only_a_call_on_the_same_futex_is_a_waker),
+		CASE(who_had_the_cpu_is_told_only_for_a_wait_in_a_late_window),
 		CASE(a_cgroup_is_named_from_its_root_down),
 		CASE(a_thread_on_its_way_out_of_the_vm_keeps_only_its_java_frames),
 		CASE(each_sleep_gets_its_kind_its_role_and_its_subject),
