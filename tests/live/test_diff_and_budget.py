@@ -1,10 +1,12 @@
 """Did the fix help? Is the build within its budget? And the ways to choose and fetch a result."""
 import datetime
+import json
 
 import pytest
 
-from harness import MS, Tracer, java_command, of_type, scratch, whystw
+from harness import Jvm, MS, java_command, of_type, scratch, whystw
 from harness.faults import FAULTS
+from harness.matrix import cases
 
 
 def record(jvm, path, seconds):
@@ -18,9 +20,9 @@ def runs():
     """Two recordings of a loop with no poll, of two lengths, and one with the advised flags."""
     with scratch() as directory:
         with FAULTS["loop"]() as scene:
-            before = record(scene.jvm, directory / "before.stw", 1.2)
+            before = record(scene.jvm, directory / "before.stw", 1)
         with FAULTS["loop"]() as scene:
-            again = record(scene.jvm, directory / "again.stw", 2)
+            again = record(scene.jvm, directory / "again.stw", 1.6)
         with FAULTS["loop"](planted=False) as scene:
             fixed = record(scene.jvm, directory / "fixed.stw", 1)
         yield before, again, fixed
@@ -60,9 +62,8 @@ def test_over_the_budget_is_status_4_and_one_line(runs):
     assert whystw("stat", runs[0], "--budget", "longest=1m,lost=100%").returncode == 0
 
 
-@pytest.mark.parametrize("program_status, budget, status", [
-    (0, "longest=1us", 4), (7, "longest=1us", 7),
-    pytest.param(0, "longest=1m", 0, marks=pytest.mark.matrix)])
+@pytest.mark.parametrize("program_status, budget, status", cases(
+    [(7, "longest=1us", 7)], [(0, "longest=1us", 4), (0, "longest=1m", 0)]))
 def test_a_programs_own_failure_comes_first(program_status, budget, status):
     program = java_command("Spinners", workers=0, seconds=1)
     result = whystw("stat", "--budget", budget, "--", "sh", "-c", f'"$@"; exit {program_status}',
@@ -92,21 +93,25 @@ def test_several_recordings_are_one_source(runs):
     assert result.returncode == 1 and f"Ledger (pid {apart[0]['pid']})" in result.stderr
 
 
+@pytest.mark.matrix
 @pytest.mark.own_pids
-def test_p_takes_a_main_class_and_each_record_stands_alone():
-    with FAULTS["loop"]() as scene:
-        began = datetime.datetime.now(datetime.timezone.utc)
-        with Tracer("trace", "--json", "-p", "Ledger") as tracer:
-            tracer.collect(3)
-            records = tracer.stop().records()
+def test_p_takes_the_main_class_of_a_running_jvm():
+    with Jvm("Spinners", workers=0), Jvm("Mixed") as mixed:
+        chosen = whystw("stat", "--json", "-p", "Mixed", "-d", "100ms")
         refused = whystw("stat", "-p", "Checkout")
-    assert refused.returncode == 1 and f"Ledger (pid {scene.jvm.pid})" in refused.stderr
+    assert [jvm["pid"] for jvm in of_type(chosen.stdout, "jvm")] == [mixed.pid]
+    assert refused.returncode == 1 and f"Mixed (pid {mixed.pid})" in refused.stderr
+
+
+def test_each_json_record_stands_alone(runs):
+    records = list(map(json.loads, whystw("trace", "--json", runs[0]).stdout.splitlines()))
+    assert {"jvm", "safepoint", "diagnosis"} <= {entry["type"] for entry in records}
     for entry in records:
-        moment = datetime.datetime.fromisoformat(entry["time"])
-        assert abs(moment - began) < datetime.timedelta(minutes=1)
+        since_start_ns = datetime.datetime.fromisoformat(entry["time"]).timestamp() * 1e9 - \
+            records[0]["start_ns"]
         assert entry["type"] in ("header", "summary") or entry["main"] == "Ledger"
-        if entry["type"] == "safepoint":
-            assert abs(moment.timestamp() * 1e9 - records[0]["start_ns"] - entry["begin_ns"]) < MS
+        assert abs(since_start_ns - entry.get("begin_ns", since_start_ns)) < MS
+        assert abs(since_start_ns) < records[-1]["duration_ns"] + MS
 
 
 @pytest.mark.parametrize("name", ["html", "json", "folded", "hlog"])

@@ -135,6 +135,7 @@ def test_thinning_changes_no_diagnosis(folder, figure, main, arguments):
     assert charges[1] == pytest.approx(charges[0], rel=0.02)
 
 
+@pytest.mark.matrix
 def test_a_full_disk_does_not_end_serve(folder):
     disk, ballast = folder.parent, folder.with_name("ballast")
     with contextlib.ExitStack() as stack:
