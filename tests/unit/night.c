@@ -74,7 +74,9 @@ void night_pause(struct night *night, int64_t queued_ns, const struct collection
 	wake_up(night, VM, REQUESTER);
 	end.begin_ns = BOOT_NS + night->now_ns;
 	night_tell(night, (struct event){EVENT_BEGIN, .begin = {.id = end.id, .tid = VM}});
-	night_tell(night, (struct event){EVENT_CHECK, .check = {VM, (int32_t[]){WORKER}, 1}});
+	night_tell(night,
+		   (struct event){EVENT_CHECK,
+				  .check = {.tid = VM, .tids = (int32_t[]){WORKER}, .count = 1}});
 	night_wait(night, queued_ns);
 	night_tell(night,
 		   (struct event){EVENT_CPU_USE, .cpu_use = {1, 900, 900, end.begin_ns, HOG}});

@@ -41,4 +41,4 @@ void known_jvm_return(struct known_jvm *jvm, int64_t now_ns);
 
 /* Frees all but its results. */
 void known_jvm_stop_following(struct known_jvm *jvm);
-void known_jvm_free(void *jvm);
+void known_jvm_free(void *pointer);
