@@ -78,8 +78,11 @@ void night_pause(struct night *night, int64_t queued_ns, const struct collection
 		   (struct event){EVENT_CHECK,
 				  .check = {.tid = VM, .tids = (int32_t[]){WORKER}, .count = 1}});
 	night_wait(night, queued_ns);
-	night_tell(night,
-		   (struct event){EVENT_CPU_USE, .cpu_use = {1, 900, 900, end.begin_ns, HOG}});
+	night_tell(night, (struct event){EVENT_CPU_USE, .cpu_use = {.cpu = 1,
+								    .pid = 900,
+								    .tid = 900,
+								    .begin_ns = end.begin_ns,
+								    .name = HOG}});
 	switch_in(night, WORKER);
 	night_tell(night, (struct event){EVENT_BLOCK, .block = {.tid = WORKER, .awaited = true}});
 	fall_asleep(night, WORKER);
