@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import JDKS, scratch, trace_json
+from harness import COLLECTORS, JDKS, Jvm, bpf, scratch, trace_json
 from harness.gc_log import LoggedJvm, g1_phases
 from harness.jvm import feature
 from harness.matrix import cases
@@ -162,3 +162,17 @@ def test_a_list_is_told_from_a_tree(jdk, collector, figure):
         figure(f"{name}: {counts} of 2 busy")
         return counts[len(counts) // 2]
     assert (busy("list"), busy("tree")) == (1, 2)
+
+
+@pytest.mark.parametrize("collector", cases([], ["G1", "Parallel", "Serial"]))
+def test_a_long_collection_costs_under_one_percent(collector, figure):
+    """The kernel's own account of every program, against the time for which the JVM stood still."""
+    flags = [COLLECTORS[collector], "-Xms400m", "-Xmx400m"]
+    with Jvm("GcCauses", "21", flags, scene="explicit", live=128, count=8, gated=True) as jvm, \
+            trace_json(jvm, "--stalls", "off") as tracer, bpf.timing():
+        paused_ns = sum(jvm.logged()[i]["total_ns"] for i in jvm.make_requests())
+        usage = bpf.usage(tracer)
+    all_ns = sum(each.ns for each in usage.values())
+    sampling_ns = sum(each.ns for name, each in usage.items() if name.startswith("on_timer"))
+    figure(f"{all_ns / paused_ns:.2%} in all programs, {sampling_ns / paused_ns:.2%} in sampling")
+    assert 0 < sampling_ns < paused_ns / 100

@@ -71,6 +71,11 @@ INCIDENTS = {
         "humongous", "readWholeFile", "smaller arrays", "17", "G1", heap(256),
         dict(scene="humongous", live=100, size=12, piece=600, count=100),
         cured_arguments=dict(piece=64)),
+    "too-many-workers": Incident(
+        "cpu-starved", "", f"ParallelGCThreads={len(CPUS)}", "17", "Parallel",
+        [*heap(400, young=24), f"-XX:ParallelGCThreads={24 * len(CPUS)}",
+         "-XX:-UseDynamicNumberOfGCThreads"],
+        dict(scene="recent", size=32, keep=1, count=40), [f"-XX:ParallelGCThreads={len(CPUS)}"]),
     "synchronizers": operation("locks", r"GcCauses\.", "synchronizers", "17", cured=True),
     "histogram": operation("histogram", "takeHistogram", "less often", "21",
                            scene="histogram,idle,idle,idle,idle,idle"),
@@ -85,7 +90,7 @@ INCIDENTS = {
                                dict(scene="weak", size=800, count=8), scene="plain"),
     "interned": gc_work("weak-tables", "intern", "21", "G1",
                         [*SMALL_EDEN, "-XX:StringTableSize=4000037"],
-                        dict(scene="interned", size=3000, count=30), cured=True),
+                        dict(scene="interned", size=5000, count=20, pause=20), cured=True),
     "deep-stacks": gc_work("thread-stacks", "shallower", "17", "Parallel", SMALL_EDEN,
                            dict(scene="stacks", size=1000, count=20), depth=20),
     "cards": gc_work("remembered-set", "old arrays", "25", "G1", SMALL_EDEN,
@@ -120,7 +125,8 @@ def test_advice_gives_back_half_of_the_charge(name, load, figure):
             jvm = stage.jvm(incident.main, flags, gated=True, **arguments)
             return Run(diagnose(stage, jvm, load, jvm.make_requests), jvm.took_ns)
     sick, cured = check_advice(run, incident.kind, incident.subject, incident.advice, figure)
-    if name != "histogram":
+    # These two are made rarer or milder, not removed.
+    if name not in ("histogram", "too-many-workers"):
         assert not [each for each in cured.diagnosis["problems"] if each["kind"] == incident.kind
                     and re.search(incident.subject, each.get("subject", ""))], cured.diagnosis
 

@@ -2,6 +2,7 @@
 import pytest
 
 from harness import MS, Tracer
+from harness.faults import Stage
 from harness.opensearch import OpenSearch
 from harness.problems import check_ranked_first
 
@@ -9,7 +10,9 @@ pytestmark = pytest.mark.matrix
 
 
 def diagnose(heap_mb, collector, figure):
-    with OpenSearch(heap_mb, collector, documents=150_000, users=100_000) as server, \
+    with Stage("21", {}) as stage, \
+            OpenSearch(heap_mb, collector, prefix=stage.cgroup.prefix, documents=150_000,
+                       users=100_000) as server, \
             Tracer("stat", "--json", "-p", server.pid) as tracer:
         times = sorted(request.ns for request in server.load(10, per_second=30))
         (diagnosis,) = tracer.stop().records("diagnosis")

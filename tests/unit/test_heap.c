@@ -111,6 +111,7 @@ static const char *blamed(int busy, int64_t queued_ms, struct gc_phase_time firs
 	episode_init(&episode, &sample_jvm, KIND_OF_PAUSES);
 	episode.gc = &gc;
 	episode.cause_ns[CAUSE_RUNQUEUE] = queued_ms * NS_PER_MS;
+	episode.work_ns = (first.ns + second.ns - queued_ms) * NS_PER_MS;
 	return operation_charge(&episode, 0, 0).subject;
 }
 
@@ -119,7 +120,9 @@ static const char *blamed(int busy, int64_t queued_ms, struct gc_phase_time firs
 TEST(the_phase_to_blame)
 {
 	assert_string_equal(blamed(1, 0, PHASE(IDLE, 70), PHASE(COPY, 10)), "idle");
-	assert_string_equal(blamed(1, 60, PHASE(IDLE, 70), PHASE(COPY, 10)), "copy");
+	assert_string_equal(blamed(1, 40, PHASE(IDLE, 70), PHASE(COPY, 10)), "idle");
+	assert_string_equal(blamed(3, 40, PHASE(IDLE, 50), PHASE(COPY, 30)), "copy");
+	assert_false(is_curable_phase(blamed(8, 29, PHASE(THREAD_STACKS, 30), PHASE(COPY, 1))));
 	assert_string_equal(blamed(8, 0, PHASE(COPY, 70), PHASE(REFERENCES, 20)), "references");
 	assert_string_equal(blamed(8, 0, PHASE(COPY, 200), PHASE(REFERENCES, 6)), "copy");
 	assert_true(is_curable_phase(blamed(8, 0, PHASE(THREAD_STACKS, 30), PHASE(COPY, 1))));

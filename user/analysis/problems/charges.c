@@ -7,6 +7,7 @@
 #define NOTABLE_IN_COLLECTION_NS (10 * NS_PER_MS)
 /* An operation that worked this long, and that need not have run, owns its waits for a CPU. */
 #define LONG_WORK_NS (10 * NS_PER_MS)
+#define WORKERS_PER_CPU INT64_C(2)
 #define NOTABLE_CLEANUP_NS NS_PER_MS
 
 /* The charges of one episode. A verdict or the operation's own time may be split in two or three.
@@ -66,6 +67,16 @@ static int64_t cleanup_ns(const struct episode *episode)
 	return ns >= NOTABLE_CLEANUP_NS ? ns : 0;
 }
 
+/* Then every collection waits a little, and fewer workers would end that. */
+static bool has_too_many_workers(const struct jvm_info *jvm, const struct verdict *verdict)
+{
+	int64_t workers;
+
+	return verdict->queue && verdict->queue->allowed_count &&
+	       jvm_info_flag(jvm, "ParallelGCThreads", &workers) &&
+	       workers > WORKERS_PER_CPU * verdict->queue->allowed_count;
+}
+
 static bool goes_with_operation(const struct episode *episode, const struct verdict *verdict,
 				unsigned traits)
 {
@@ -74,14 +85,16 @@ static bool goes_with_operation(const struct episode *episode, const struct verd
 
 	if ((episode->gc || traits & OPERATION_COLLECTS) &&
 	    verdict->step.ns < NOTABLE_IN_COLLECTION_NS &&
+	    !has_too_many_workers(episode->jvm, verdict) &&
 	    (cause == CAUSE_RUNQUEUE || cause == CAUSE_UNEXPLAINED || cause == CAUSE_BACKOFF))
 		return true;
 	if (cause != CAUSE_RUNQUEUE)
 		return false;
 	if (verdict->step.phase == PHASE_CLEANUP)
 		return in_cleanup(episode, CAUSE_RUNNING) >= LONG_WORK_NS;
-	return verdict->step.phase == PHASE_AT && episode->work_ns >= LONG_WORK_NS &&
-	       charge_has_cure(&own);
+	/* A phase is blamed only for notable work. */
+	return verdict->step.phase == PHASE_AT && charge_has_cure(&own) &&
+	       (episode->work_ns >= LONG_WORK_NS || own.problem == PROBLEM_GC_WORK);
 }
 
 static void take(struct bill *bill, int64_t *own_ns, int64_t ns, enum problem_kind problem,

@@ -8,6 +8,7 @@
 #define NOTABLE_PHASE_NS (5 * NS_PER_MS)
 #define NOTABLE_IDLE_NS (10 * NS_PER_MS)
 #define REFERENCES_SHARE 8
+#define NEARLY_ALL 0.8
 /* A log rounds CPU times to 10 ms. */
 #define NOTABLY_OFF_CPU_NS (50 * NS_PER_MS)
 /* Several workers keep at least one CPU busy, give or take this. */
@@ -78,31 +79,51 @@ bool charge_has_cure(const struct charge *charge)
 	return charge->problem != PROBLEM_ALLOCATION_RATE && charge->problem != PROBLEM_UNEXPLAINED;
 }
 
-/* Workers also idle while the one that has the work waits for a CPU, and in any short pause. */
-static bool is_serial_job(const struct episode *episode, int64_t idle_ns)
+/*
+ * Workers also idle while one of them waits for a CPU. But they can take over its work then, so
+ * they are seldom idle for as long as it is busy.
+ */
+static bool is_serial_job(const struct episode *episode, int64_t busy_ns, int64_t idle_ns)
 {
-	return idle_ns >= NOTABLE_IDLE_NS &&
-	       2 * episode->gc->busy_workers <= episode->gc->workers &&
-	       episode->cause_ns[CAUSE_RUNQUEUE] < idle_ns / 2;
+	const struct collection *gc = episode->gc;
+
+	return idle_ns >= NOTABLE_IDLE_NS && 2 * gc->busy_workers <= gc->workers &&
+	       (episode->cause_ns[CAUSE_RUNQUEUE] < episode->work_ns / 2 ||
+		(double)idle_ns >= NEARLY_ALL * (double)busy_ns * (gc->workers - 1));
+}
+
+/* A phase's time includes its waits for a CPU, which are no reason to blame it. Returns the sum. */
+static int64_t work_in_phases(const struct episode *episode, int64_t ns[GC_PHASE_COUNT])
+{
+	const struct collection *gc = episode->gc;
+	int64_t all = 0;
+
+	for (size_t i = 0; i < gc->phase_count; i++)
+		all = add_saturating(all, gc->phases[i].ns);
+
+	int64_t work_ns = episode->work_ns >= 0 ? MIN(episode->work_ns, all) : all;
+
+	for (size_t i = 0; all && i < gc->phase_count; i++)
+		ns[gc->phases[i].phase] =
+			(int64_t)((double)gc->phases[i].ns / (double)all * (double)work_ns);
+	return work_ns;
 }
 
 /* The phase whose cure would give most back. The collection has at least one. */
 static enum gc_phase phase_to_blame(const struct episode *episode)
 {
 	const struct collection *gc = episode->gc;
-	int64_t ns[GC_PHASE_COUNT] = {0}, all = 0;
+	int64_t ns[GC_PHASE_COUNT] = {0};
 	enum gc_phase largest =
 		gc->phases[gc->phases->phase == GC_IDLE && gc->phase_count > 1].phase;
+	int64_t all = work_in_phases(episode, ns);
 
-	for (size_t i = 0; i < gc->phase_count; i++) {
-		ns[gc->phases[i].phase] = gc->phases[i].ns;
-		all = add_saturating(all, gc->phases[i].ns);
-	}
 	/* The references themselves, and all that waits to be finalized, count as copying. */
 	if (ns[GC_REFERENCES] >= MAX(all / REFERENCES_SHARE, NOTABLE_PHASE_NS) &&
 	    !is_curable(largest))
 		return GC_REFERENCES;
-	if ((largest == GC_COPY || largest == GC_MARK) && is_serial_job(episode, ns[GC_IDLE]))
+	if ((largest == GC_COPY || largest == GC_MARK) &&
+	    is_serial_job(episode, ns[largest], ns[GC_IDLE]))
 		return GC_IDLE;
 	if (largest == GC_IDLE || (is_curable(largest) && ns[largest] < NOTABLE_PHASE_NS))
 		return GC_OTHER;
