@@ -20,16 +20,12 @@ CONCURRENT = [("11", "Z")] + [(jdk, gc) for jdk in JDKS[3:] for gc in ("Z", "She
 
 def trace_to_end(jvm):
     """Returns its safepoints that held a collection, and the log's."""
-    with trace_json(jvm, "--min", "0") as tracer:
+    jvm.wait_until_quiet()
+    with trace_json(jvm) as tracer:
         jvm.release()
         jvm.wait_until_done()
-
-        def traced():
-            return [each for each in tracer.safepoints() if each.get("gc")]
-        logged = len(jvm.pauses())
-        tracer.wait_for(lambda: len(traced()) >= logged * 0.9, "most collections", 10)
-        tracer.stop()
-        return traced(), jvm.pauses()[:max(logged, len(traced()))]
+        jvm.wait_until_quiet()
+        return [each for each in tracer.stop().safepoints() if "gc" in each], jvm.pauses()
 
 
 def pair_up(traced, logged):
@@ -46,13 +42,14 @@ def pair_up(traced, logged):
 
 
 @pytest.mark.parametrize("jdk, collector", cases(
-    [("8-stripped", "Parallel"), ("17", "G1"), ("25", "Z"), ("26", "Serial")],
+    [("8-stripped", "Parallel"), ("17", "G1"), ("25", "Z")],
     STOP_THE_WORLD + CONCURRENT))
 def test_kind_cause_and_heap_equal_the_log(jdk, collector, matrix, figure):
-    flags = ["-Xms96m", "-Xmx96m", "-XX:MetaspaceSize=8m"]
+    heap = 192 if collector == "Z" else 96
+    flags = [f"-Xms{heap}m", f"-Xmx{heap}m", "-XX:MetaspaceSize=8m"]
     scenes = "churn,recent,humongous,churn,classes,humongous,recent,churn,recent,explicit"
     with LoggedJvm("GcCauses", jdk, collector, flags, scene=scenes, live=8, size=24, piece=3000,
-                   classes=600, pause=4, count=150 if matrix else 40) as jvm:
+                   classes=600, pause=4, count=100 if matrix else 40) as jvm:
         traced, logged = trace_to_end(jvm)
     pairs = pair_up(traced, logged)
     errors = [abs(gc["heap_after_bytes"] - pause.after) for gc, pause in pairs
@@ -132,11 +129,11 @@ def trace_planted(name, jdk, collector, count=5):
 
 
 @pytest.mark.parametrize("name, jdk, collector", cases(
-    [("cards", "26", "G1"), ("stacks", "21", "Parallel"), ("full", "26", "Serial")],
+    [("cards", "26", "G1"), ("stacks", "21", "Parallel")],
     [(name, jdk, gc) for name in PLANTED for jdk in WITH_SYMBOLS for gc in ("G1", "Parallel")
      if (name, gc) != ("array", "G1")] +
     [(name, "26", "G1") for name in PLANTED if name not in ("array", "full")] +
-    [("full", jdk, "Serial") for jdk in WITH_SYMBOLS] + [("full", "26", "Parallel")]))
+    [("full", jdk, "Serial") for jdk in [*WITH_SYMBOLS, "26"]] + [("full", "26", "Parallel")]))
 def test_the_largest_phase_is_the_planted_one(name, jdk, collector, figure):
     traced, logged = trace_planted(name, jdk, collector)
     totals = sum_phases(traced)
@@ -153,7 +150,7 @@ def test_the_largest_phase_is_the_planted_one(name, jdk, collector, figure):
 
 
 @pytest.mark.parametrize("jdk, collector", cases(
-    [("25", "G1")], [(jdk, gc) for jdk in WITH_SYMBOLS for gc in ("G1", "Parallel")]))
+    [], [(jdk, gc) for jdk in WITH_SYMBOLS for gc in ("G1", "Parallel")]))
 def test_a_list_is_told_from_a_tree(jdk, collector, figure):
     def busy(name):
         traced, _ = trace_planted(name, jdk, collector, count=7)

@@ -102,7 +102,7 @@ INCIDENTS = {
 
 def diagnose(stage, jvm, load, work):
     """The hogs start after the tracer, which they would starve, and end before it."""
-    with Tracer("stat", "--json", "-p", jvm.pid) as tracer:
+    with Tracer("stat", "--json", "--buffer", "64m", "-p", jvm.pid) as tracer:
         hogs = [stage.hog("batch-job", cpu) for cpu in CPUS if load == "saturated"]
         work()
         for hog in hogs:
@@ -111,7 +111,7 @@ def diagnose(stage, jvm, load, work):
 
 
 @pytest.mark.parametrize("name, load", cases(
-    [("full-parallel", "saturated"), ("direct-buffers", "idle"), ("idle-monitors", "idle")],
+    [("full-parallel", "saturated"), ("direct-buffers", "idle")],
     [(name, load) for name in INCIDENTS for load in ("idle", "saturated")]))
 def test_advice_gives_back_half_of_the_charge(name, load, figure):
     incident = INCIDENTS[name]

@@ -25,7 +25,10 @@ TEST(one_full_collection_tells_and_three_others_do)
 	struct heap_watch heap = {0};
 
 	assert_int_equal(leave(&heap, COLLECTION_FULL, FAILED, 80), HEAP_IS_FULL);
+	assert_int_equal(leave(&heap, COLLECTION_YOUNG, G1, 97), HEAP_IS_FULL);
+	assert_int_equal(heap.use.live_bytes, 80 * MB);
 	assert_int_equal(leave(&heap, COLLECTION_YOUNG, G1, 40), HEAP_HAS_ROOM);
+	heap = (struct heap_watch){0};
 	assert_int_equal(leave(&heap, COLLECTION_YOUNG, G1, 85), HEAP_MAY_BE_FULL);
 	assert_int_equal(leave(&heap, COLLECTION_YOUNG, G1, 85), HEAP_MAY_BE_FULL);
 	assert_int_equal(leave(&heap, COLLECTION_YOUNG, G1, 85), HEAP_IS_FULL);

@@ -75,12 +75,25 @@ class LoggedJvm(Jvm):
         logging = ["-XX:+PrintGC", "-XX:+PrintGCApplicationStoppedTime"] if feature(jdk) == 8 \
             else ["-Xlog:gc,gc+start,gc+phases=debug,safepoint"]
         unlock = ["-XX:+UnlockExperimentalVMOptions"] if feature(jdk) == 11 else []
+        self.is_concurrent = collector in ("Z", "Shenandoah")
         super().__init__(main, jdk, [*unlock, COLLECTORS[collector], *logging, *flags],
                          [*prefix, *THROUGH_A_PIPE], log=None, gated=True, **arguments)
 
+    def wait_until_quiet(self):
+        """A concurrent collector goes on by itself for a while."""
+        sizes = [None]
+
+        def is_quiet():
+            sizes.append(len(self.stdout))
+            return sizes[-3:] == sizes[-1:] * 3
+        self.wait_for(is_quiet, "the collector to rest", 60, 0.15 if self.is_concurrent else 0.02)
+
+    def release(self, line=""):
+        self.released_at = len(self.stdout)
+        super().release(line)
+
     def log(self):
-        """Since it was ready."""
-        return self.stdout[self.said("ready").end():]
+        return self.stdout[self.released_at:]
 
     def pauses(self):
         """One for each safepoint that held a collection, or a young one and then a full one."""

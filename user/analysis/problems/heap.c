@@ -8,6 +8,7 @@
 /* G1 has three young collections in each marking cycle even when it starts the next at once. */
 #define YOUNG_IN_THRASHING 4
 #define YOUNG_BETWEEN_FULL 2
+#define TRUSTED_FOR 16 /* collections */
 
 #define FEWEST_TREND_POINTS 8
 /* Of the heap: a leak adds this much from one quarter of the collections to the next, and in all.
@@ -77,9 +78,15 @@ static void note_live(struct heap_watch *heap, const struct collection *gc, int6
 		heap->thrashing = 0;
 	if (!tells_live_data(gc))
 		return;
-	heap->live_bytes = live;
+	/* The others leave garbage too, so a recent full collection knows better. */
+	if (gc->kind == COLLECTION_FULL)
+		heap->trusts_full = TRUSTED_FOR;
+	else if (heap->trusts_full)
+		heap->trusts_full--;
+	if (gc->kind == COLLECTION_FULL || !heap->trusts_full || live < heap->live_bytes)
+		heap->live_bytes = live;
 	trend_add(&heap->trend, live);
-	if (share >= CROWDED_FROM)
+	if ((double)heap->live_bytes >= CROWDED_FROM * (double)heap->max_bytes)
 		heap->crowded = gc->kind == COLLECTION_FULL
 					? FULL_AFTER_RUN
 					: MIN(heap->crowded + 1, FULL_AFTER_RUN);
@@ -91,8 +98,8 @@ static bool is_a_break(struct heap_watch *heap, const struct collection *gc)
 
 	if (collection_was_requested(gc))
 		return true;
-	return (gc->kind == COLLECTION_YOUNG || gc->kind == COLLECTION_MIXED) &&
-	       heap->thrashing && ++heap->young_since > most;
+	return (gc->kind == COLLECTION_YOUNG || gc->kind == COLLECTION_MIXED) && heap->thrashing &&
+	       ++heap->young_since > most;
 }
 
 static void note_thrashing(struct heap_watch *heap, const struct collection *gc)

@@ -29,6 +29,7 @@ struct heap_watch {
 	int crowded;	 /* collections in a row that left little room */
 	int thrashing;	 /* collections of the whole heap in a row */
 	int young_since; /* the last of those */
+	int trusts_full; /* for so many more collections */
 	int64_t live_bytes, max_bytes;
 	bool knows_marked; /* ZGC has told what it marked */
 	struct live_trend trend;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "model/log_events.h"
+#include "model/operation.h"
 #include "views/words/episode.h"
 #include "views/words/homes.h"
 
@@ -83,7 +84,8 @@ void tell_of_collections(struct text *out, const struct diagnosis *diagnosis UNU
 	if (problem->kind == PROBLEM_GC_WORK && problem->subject) {
 		text_addf(out, ". The time goes into %s", phase_words(problem->subject)->what);
 	} else if (problem->subject ||
-		   (problem->kind == PROBLEM_EXPLICIT_GC && worst->requester.thread)) {
+		   (problem->kind == PROBLEM_EXPLICIT_GC && worst->requester.thread &&
+		    !(operation_info(worst->operation)->traits & OPERATION_IS_THE_VMS))) {
 		text_add(out, ", asked for by ");
 		words_requester(out, &worst->requester);
 	}
