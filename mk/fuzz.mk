@@ -21,6 +21,3 @@ $(BUILD)/fuzz/all.a: $(TESTED_SOURCES:%.c=$(BUILD)/fuzz/obj/%.o)
 
 $(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/fuzz/obj/tests/fuzz/%.o $(BUILD)/fuzz/all.a
 	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(filter-out -lbpf,$(LIBS))
-
-.PHONY: fuzz-programs
-fuzz-programs: $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/*.c))
