@@ -1,7 +1,8 @@
 """usage: forbid.py CALL HOW COMMAND...
 
-Runs the command under a seccomp filter. CALL is a system call, or some commands of bpf():
-`loading`, which are those that SELinux checks, or `linking`. HOW is an errno's name, or `kill`.
+Runs the command under a seccomp filter. CALL is a system call, `ipv6` sockets, or some
+commands of bpf(): `loading`, which are those that SELinux checks, or `linking`.
+HOW is an errno's name, or `kill`.
 """
 import ctypes
 import errno
@@ -10,12 +11,14 @@ import platform
 import struct
 import sys
 
-NUMBERS = {"x86_64": {"bpf": 321, "perf_event_open": 298, "pidfd_open": 434},
-           "aarch64": {"bpf": 280, "perf_event_open": 241, "pidfd_open": 434}}[platform.machine()]
+NUMBERS = {"x86_64": {"bpf": 321, "perf_event_open": 298, "pidfd_open": 434, "socket": 41},
+           "aarch64": {"bpf": 280, "perf_event_open": 241, "pidfd_open": 434, "socket": 198},
+           }[platform.machine()]
 LOAD, IF_EQUAL, RETURN = 0x20, 0x15, 0x06
 NUMBER, FIRST_ARGUMENT = 0, 16
 ALLOW, KILL, FAIL = 0x7fff0000, 0x80000000, 0x50000
-BPF_COMMANDS = {"loading": (0, 5), "linking": (28, 28)}  # MAP_CREATE, PROG_LOAD; LINK_CREATE
+# By first argument: MAP_CREATE and PROG_LOAD; LINK_CREATE; AF_INET6.
+USES = {"loading": ("bpf", 0, 5), "linking": ("bpf", 28, 28), "ipv6": ("socket", 10, 10)}
 PR_SET_SECCOMP, SECCOMP_MODE_FILTER = 22, 2
 
 
@@ -25,9 +28,9 @@ def forbidding(call, how):
 
 
 def main(call, how, *command):
-    if call in BPF_COMMANDS:
-        one, other = BPF_COMMANDS[call]
-        tests = [(IF_EQUAL, 0, 4, NUMBERS["bpf"]), (LOAD, 0, 0, FIRST_ARGUMENT),
+    if call in USES:
+        call, one, other = USES[call]
+        tests = [(IF_EQUAL, 0, 4, NUMBERS[call]), (LOAD, 0, 0, FIRST_ARGUMENT),
                  (IF_EQUAL, 1, 0, one), (IF_EQUAL, 0, 1, other)]
     else:
         tests = [(IF_EQUAL, 0, 1, NUMBERS[call])]

@@ -85,7 +85,8 @@ def test_a_throttled_jvm_takes_a_few_lines_and_its_problem_has_a_series():
 def test_hostile_names_stay_text():
     name = '</script><img onerror=x>"a\';b\\\nc'
     flags = loop_flags("21", False)
-    with Jvm("Ledger", "21", flags, name=name) as jvm, Server("-p", jvm.pid, "--min", "2ms") as server:
+    with Jvm("Ledger", "21", flags, name=name) as jvm, \
+            Server("-p", jvm.pid, "--min", "2ms") as server:
         wait_until(lambda: "onerror" in server.stdout, "a line with the name")
         metrics = get(server.address, "/metrics")
         promtool("check", "metrics", input=metrics)
@@ -173,7 +174,7 @@ def test_100_jvms_and_a_taken_port(tmp_path, figure):
 
 
 def test_the_capabilities_of_the_deployments_are_enough():
-    _, daemon_set = yaml.safe_load_all((DEPLOY / "daemonset.yaml").read_text())
+    daemon_set = yaml.safe_load((DEPLOY / "tracer/daemonset.yaml").read_text())
     (container,) = daemon_set["spec"]["template"]["spec"]["containers"]
     assert container["securityContext"]["capabilities"]["add"] == unit_capabilities()
     is_old = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 6)

@@ -73,6 +73,31 @@ static struct obstacle blame_security_module(void)
 		"a security module (SELinux, AppArmor or a BPF one) denies it: exempt whystw from its policy; the audit log has the denial"};
 }
 
+#define WANTS_ADMIN "this kernel wants CAP_SYS_ADMIN for that: "
+#define LOCKS_MAPS "this kernel counts BPF maps as locked memory: "
+#define APPLY_OVERLAY "grant it with the overlay: kubectl apply -k deploy/sys-admin"
+
+static bool is_in_pod(void)
+{
+	return getenv("KUBERNETES_SERVICE_HOST");
+}
+
+static const char *how_to_get_admin(void)
+{
+	if (is_in_pod())
+		return WANTS_ADMIN APPLY_OVERLAY;
+	if (getenv("WHYSTW_UNIT"))
+		return WANTS_ADMIN
+			"grant it with the drop-in: cp -r /usr/share/whystw/whystw.service.d /etc/systemd/system && systemctl daemon-reload && systemctl restart whystw";
+	return WANTS_ADMIN "grant it, or run as root";
+}
+
+static const char *how_to_lock_memory(void)
+{
+	return is_in_pod() ? LOCKS_MAPS "that takes CAP_SYS_RESOURCE, so " APPLY_OVERLAY
+			   : LOCKS_MAPS "grant CAP_SYS_RESOURCE, or set `ulimit -l unlimited`";
+}
+
 /* For a process that has the capabilities which most kernels ask for. */
 static struct obstacle blame_refusal(int error, bool is_probe)
 {
@@ -80,13 +105,9 @@ static struct obstacle blame_refusal(int error, bool is_probe)
 		return (struct obstacle){"seccomp",
 					 "a seccomp filter forbids perf_event_open(): " ALLOW_IT};
 	if (error == -EPERM && is_short_of_locked_memory())
-		return (struct obstacle){
-			"locked-memory",
-			"this kernel counts BPF maps as locked memory: grant CAP_SYS_RESOURCE, or set `ulimit -l unlimited`"};
+		return (struct obstacle){"locked-memory", how_to_lock_memory()};
 	if (is_probe && !has_capability(CAP_SYS_ADMIN))
-		return (struct obstacle){
-			"capabilities",
-			"this kernel wants CAP_SYS_ADMIN for that: grant it, or run as root"};
+		return (struct obstacle){"capabilities", how_to_get_admin()};
 	return blame_security_module();
 }
 

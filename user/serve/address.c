@@ -41,6 +41,15 @@ int address_parse(const char *text, union address *address)
 	return 0;
 }
 
+bool address_drop_ipv6(union address *address)
+{
+	if (address->any.sa_family != AF_INET6 || !IN6_IS_ADDR_UNSPECIFIED(&address->v6.sin6_addr))
+		return false;
+	*address =
+		(union address){.v4 = {.sin_family = AF_INET, .sin_port = address->v6.sin6_port}};
+	return true;
+}
+
 void address_format(struct text *out, const union address *address)
 {
 	char host[INET6_ADDRSTRLEN];

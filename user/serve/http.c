@@ -211,6 +211,8 @@ static int listen_on(struct http_server *server, union address address)
 	socklen_t size = sizeof(address);
 	struct text name = {0};
 
+	if (error == EAFNOSUPPORT && address_drop_ipv6(&address))
+		return listen_on(server, address);
 	if (listener) {
 		evconnlistener_set_error_cb(listener, on_accept_error);
 		evhttp_bind_listener(server->http, listener);

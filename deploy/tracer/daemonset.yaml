@@ -1,11 +1,3 @@
-# whystw on every node. Build the image from Containerfile, push it, and put its name below.
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: whystw
-  labels:
-    pod-security.kubernetes.io/enforce: privileged # no lower level allows hostPID
----
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -24,6 +16,7 @@ spec:
         prometheus.io/port: "9747"
     spec:
       hostPID: true
+      priorityClassName: whystw
       automountServiceAccountToken: false
       enableServiceLinks: false
       nodeSelector:
@@ -32,14 +25,29 @@ spec:
         - {operator: Exists, effect: NoSchedule}
       containers:
         - name: whystw
-          image: localhost/whystw:0.1.0
+          image: localhost/whystw
+          args:
+            - serve
+            - --all
+            - --json
+            - --listen=[::]:9747 # IPv4 too
+            - --record=/var/lib/whystw
+            - --keep=200m
           ports:
             - {name: metrics, containerPort: 9747}
           readinessProbe:
             httpGet: {path: /ready, port: metrics}
-          # No CPU limit: a throttled tracer loses events just when the node is in trouble.
+            timeoutSeconds: 5
+          # Patient, and not /ready: a restart cures neither a busy node nor a missing capability.
+          livenessProbe:
+            httpGet: {path: /, port: metrics}
+            periodSeconds: 30
+            timeoutSeconds: 10
+            failureThreshold: 5
+          # The request is its share of a crowded node. No CPU limit: a throttled tracer loses
+          # events just when the node is in trouble.
           resources:
-            requests: {cpu: 20m, memory: 64Mi}
+            requests: {cpu: 200m, memory: 128Mi, ephemeral-storage: 256Mi}
             limits: {memory: 512Mi}
           securityContext:
             runAsUser: 0
@@ -47,7 +55,7 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
-              # Before Linux 6.10, add SYS_ADMIN; on 5.10, SYS_RESOURCE too.
+              # Older kernels need ../sys-admin, and whystw's log then says so.
               add: [BPF, PERFMON, SYS_PTRACE, DAC_READ_SEARCH, CHECKPOINT_RESTORE]
             seccompProfile:
               type: RuntimeDefault
@@ -56,8 +64,21 @@ spec:
             # container.apparmor.security.beta.kubernetes.io/whystw: unconfined
             appArmorProfile:
               type: Unconfined
+            # Likewise SELinux's container_t, which may not load BPF programs either.
+            seLinuxOptions:
+              type: spc_t
           volumeMounts:
             - {name: cgroup, mountPath: /sys/fs/cgroup, readOnly: true}
+            # The entries of these two folders name the pods and containers. No log is opened.
+            - {name: pods, mountPath: /var/log/pods, readOnly: true}
+            - {name: containers, mountPath: /var/log/containers, readOnly: true}
+            - {name: recordings, mountPath: /var/lib/whystw}
       volumes:
         - name: cgroup
           hostPath: {path: /sys/fs/cgroup, type: Directory}
+        - name: pods
+          hostPath: {path: /var/log/pods, type: Directory}
+        - name: containers
+          hostPath: {path: /var/log/containers, type: Directory}
+        - name: recordings
+          emptyDir: {sizeLimit: 256Mi} # above --keep, or the pod would be evicted
