@@ -10,6 +10,16 @@ update_host_lists() {
 	apt-get -qq update || say "some apt sources could not be read; going on with the rest"
 }
 
+# The major version of Debian on this machine, or nothing on another system.
+debian_release() {
+	# shellcheck disable=SC1091 # the machine's own
+	(. /etc/os-release && [[ $ID == debian ]] && echo "${VERSION_ID-}") 2>/dev/null || true
+}
+
+is_known_debian() {
+	[[ $(debian_release) == 1[23] ]]
+}
+
 # install_packages PACKAGE...
 install_packages() {
 	local installed package missing=()
@@ -20,6 +30,8 @@ install_packages() {
 	done
 	((${#missing[@]})) || return 0
 
+	is_known_debian ||
+		die "this is not Debian 12 or 13. Install what Debian calls ${missing[*]}, then run make"
 	need_root "install ${missing[*]}"
 	say "installing ${missing[*]}"
 	update_host_lists

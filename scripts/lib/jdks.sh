@@ -11,9 +11,18 @@ link_jdk() {
 	ln -sfn "$2" "$link"
 }
 
+# Debian 13 has no JDK 17, but runs that of Debian 12.
 setup_debian_jdk() {
-	install_packages openjdk-17-jdk-headless
-	link_jdk 17 "/usr/lib/jvm/java-17-openjdk-$(dpkg --print-architecture)"
+	local home
+	home=/usr/lib/jvm/java-17-openjdk-$(debian_arch "$(uname -m)")
+
+	if [[ $(debian_release) == 13 ]]; then
+		cached downloads/jdk-bookworm-17 fetch_root "$(uname -m)" openjdk-17-{jre,jdk}-headless
+		home=$WHYSTW_CACHE/downloads/jdk-bookworm-17$home
+	else
+		install_packages openjdk-17-jdk-headless
+	fi
+	link_jdk 17 "$home"
 }
 
 # fetch_conda_jdk VERSION DIRECTORY
