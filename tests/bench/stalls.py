@@ -49,7 +49,7 @@ def shares(pid, url, connections):
 
 def server_share(rounds):
     rows = []
-    with tomcat.tomcat() as (pid, url):
+    with tomcat.tomcat(on_cpus(CPUS[-1]), ["-Xmn32m"]) as (pid, url):
         tomcat.load(url, 10)
         for connections in 8, 200:
             turns = [shares(pid, url, connections) for _ in range(rounds)]

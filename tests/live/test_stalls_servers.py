@@ -3,17 +3,17 @@ import os
 import re
 import signal
 import subprocess
-import sys
 import threading
 import time
 
 import pytest
 
-from harness import Cgroup, MS, ROOT, Tracer, of_type
+from harness import Cgroup, MS, Tracer, of_type
 from harness.matrix import cases
 from harness.opensearch import OpenSearch
 from harness.problems import check_ranked_first
 from harness.stalls import check_silent, observe, overlap, span_of, stage, united
+from harness.tomcat import tomcat
 
 MOST_MEMORY_KB = 32 << 10
 
@@ -44,14 +44,10 @@ def test_two_thousand_threads(trouble, figure):
 
 @pytest.mark.matrix
 def test_tomcat_is_healthy_under_a_light_load_and_short_of_cpu_when_saturated():
-    sys.path.insert(0, str(ROOT / "tests/bench"))
-    from tomcat import tomcat
-
     def traced(connections):
         command = [*staged.cgroup.prefix, "wrk", "-t1", f"-c{connections}", "-d3s", url]
         return observe(staged, pid, during=lambda: subprocess.run(command, check=True))
-    with stage() as staged, tomcat() as (pid, url):
-        staged.cgroup.write("cgroup.procs", pid)
+    with stage() as staged, tomcat(staged.cgroup.prefix) as (pid, url):
         for connections in 200, 200, 1:
             traced(connections)
         check_silent(traced(1))

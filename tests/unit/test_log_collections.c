@@ -334,19 +334,19 @@ TEST(a_copy_of_a_gc_log_counts_once)
 
 static struct log_results results;
 
-static void assert_stall(size_t index, enum stall_kind kind, int64_t total_ms, int64_t lost_ms,
+static void assert_stall(size_t index, enum holdup_kind kind, int64_t total_ms, int64_t lost_ms,
 			 int64_t threads, const char *worst)
 {
 	assert_true(index < results.safepoints.count);
 
 	const struct episode *episode = results.safepoints.items[index];
 
-	assert_non_null(episode->stall);
-	assert_int_equal(episode->stall->kind, kind);
+	assert_non_null(episode->holdup);
+	assert_int_equal(episode->holdup->kind, kind);
 	assert_int_equal(episode->total_ns, total_ms * NS_PER_MS);
 	assert_int_equal(episode->lost_ns, lost_ms * NS_PER_MS);
-	assert_int_equal(episode->stall->thread_count, threads);
-	assert_string_equal(episode->stall->victims->name, worst);
+	assert_int_equal(episode->holdup->thread_count, threads);
+	assert_string_equal(episode->holdup->victims->name, worst);
 }
 
 TEST(waits_that_overlap_are_one_stall)
@@ -364,7 +364,7 @@ TEST(waits_that_overlap_are_one_stall)
 		       "[3.000s] JNI Critical Stall (zip) 30.000ms\n");
 	assert_int_equal(results.safepoints.count, 3);
 	assert_stall(0, STALL_ALLOCATION, 170, 170, 2, "pool (1) 5ms");
-	assert_int_equal(results.safepoints.items[0]->stall->thread_ns, 270 * NS_PER_MS);
+	assert_int_equal(results.safepoints.items[0]->holdup->thread_ns, 270 * NS_PER_MS);
 	assert_stall(1, STALL_ALLOCATION, 50, 30, 1, "late");
 	assert_stall(2, STALL_JNI_CRITICAL, 30, 30, 1, "zip");
 	assert_int_equal(results.count + results.damaged, 0);
@@ -390,7 +390,7 @@ TEST(waits_for_jni_critical_regions_are_stalls)
 		assert_int_equal(results.safepoints.count, 1);
 		assert_stall(0, STALL_JNI_CRITICAL, 300, 300, 2, "a");
 		if (i < 2)
-			assert_string_equal(results.safepoints.items[0]->stall->holders->name,
+			assert_string_equal(results.safepoints.items[0]->holdup->holders->name,
 					    "zip");
 	}
 }

@@ -75,7 +75,7 @@ static void a_stall_costs_its_share_of_the_working_threads(void **state UNUSED)
 	const struct episode *episode = finish(&scene, 1000, 1);
 
 	assert_int_equal(episode->total_ns, MS(200));
-	assert_int_equal(episode->stall->thread_ns, MS(300));
+	assert_int_equal(episode->holdup->thread_ns, MS(300));
 	assert_int_equal(episode->lost_ns, MS(300) / 8);
 	assert_int_equal(episode->verdicts->step.tid, OTHER);
 	assert_int_equal(scene.diagnosis.problems->kind, PROBLEM_CONTENTION);
@@ -87,7 +87,7 @@ static void what_the_holder_did_decides_whose_stall_it_is(void **state UNUSED)
 	static const struct {
 		enum holder_state state;
 		size_t count;
-		enum stall_kind kind;
+		enum holdup_kind kind;
 		enum cause cause;
 	} cases[] = {
 		{HOLDER_ASLEEP, 1, STALL_MONITOR, CAUSE_ASLEEP},
@@ -106,7 +106,7 @@ static void what_the_holder_did_decides_whose_stall_it_is(void **state UNUSED)
 
 		const struct episode *episode = finish(&scene, 1000, cases[i].count);
 
-		assert_true(!episode || (episode->stall->kind == cases[i].kind &&
+		assert_true(!episode || (episode->holdup->kind == cases[i].kind &&
 					 episode->verdicts->step.cause == cases[i].cause));
 		scene_free(&scene);
 	}
@@ -138,7 +138,7 @@ static void a_wait_that_goes_on_after_all_is_still_one(void **state UNUSED)
 	start(&scene);
 	wait_for(&scene, WORKER, CACHE, 100, 120);
 	wait_for(&scene, WORKER, CACHE, 100, 180);
-	assert_int_equal(finish(&scene, 1000, 1)->stall->thread_ns, MS(80));
+	assert_int_equal(finish(&scene, 1000, 1)->holdup->thread_ns, MS(80));
 	scene_free(&scene);
 }
 
@@ -171,11 +171,11 @@ static void a_cycle_of_holders_is_one_deadlock(void **state UNUSED)
 
 	deadlock(&scene);
 
-	const struct stall *stall = finish(&scene, 1500, 2)->stall;
+	const struct holdup *holdup = finish(&scene, 1500, 2)->holdup;
 
-	assert_true(stall->is_deadlock);
-	assert_int_equal(stall->holder_count, 2);
-	assert_int_equal(stall->thread_count, 2);
+	assert_true(holdup->is_deadlock);
+	assert_int_equal(holdup->holder_count, 2);
+	assert_int_equal(holdup->thread_count, 2);
 	assert_int_equal(scene.diagnosis.state, HEALTH_STUCK);
 	assert_int_equal(scene.diagnosis.problems->count, 1);
 	scene_free(&scene);

@@ -1,4 +1,4 @@
-import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Many busy threads, beside ordinary requests for safepoints.
@@ -20,9 +20,9 @@ public final class StallCrowd {
         }
     }
 
-    static void live(boolean monitor, CountDownLatch gate) {
+    static void live(boolean monitor) {
         try {
-            for (gate.await();; Thread.sleep(1)) {
+            for (LockSupport.park();; Thread.sleep(1)) {
                 if (!monitor) {
                     work();
                     continue;
@@ -39,13 +39,16 @@ public final class StallCrowd {
     public static void main(String[] args) throws Exception {
         Workload workload = new Workload(args);
         boolean monitor = workload.flag("monitor");
-        CountDownLatch gate = new CountDownLatch(1);
-        for (int i = 0; i < workload.number("threads", 2000); i++) {
-            Thread thread = new Thread(null, () -> live(monitor, gate), "busy-" + i, 256 << 10);
-            thread.setDaemon(true);
-            thread.start();
+        Thread[] threads = new Thread[workload.number("threads", 2000)];
+        for (int i = 0; i < threads.length; i++) {
+            threads[i] = new Thread(null, () -> live(monitor), "busy-" + i, 256 << 10);
+            threads[i].setDaemon(true);
+            threads[i].start();
         }
-        gate.countDown();
+        // A latch would have each wake the next, after its own turn in the queue.
+        for (Thread thread : threads) {
+            LockSupport.unpark(thread);
+        }
         workload.run();
     }
 }

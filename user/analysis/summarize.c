@@ -133,8 +133,8 @@ static void add_threads(struct summarizer *summarizer, const struct episode *epi
 
 static void add_waits(struct summarizer *summarizer, const struct episode *episode)
 {
-	for (size_t i = 0; i < episode->stall->wait_count; i++) {
-		const struct victim *wait = &episode->stall->waits[i];
+	for (size_t i = 0; i < episode->holdup->wait_count; i++) {
+		const struct victim *wait = &episode->holdup->waits[i];
 		struct thread_summary *thread =
 			wait->tid ? find_thread(summarizer, episode->jvm, wait->tid, wait->name)
 				  : NULL;
@@ -207,8 +207,8 @@ static bool is_later_report(const struct episode *later, const struct episode *e
 	if (later->jvm != earlier->jvm || later->kind != earlier->kind)
 		return false;
 	/* A stall that ends can turn out to have begun with an earlier wait. */
-	if (later->stall)
-		return later->stall->key == earlier->stall->key &&
+	if (later->holdup)
+		return later->holdup->key == earlier->holdup->key &&
 		       later->begin_ns <= earlier->begin_ns;
 	return kinds[later->kind].stops_the_world ? later->begin_ns >= earlier->begin_ns
 						  : later->begin_ns == earlier->begin_ns;
@@ -288,7 +288,7 @@ void summarizer_episode(struct summarizer *summarizer, struct jvm_summary *jvm,
 	add_operation(summarizer, episode);
 	if (is_pause && summarizer->wishes.threads)
 		add_threads(summarizer, episode);
-	if (episode->stall && summarizer->wishes.threads)
+	if (episode->holdup && summarizer->wishes.threads)
 		add_waits(summarizer, episode);
 	if (episode->abnormal && episode->verdict_count)
 		add_repeat(summarizer, episode);

@@ -23,11 +23,11 @@ void episode_init(struct episode *episode, const struct jvm_info *jvm, enum epis
 }
 
 void episode_init_stall(struct episode *episode, const struct jvm_info *jvm,
-			const struct stall *stall)
+			const struct holdup *holdup)
 {
 	episode_init(episode, jvm, KIND_STALL);
-	episode->stall = stall;
-	episode->operation = stall_kinds[stall->kind].name;
+	episode->holdup = holdup;
+	episode->operation = holdup_kinds[holdup->kind].name;
 	episode->abnormal = true;
 }
 
@@ -108,8 +108,8 @@ struct episode *episode_copy(struct arena *arena, const struct episode *episode)
 
 		copy->gc = arena_copy(arena, &gc, 1, sizeof(gc));
 	}
-	if (episode->stall)
-		copy->stall = stall_copy(arena, episode->stall);
+	if (episode->holdup)
+		copy->holdup = holdup_copy(arena, episode->holdup);
 	if (episode->killer) {
 		struct sleep_reason killer = *episode->killer;
 

@@ -110,7 +110,7 @@ struct episode {
 
 	struct requester requester;
 	const struct collection *gc;	   /* NULL: not known to be one */
-	const struct stall *stall;	   /* NULL: it is none */
+	const struct holdup *holdup;	   /* NULL: it is none */
 	const struct sleep_reason *killer; /* of a JVM that died; may be NULL */
 	const struct timeline *timeline;   /* only for a sink that wants it; may be NULL */
 };
@@ -119,7 +119,7 @@ struct episode {
 void episode_init(struct episode *episode, const struct jvm_info *jvm, enum episode_kind kind);
 /* The same for a stall, whose kind is its `operation`. */
 void episode_init_stall(struct episode *episode, const struct jvm_info *jvm,
-			const struct stall *stall);
+			const struct holdup *holdup);
 void episode_thread_init(struct episode_thread *thread, int32_t tid, const char *name);
 /* A deep copy, but for `jvm`. */
 struct episode *episode_copy(struct arena *arena, const struct episode *episode);

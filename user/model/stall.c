@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-const struct stall_kind_info stall_kinds[STALL_KIND_COUNT] = {
+const struct holdup_kind_info holdup_kinds[STALL_KIND_COUNT] = {
 	[STALL_HOST] = {"host", PROBLEM_UNEXPLAINED},
 	[STALL_ALLOCATION] = {"allocation", PROBLEM_ALLOCATION_RATE},
 	[STALL_JNI_CRITICAL] = {"jni-critical", PROBLEM_JNI_CRITICAL},
@@ -20,27 +20,27 @@ const char *const heap_wait_names[HEAP_WAIT_COUNT] = {
 	[HEAP_WAIT_COLLECTION] = "requested collection",
 };
 
-struct stall *stall_copy(struct arena *arena, const struct stall *stall)
+struct holdup *holdup_copy(struct arena *arena, const struct holdup *holdup)
 {
-	struct stall *copy = arena_copy(arena, stall, 1, sizeof(*stall));
+	struct holdup *copy = arena_copy(arena, holdup, 1, sizeof(*holdup));
 	struct victim *victims =
-		arena_copy(arena, stall->victims, stall->victim_count, sizeof(*victims));
+		arena_copy(arena, holdup->victims, holdup->victim_count, sizeof(*victims));
 	struct holder *holders =
-		arena_copy(arena, stall->holders, stall->holder_count, sizeof(*holders));
+		arena_copy(arena, holdup->holders, holdup->holder_count, sizeof(*holders));
 
-	for (size_t i = 0; i < stall->victim_count; i++) {
+	for (size_t i = 0; i < holdup->victim_count; i++) {
 		victims[i].name = arena_strdup(arena, victims[i].name);
 		victims[i].virtual_thread = arena_strdup(arena, victims[i].virtual_thread);
 		victims[i].method = arena_strdup(arena, victims[i].method);
 		victims[i].stack = frames_copy(arena, victims[i].stack, victims[i].depth);
 	}
-	for (size_t i = 0; i < stall->holder_count; i++) {
+	for (size_t i = 0; i < holdup->holder_count; i++) {
 		holders[i].name = arena_strdup(arena, holders[i].name);
 		holders[i].virtual_thread = arena_strdup(arena, holders[i].virtual_thread);
 		holders[i].subject = arena_strdup(arena, holders[i].subject);
 		holders[i].method = arena_strdup(arena, holders[i].method);
 	}
-	copy->subject = arena_strdup(arena, stall->subject);
+	copy->subject = arena_strdup(arena, holdup->subject);
 	copy->victims = victims;
 	copy->holders = holders;
 	copy->waits = NULL;

@@ -8,7 +8,7 @@
 #define MAX_VICTIMS 64
 
 /* Recordings hold the values of these two enums: append only. */
-enum stall_kind {
+enum holdup_kind {
 	STALL_HOST,
 	STALL_ALLOCATION,
 	STALL_JNI_CRITICAL,
@@ -30,12 +30,12 @@ enum heap_wait {
 	HEAP_WAIT_COUNT
 };
 
-struct stall_kind_info {
+struct holdup_kind_info {
 	const char *name;	   /* as in the JSON */
 	enum problem_kind problem; /* of time that the host did not take */
 };
 
-extern const struct stall_kind_info stall_kinds[STALL_KIND_COUNT];
+extern const struct holdup_kind_info holdup_kinds[STALL_KIND_COUNT];
 /* Each is the subject of such a stall. */
 extern const char *const heap_wait_names[HEAP_WAIT_COUNT];
 
@@ -53,13 +53,14 @@ struct victim {
 struct holder {
 	int32_t tid;
 	const char *name, *virtual_thread;
-	enum stall_kind kind; /* of what it holds */
+	enum holdup_kind kind; /* of what it holds */
 	const char *subject;
 	const char *method; /* that it is in */
 };
 
-struct stall {
-	enum stall_kind kind;
+/* Who waited for what, and who held that. */
+struct holdup {
+	enum holdup_kind kind;
 	uint64_t key; /* the same in each report of one stall; it may be 0 */
 	enum heap_wait heap_wait;
 	const char *subject;
@@ -77,7 +78,7 @@ struct stall {
 	size_t wait_count;
 };
 
-struct stall *stall_copy(struct arena *arena, const struct stall *stall);
+struct holdup *holdup_copy(struct arena *arena, const struct holdup *holdup);
 /* The innermost method that is not the JDK's own means of waiting, or NULL. */
 const struct frame *stack_caller(const struct frame *frames, size_t depth);
 /* Whether it is in accept, select or a queue's take, or on its way into one of them. */

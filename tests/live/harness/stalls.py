@@ -117,5 +117,6 @@ def check_felt(observed, name, report=print):
 
 def check_silent(observed):
     """Other work on the test's own host can still hold a thread up."""
-    assert not [stall for stall in of_type(observed.records, "stall") if stall["kind"] != "host"]
+    others = [stall for stall in of_type(observed.records, "stall") if stall["kind"] != "host"]
+    assert not others, json.dumps(others[0], indent=1)
     assert observed.diagnosis["state"] == "healthy", observed.shown

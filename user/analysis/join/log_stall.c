@@ -74,11 +74,11 @@ static void give(struct sink *next, struct episode *episode, const struct roll *
 	struct verdict verdict = {
 		.step = step,
 		.thread_ns = step.ns,
-		.problem = stall_kinds[logged->kind].problem,
+		.problem = holdup_kinds[logged->kind].problem,
 		.lost_ns = MAX(roll->end_ns - MAX(roll->begin_ns, logged->overlap_ns), 0),
 		.waited_ns = roll->longest_ns,
 		.has_evidence = true,
-		.subject = episode->stall->subject,
+		.subject = episode->holdup->subject,
 	};
 
 	episode->total_ns = episode->delay_ns = episode->cause_ns[step.cause] = step.ns;
@@ -99,7 +99,7 @@ void log_stall_emit(struct sink *next, const struct jvm_info *jvm,
 	struct roll roll = call_roll(logged, scratch);
 	int64_t origin_ns = logged->begin_ns == NS_UNKNOWN ? 0 : logged->begin_ns - start_ns;
 	struct holder holder = {.name = logged->holder, .kind = logged->kind};
-	struct stall stall = {
+	struct holdup holdup = {
 		.kind = logged->kind,
 		.heap_wait = logged->heap_wait,
 		.subject = heap_wait_names[logged->heap_wait],
@@ -116,7 +116,7 @@ void log_stall_emit(struct sink *next, const struct jvm_info *jvm,
 		return;
 	for (size_t i = 0; i < roll.count; i++)
 		roll.victims[i].begin_ns += origin_ns;
-	episode_init_stall(&episode, jvm, &stall);
+	episode_init_stall(&episode, jvm, &holdup);
 	episode.has_begin = logged->begin_ns != NS_UNKNOWN;
 	episode.begin_ns = episode.has_begin ? origin_ns + roll.begin_ns : 0;
 	give(next, &episode, &roll, logged);

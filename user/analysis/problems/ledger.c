@@ -88,7 +88,7 @@ static void add_to_totals(struct ledger *ledger, const struct episode *episode, 
 
 static bool waits_for_memory(const struct episode *episode)
 {
-	return episode->stall && episode->stall->kind == STALL_ALLOCATION;
+	return episode->holdup && episode->holdup->kind == STALL_ALLOCATION;
 }
 
 void ledger_episode(struct ledger *ledger, const struct episode *episode)

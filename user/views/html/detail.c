@@ -4,8 +4,8 @@
 #include "views/words/advice.h"
 #include "views/words/episode.h"
 #include "views/words/evidence.h"
+#include "views/words/holdups.h"
 #include "views/words/names.h"
-#include "views/words/stalls.h"
 #include "views/words/verdict.h"
 
 #define MAX_STEPS 64
@@ -242,8 +242,8 @@ void detail_write_words(struct text *out, const struct episode *episode, const s
 	json_ns(out, "held", episode->held_ns);
 	if (episode->gc)
 		words_collection(&words, episode->gc);
-	if (episode->stall)
-		words_stall(&words, episode);
+	if (episode->holdup)
+		words_holdup(&words, episode);
 	json_name_words(out, "about", &words);
 	words_requester(&words, &episode->requester);
 	json_name_words(out, "requester", &words);

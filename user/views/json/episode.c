@@ -189,16 +189,17 @@ static void add_requester(struct text *out, const struct requester *requester)
 
 static void add_party(struct text *out, const struct episode_thread *thread)
 {
-	static const char *const keys[METRIC_COUNT] = {"arrive_ns", "resume_ns", "stopped_ns",
-						       "runqueue_ns", "stall_ns"};
+	char key[32];
 
 	json_open(out, NULL, '{');
 	json_id(out, "tid", thread->tid);
 	json_id(out, "ns_tid", thread->ns_tid);
 	json_string(out, "name", thread->name);
 	json_bool(out, "waited_for", thread->waited_for);
-	for (int metric = 0; metric < METRIC_COUNT; metric++)
-		json_ns(out, keys[metric], thread->ns[metric]);
+	for (int metric = 0; metric < METRIC_COUNT; metric++) {
+		stpcpy(stpcpy(key, metric_names[metric]), "_ns");
+		json_ns(out, key, thread->ns[metric]);
+	}
 	if (thread->still_awaited) {
 		json_bool(out, "still_awaited", true);
 		json_string(out, "cause", causes[thread->cause].name);
@@ -238,7 +239,7 @@ static void add_holder(struct text *out, const struct holder *holder, bool is_de
 	json_id(out, "tid", holder->tid);
 	json_string(out, "name", holder->name);
 	json_string(out, "virtual_thread", holder->virtual_thread);
-	json_string(out, "kind", stall_kinds[holder->kind].name);
+	json_string(out, "kind", holdup_kinds[holder->kind].name);
 	json_string(out, "subject", holder->subject);
 	json_string(out, "method", holder->method);
 	if (is_deadlocked)
@@ -252,37 +253,37 @@ static void add_stall_subject(struct text *out, const struct episode *episode)
 	const struct verdict *verdict = episode->verdicts;
 	struct text words = {0};
 
-	if (episode->stall->kind != STALL_HOST || !episode->stall->subject ||
+	if (episode->holdup->kind != STALL_HOST || !episode->holdup->subject ||
 	    !episode->verdict_count || !(verdict->queue || verdict_cgroup(verdict)))
-		return json_string(out, "subject", episode->stall->subject);
+		return json_string(out, "subject", episode->holdup->subject);
 	words_subject(&words, episode, verdict);
 	json_words(out, "subject", &words);
 	text_free(&words);
 }
 
-static void add_stall(struct text *out, const struct episode *episode)
+static void add_holdup(struct text *out, const struct episode *episode)
 {
-	const struct stall *stall = episode->stall;
+	const struct holdup *holdup = episode->holdup;
 
 	add_stall_subject(out, episode);
 	json_ns(out, "lost_ns", episode->lost_ns);
 	json_ns(out, "longest_ns", episode->longest_ns);
-	if (stall->is_whole_process)
+	if (holdup->is_whole_process)
 		json_bool(out, "whole_process", true);
-	if (stall->is_deadlock)
+	if (holdup->is_deadlock)
 		json_bool(out, "deadlock", true);
-	json_int(out, "thread_count", stall->thread_count);
-	json_int(out, "thread_ns", stall->thread_ns);
+	json_int(out, "thread_count", holdup->thread_count);
+	json_int(out, "thread_ns", holdup->thread_ns);
 	json_open(out, "threads", '[');
-	for (size_t i = 0; i < stall->victim_count; i++)
-		add_victim(out, &stall->victims[i]);
+	for (size_t i = 0; i < holdup->victim_count; i++)
+		add_victim(out, &holdup->victims[i]);
 	json_close(out, ']');
-	if (!stall->holder_count)
+	if (!holdup->holder_count)
 		return;
 	json_open(out, "holders", '[');
-	for (size_t i = 0; i < stall->holder_count; i++)
-		add_holder(out, &stall->holders[i],
-			   stall->is_deadlock && i >= stall->deadlock_from);
+	for (size_t i = 0; i < holdup->holder_count; i++)
+		add_holder(out, &holdup->holders[i],
+			   holdup->is_deadlock && i >= holdup->deadlock_from);
 	json_close(out, ']');
 }
 
@@ -302,8 +303,8 @@ static void add_explanation(struct text *out, const struct episode *episode)
 	if (episode->path.count && !episode->jvm->from_log &&
 	    kind_has_phase(episode->kind, PHASE_RESUME))
 		add_path(out, "resume_path", episode, &episode->resume_path);
-	if (episode->stall)
-		return add_stall(out, episode);
+	if (episode->holdup)
+		return add_holdup(out, episode);
 	/* Without a path, events were lost. A log that lists no thread does not say there was none.
 	 */
 	if (!episode->thread_count && (episode->jvm->from_log || !episode->path.count))

@@ -6,9 +6,9 @@
 #include "model/cgroup.h"
 #include "model/operation.h"
 #include "views/words/evidence.h"
+#include "views/words/holdups.h"
 #include "views/words/homes.h"
 #include "views/words/names.h"
-#include "views/words/stalls.h"
 #include "views/words/verdict.h"
 
 #define FIRST_JDK_WITH_ASYNC_LOG 17
@@ -353,7 +353,7 @@ void words_advice(struct text *out, const struct episode *episode, const struct 
 
 	if (!verdict->has_evidence || !(episode->abnormal || episode->jvm->from_log))
 		return;
-	if (episode->stall && words_stall_advice(out, episode, verdict))
+	if (episode->holdup && words_holdup_advice(out, episode, verdict))
 		return;
 	if (episode->jvm->from_log)
 		for_log(&about);

@@ -44,10 +44,10 @@ static void add_longest(struct text *out, const struct diagnosis *diagnosis)
 
 static void add_stuck(struct text *out, const struct episode *stuck)
 {
-	if (stuck->stall && stuck->stall->is_deadlock && !stuck->died)
+	if (stuck->holdup && stuck->holdup->is_deadlock && !stuck->died)
 		return text_addf(out,
 				 " is stuck: %zu of its threads have been deadlocked for %s. It ",
-				 stuck->stall->holder_count - stuck->stall->deadlock_from,
+				 stuck->holdup->holder_count - stuck->holdup->deadlock_from,
 				 DURATION(stuck->open_ns));
 	text_add(out, !stuck->died ? " is stuck" : stuck->killer ? " was killed by " : " died");
 	if (stuck->killer)

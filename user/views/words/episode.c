@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "views/words/holdups.h"
 #include "views/words/names.h"
-#include "views/words/stalls.h"
 
 /* A phase with less than a twentieth of the time is left out. */
 #define NOTABLE_SHARE 20
@@ -75,8 +75,8 @@ void words_phases(struct text *out, const struct episode *episode)
 
 	if (episode->gc)
 		words_collection(out, episode->gc);
-	if (episode->stall)
-		words_stall(out, episode);
+	if (episode->holdup)
+		words_holdup(out, episode);
 	else if (!episode->gc_only)
 		add_times(out, episode, start);
 	if (episode->requester.process || episode->requester.depth) {
@@ -91,7 +91,7 @@ void words_operation(struct text *out, const struct episode *episode)
 {
 	const struct kind_info *kind = &kinds[episode->kind];
 
-	if (episode->stall)
+	if (episode->holdup)
 		return text_addf(out, "%s %s", episode->operation, kind->name);
 	if (!kind->stops_the_world && episode->operation)
 		text_addf(out, "%s ", kind->name);

@@ -8,8 +8,8 @@
 #include "views/words/episode.h"
 #include "views/words/evidence.h"
 #include "views/words/findings.h"
+#include "views/words/holdups.h"
 #include "views/words/homes.h"
-#include "views/words/stalls.h"
 #include "views/words/verdict.h"
 
 /* Its worst verdict may name one of the many processes that it stands for. */
@@ -147,18 +147,18 @@ static void tell_of_operation(struct text *out, const struct diagnosis *diagnosi
 	text_add(out, ".");
 }
 
-static void tell_of_stalls(struct text *out, const struct diagnosis *diagnosis UNUSED,
-			   const struct problem *problem)
+static void tell_of_holdups(struct text *out, const struct diagnosis *diagnosis UNUSED,
+			    const struct problem *problem)
 {
 	const struct episode *worst = problem->worst;
 
-	text_addf(out, ": %" PRId64 " stall%s of %s%s. %s", problem->count, PLURAL(problem->count),
-		  problem->count > 1 ? "up to " : "", DURATION(problem->longest_ns),
-		  problem->count > 1 ? "At worst, " : "In it, ");
-	words_stall(out, worst);
+	text_addf(out, ": %" PRId64 " %s of %s%s. %s", problem->count,
+		  kind_noun(worst->kind, problem->count), problem->count > 1 ? "up to " : "",
+		  DURATION(problem->longest_ns), problem->count > 1 ? "At worst, " : "In it, ");
+	words_holdup(out, worst);
 	text_add(out, ".");
-	if (!problem->verdict || worst->stall->kind == STALL_ALLOCATION ||
-	    worst->stall->kind == STALL_PINNED)
+	if (!problem->verdict || worst->holdup->kind == STALL_ALLOCATION ||
+	    worst->holdup->kind == STALL_PINNED)
 		return;
 	text_add(out, " ");
 	words_verdict(out, worst, problem->verdict);
@@ -215,10 +215,11 @@ void words_problem(struct text *out, const struct diagnosis *diagnosis,
 		   const struct problem *problem)
 {
 	problem_writer *tell = problem->finding ? tell_of_operation : rows[problem->kind].tell;
-	const struct stall *stall = problem->worst ? problem->worst->stall : NULL;
+	const struct holdup *holdup = problem->worst ? problem->worst->holdup : NULL;
 
-	if (stall && stall->kind != STALL_HOST && problem->kind == stall_kinds[stall->kind].problem)
-		tell = tell_of_stalls;
+	if (holdup && holdup->kind != STALL_HOST &&
+	    problem->kind == holdup_kinds[holdup->kind].problem)
+		tell = tell_of_holdups;
 	text_add(out, problems[problem->kind].title);
 	(tell ?: tell_plainly)(out, diagnosis, problem);
 }

@@ -1,8 +1,8 @@
 #include "views/words/verdict.h"
 
 #include "views/words/evidence.h"
+#include "views/words/holdups.h"
 #include "views/words/names.h"
-#include "views/words/stalls.h"
 
 #define NOTABLE_SHARE 20
 
@@ -88,31 +88,31 @@ void words_delay(struct text *out, const struct verdict *verdict)
 }
 
 /* The stall's own sentence has named the lock and who waited for it. */
-static void add_stalls(struct text *out, const struct episode *episode, struct verdict verdict)
+static void add_holdup(struct text *out, const struct episode *episode, struct verdict verdict)
 {
-	const struct stall *stall = episode->stall;
+	const struct holdup *holdup = episode->holdup;
 
-	if (stall->is_deadlock)
-		return words_deadlock(out, stall);
+	if (holdup->is_deadlock)
+		return words_deadlock(out, holdup);
 	if (verdict.step.cause == CAUSE_LOCK && held_a_lock(&verdict))
 		return text_addf(out, "For %s no one thread was seen to hold it for long",
 				 DURATION(verdict.step.ns));
-	if (verdict.step.cause == CAUSE_COLLECTOR && stall->kind == STALL_ALLOCATION)
+	if (verdict.step.cause == CAUSE_COLLECTOR && holdup->kind == STALL_ALLOCATION)
 		return text_add(out, "The collector could not keep up");
 	verdict.held_lock.subject = NULL;
-	if (stall->is_whole_process || verdict.is_gc_worker) {
+	if (holdup->is_whole_process || verdict.is_gc_worker) {
 		text_add(out, verdict.is_gc_worker ? "The collector" : "It");
 	} else {
-		words_holders(out, stall, &verdict);
+		words_holders(out, holdup, &verdict);
 		words_thread(out, verdict.step.thread, verdict.step.tid);
-		words_mounted(out, stall, verdict.step.tid);
+		words_mounted(out, holdup, verdict.step.tid);
 	}
 	add_time(out, &verdict);
 	if (!add_detail(out, causes[verdict.step.cause].joint, episode, &verdict) &&
 	    verdict.step.cause == CAUSE_RUNQUEUE)
 		text_add(out, " for a CPU");
 	if (verdict.step.ns - verdict.thread_ns > verdict.step.ns / NOTABLE_SHARE &&
-	    stall->holder_count)
+	    holdup->holder_count)
 		text_addf(out, " (other holders: %s more)",
 			  DURATION(verdict.step.ns - verdict.thread_ns));
 }
@@ -123,8 +123,8 @@ void words_verdict(struct text *out, const struct episode *episode, const struct
 	const struct cause_info *cause = &causes[step->cause];
 	int64_t others_ns = step->ns - verdict->thread_ns;
 
-	if (episode->stall)
-		return add_stalls(out, episode, *verdict);
+	if (episode->holdup)
+		return add_holdup(out, episode, *verdict);
 	if (episode->jvm->from_log)
 		return add_logged(out, episode, verdict);
 	if (verdict->work)

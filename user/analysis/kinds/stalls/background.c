@@ -144,12 +144,32 @@ double working_threads(const struct background *background, int64_t begin, int64
 		const struct load_at *at = &background->loads.items[i];
 
 		/* One from just after it is better than none. */
-		if (at->time > end + (count ? 0 : ROUND_NS))
+		if (at->time > end + (count ? 0 : NS_PER_S))
 			break;
 		sum += at->load.working;
 		count++;
 	}
 	return count ? sum / count : 0;
+}
+
+double queued_threads(const struct background *background, int64_t begin, int64_t end)
+{
+	const struct load_at *loads = background->loads.items;
+	size_t first, last;
+	double ns = 0;
+
+	vec_partition(first, &background->loads, at, at->time < begin);
+	for (last = first; last < background->loads.count; last++) {
+		ns += (double)loads[last].load.queued_ns;
+		if (loads[last].time >= end)
+			break;
+	}
+	if (!ns)
+		return 0;
+
+	int64_t from = MAX(first ? loads[first - 1].time : 0, loads[first].time - NS_PER_S);
+
+	return ns / (double)MAX(loads[MIN(last, background->loads.count - 1)].time - from, 1);
 }
 
 double collector_deprivation(const struct background *background, int64_t begin, int64_t end)

@@ -47,6 +47,8 @@ int64_t time_outside_pauses(const struct background *background, int64_t begin, 
 
 /* How many application threads were running or held up, on average; 0: not known. */
 double working_threads(const struct background *background, int64_t begin, int64_t end);
+/* How many were queued behind their own JVM around that time, on average. */
+double queued_threads(const struct background *background, int64_t begin, int64_t end);
 /* The part of the time for which the collector wanted a CPU that others, or a quota, denied it. */
 double collector_deprivation(const struct background *background, int64_t begin, int64_t end);
 

@@ -59,7 +59,7 @@ static bool is_idle(const struct walk *walk, const struct hold *hold)
 	return !seen || stack_waits_for_work(seen->frames, seen->depth);
 }
 
-static void follow_lock(struct walk *walk, uint64_t address, enum stall_kind kind, int64_t begin,
+static void follow_lock(struct walk *walk, uint64_t address, enum holdup_kind kind, int64_t begin,
 			int64_t end);
 
 static void follow_holders_wait(struct walk *walk, int64_t begin, int64_t end, int64_t ns)
@@ -72,7 +72,7 @@ static void follow_holders_wait(struct walk *walk, int64_t begin, int64_t end, i
 
 	const struct wait *open = waiter->open && waiter->open->begin < end ? waiter->open : NULL;
 	uint64_t lock = open ? open->lock : waiter->last.lock;
-	enum stall_kind kind = open ? open->kind : waiter->last.kind;
+	enum holdup_kind kind = open ? open->kind : waiter->last.kind;
 
 	/* If it waited for this very lock, it was not yet the holder. */
 	if (lock == link->lock || kind == STALL_HOST ||
@@ -122,7 +122,7 @@ static void follow_hold(struct walk *walk, const struct hold *hold, int64_t begi
 
 /* A chain has at most LONGEST_CHAIN links, which bounds the recursion. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static void follow_lock(struct walk *walk, uint64_t address, enum stall_kind kind, int64_t begin,
+static void follow_lock(struct walk *walk, uint64_t address, enum holdup_kind kind, int64_t begin,
 			int64_t end)
 {
 	const struct lock *lock = table_get(&walk->watch->locks, address);

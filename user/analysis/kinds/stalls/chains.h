@@ -8,7 +8,7 @@
 struct link {
 	const struct hold *hold;
 	uint64_t lock;
-	enum stall_kind kind;
+	enum holdup_kind kind;
 };
 
 /* All of one thread's time with one cause at the end of a chain. */

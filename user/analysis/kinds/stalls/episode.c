@@ -34,7 +34,7 @@ static void find_cost(struct draft *draft)
 		draft->episode.delay_ns += ns;
 		lost_ns +=
 			(double)ns *
-			(draft->stall.is_whole_process ? 1 : weight / MAX(MAX(working, held), 1));
+			(draft->holdup.is_whole_process ? 1 : weight / MAX(MAX(working, held), 1));
 		held += edge->change > 0 ? 1 : -1;
 		weight += edge->change;
 		last = edge->time;
@@ -75,15 +75,15 @@ static struct victim *list_waits(struct draft *draft)
 			ns = (int64_t)((double)ns * wait->share);
 		waits[i] = (struct victim){wait->tid, wait->name, wait->virtual_thread,
 					   wait->begin - draft->watch->start_ns, .ns = ns};
-		draft->stall.thread_ns = add_saturating(draft->stall.thread_ns, ns);
+		draft->holdup.thread_ns = add_saturating(draft->holdup.thread_ns, ns);
 		if (ns > draft->episode.longest_ns) {
 			draft->episode.longest_ns = ns;
 			draft->longest = wait;
 		}
 	}
 	qsort(waits, group->waits.count, sizeof(*waits), by_thread_then_length);
-	draft->stall.wait_count = group->waits.count;
-	draft->stall.waits = waits;
+	draft->holdup.wait_count = group->waits.count;
+	draft->holdup.waits = waits;
 	return waits;
 }
 
@@ -116,20 +116,20 @@ static void list_victims(struct draft *draft)
 {
 	const struct victim *waits = list_waits(draft);
 	struct victim *victims =
-		arena_alloc(&draft->watch->arena, draft->stall.wait_count * sizeof(*victims));
+		arena_alloc(&draft->watch->arena, draft->holdup.wait_count * sizeof(*victims));
 	size_t count = 0;
 
-	for (size_t i = 0; i < draft->stall.wait_count; i++) {
+	for (size_t i = 0; i < draft->holdup.wait_count; i++) {
 		if (count && victims[count - 1].tid == waits[i].tid)
 			victims[count - 1].ns = add_saturating(victims[count - 1].ns, waits[i].ns);
 		else
 			victims[count++] = waits[i];
 	}
 	qsort(victims, count, sizeof(*victims), by_length);
-	draft->stall.thread_count = (int64_t)count;
-	draft->stall.victim_count = MIN(count, MAX_VICTIMS);
-	draft->stall.victims = victims;
-	for (size_t i = 0; i < draft->stall.victim_count; i++)
+	draft->holdup.thread_count = (int64_t)count;
+	draft->holdup.victim_count = MIN(count, MAX_VICTIMS);
+	draft->holdup.victims = victims;
+	for (size_t i = 0; i < draft->holdup.victim_count; i++)
 		add_stack(draft, &victims[i]);
 }
 
@@ -154,7 +154,7 @@ static void set_times(struct draft *draft, enum stall_state state)
 	/* Any lock can be busy for a moment as the trace begins. */
 	episode->stuck =
 		episode->longest_ns >= STUCK_NS / 10 * 9 ||
-		(before_trace && (draft->stall.is_whole_process || draft->stall.is_deadlock));
+		(before_trace && (draft->holdup.is_whole_process || draft->holdup.is_deadlock));
 }
 
 bool report_stall(struct stall_watch *watch, const struct group *group, enum stall_state state)
@@ -165,13 +165,13 @@ bool report_stall(struct stall_watch *watch, const struct group *group, enum sta
 		.group = group,
 		.first = first,
 		.is_unfinished = state != STALL_ENDED,
-		.stall = {.kind = first->kind,
-			  .key = group->key,
-			  .is_whole_process = stops_process(first)},
+		.holdup = {.kind = first->kind,
+			   .key = group->key,
+			   .is_whole_process = stops_process(first)},
 	};
 
 	arena_reset(&watch->arena);
-	episode_init_stall(&draft.episode, watch->evidence->jvm, &draft.stall);
+	episode_init_stall(&draft.episode, watch->evidence->jvm, &draft.holdup);
 	list_victims(&draft);
 	find_cost(&draft);
 	if (has_holder(first))

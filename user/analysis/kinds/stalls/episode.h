@@ -17,7 +17,7 @@ struct draft {
 	const struct wait *first, *longest;
 	bool is_unfinished;
 	struct blame blame;
-	struct stall stall;
+	struct holdup holdup;
 	struct episode episode;
 };
 

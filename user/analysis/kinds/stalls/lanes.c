@@ -62,7 +62,7 @@ static void add_waits(const struct draft *draft, interval_list *list, int32_t ti
 						  .cause = wait->kind == STALL_HOST
 								   ? wait->cause
 								   : causes_by_kind[wait->kind],
-						  .label = wait->subject ?: draft->stall.subject});
+						  .label = wait->subject ?: draft->holdup.subject});
 	}
 }
 
@@ -110,7 +110,7 @@ void draw_stall(struct draft *draft)
 {
 	struct arena *arena = &draft->watch->arena;
 	struct timeline *timeline = arena_alloc(arena, sizeof(*timeline));
-	const struct stall *stall = &draft->stall;
+	const struct holdup *holdup = &draft->holdup;
 	interval_list list = {0};
 
 	for (enum phase phase = 0; phase <= PHASE_COUNT; phase++)
@@ -128,12 +128,12 @@ void draw_stall(struct draft *draft)
 			add_lane(draft, timeline, &list, hold->tid, hold->name);
 		}
 	}
-	for (size_t i = 0; i < stall->victim_count; i++)
-		add_lane(draft, timeline, &list, stall->victims[i].tid, stall->victims[i].name);
-	if (stall->holder_count)
+	for (size_t i = 0; i < holdup->victim_count; i++)
+		add_lane(draft, timeline, &list, holdup->victims[i].tid, holdup->victims[i].name);
+	if (holdup->holder_count)
 		add_holds(draft, &list, last_link(draft->blame.shares.items)->lock, 0);
 	else
-		add_waits(draft, &list, stall->victims->tid);
+		add_waits(draft, &list, holdup->victims->tid);
 	timeline->critical = keep(arena, &list, &timeline->critical_count);
 	vec_free(&list);
 	draft->episode.timeline = timeline;

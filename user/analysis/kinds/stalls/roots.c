@@ -4,6 +4,9 @@
 
 /* A holder's own doing is cleared below this part of a wait. */
 #define CLEARED_BELOW_SHARE 5
+#define SATURATED_FROM_QUEUED 2
+#define BOTTLENECK_FROM_NS (200 * NS_PER_MS)
+#define BOTTLENECK_FROM_WAITERS 8 /* for each thread that is queued for a CPU */
 
 static bool waits_for_work(const struct stall_watch *watch, const struct group *group)
 {
@@ -61,15 +64,37 @@ static void note_root(struct group *group, const struct blame *blame)
 		group->root_lock = MIN(group->root_lock, share->chain[i].lock);
 }
 
+/*
+ * Where far more threads wait for a lock than for a CPU, and no one holder has kept them, the lock
+ * is what limits the JVM. That its many holders also have to queue does not clear it.
+ */
+static bool is_bottleneck(const struct group *group, const struct blame *blame, double queued)
+{
+	double waited_ns = 0;
+
+	vec_each(wait, &group->waits)
+		waited_ns += (double)((*wait)->end - (*wait)->begin);
+	return blame->ns >= BOTTLENECK_FROM_NS &&
+	       (!blame->shares.count ||
+		blame->shares.items->ns < blame->ns / CLEARED_BELOW_SHARE) &&
+	       waited_ns / (double)blame->ns >= BOTTLENECK_FROM_WAITERS * MAX(queued, 1);
+}
+
 static void look_into_holders(struct stall_watch *watch, group_list *groups, struct group *group)
 {
 	struct blame blame = blame_group(watch, group);
 	int64_t queued_ns = blame.cause_ns[CAUSE_RUNQUEUE] + blame.cause_ns[CAUSE_THROTTLED];
-	int64_t unknown_ns = blame.known_ns < blame.ns / 2 ? blame.ns - blame.known_ns : 0;
+	/* Where threads queue for the CPUs, each handover of a lock waits for one to run. */
+	double queued = queued_threads(&watch->background, group->begin, group->end);
+	bool is_saturated = queued >= SATURATED_FROM_QUEUED;
+	int64_t unknown_ns =
+		blame.known_ns < blame.ns / 2 && !is_saturated ? blame.ns - blame.known_ns : 0;
 	int64_t doing_ns = blame.known_ns - queued_ns - blame.idle_ns + unknown_ns;
-	bool is_cleared = doing_ns < blame.ns / CLEARED_BELOW_SHARE ||
-			  (doing_ns < watch->threshold_ns && doing_ns < blame.ns / 2);
-	bool is_load = is_cleared && (group->is_open || blame.behind_own_ns > queued_ns / 2);
+	bool is_cleared = !is_bottleneck(group, &blame, queued) &&
+			  (doing_ns < blame.ns / CLEARED_BELOW_SHARE ||
+			   (doing_ns < watch->threshold_ns && doing_ns < blame.ns / 2));
+	bool is_load = is_cleared && (group->is_open || blame.behind_own_ns > queued_ns / 2 ||
+				      (is_saturated && blame.known_ns < blame.ns / 2));
 
 	note_root(group, &blame);
 	if (!group_was_reported(group) && group->waits.items[0]->kind != STALL_JNI_CRITICAL) {

@@ -42,9 +42,9 @@ static struct verdict *add_verdict(struct draft *draft, enum cause cause, int64_
 static struct verdict *blame_on_victims(struct draft *draft, enum cause cause)
 {
 	struct verdict *verdict = add_verdict(draft, cause, 1, 1);
-	const struct victim *worst = draft->stall.victims;
+	const struct victim *worst = draft->holdup.victims;
 
-	if (draft->stall.is_whole_process)
+	if (draft->holdup.is_whole_process)
 		return verdict;
 	verdict->step.tid = worst->tid;
 	verdict->step.thread = worst->name;
@@ -104,7 +104,7 @@ static void judge_host(struct draft *draft)
 	} else if (wait->cause != CAUSE_THROTTLED) {
 		verdict->subject = wait->sleep.subject;
 	}
-	draft->stall.subject = verdict->subject;
+	draft->holdup.subject = verdict->subject;
 }
 
 /* The ledger gives all of this to a heap that is full. */
@@ -116,8 +116,8 @@ static void judge_allocation(struct draft *draft)
 	bool was_throttled = periods_overlap(&background->throttles, from, until) >=
 			     (until - from) / THROTTLED_FROM_SHARE;
 
-	draft->stall.heap_wait = draft->longest->heap_wait;
-	draft->stall.subject = heap_wait_names[draft->stall.heap_wait];
+	draft->holdup.heap_wait = draft->longest->heap_wait;
+	draft->holdup.subject = heap_wait_names[draft->holdup.heap_wait];
 	if (deprived <= DEPRIVED_ABOVE)
 		return (void)blame_on_victims(draft, CAUSE_COLLECTOR);
 
@@ -133,7 +133,7 @@ static void judge_pinning(struct draft *draft)
 	struct verdict *verdict = blame_on_victims(draft, CAUSE_ASLEEP);
 
 	verdict->problem = PROBLEM_PINNED;
-	draft->stall.subject = verdict->subject = verdict->method;
+	draft->holdup.subject = verdict->subject = verdict->method;
 }
 
 static const char *subject_of(const struct draft *draft, uint64_t address)
@@ -159,15 +159,15 @@ static void charge_to_lock(const struct draft *draft, struct verdict *verdict, u
 	if (cause == CAUSE_THROTTLED || cause == CAUSE_RECLAIM || cause == CAUSE_COLLECTOR ||
 	    cause == CAUSE_STOPPED)
 		return;
-	verdict->problem = stall_kinds[draft->stall.kind].problem;
-	if (draft->stall.kind == STALL_JNI_CRITICAL) {
-		verdict->subject = draft->stall.subject;
+	verdict->problem = holdup_kinds[draft->holdup.kind].problem;
+	if (draft->holdup.kind == STALL_JNI_CRITICAL) {
+		verdict->subject = draft->holdup.subject;
 		verdict->sleep = (struct sleep_reason){0};
 		return;
 	}
 	verdict->subject = verdict->held_lock.subject =
-		subject_of(draft, lock) ?: stall_kinds[draft->stall.kind].name;
-	verdict->waiter = draft->stall.victims->name;
+		subject_of(draft, lock) ?: holdup_kinds[draft->holdup.kind].name;
+	verdict->waiter = draft->holdup.victims->name;
 }
 
 static void blame_on_holder(struct draft *draft, const struct share *share, int64_t whole)
@@ -186,8 +186,8 @@ static void blame_on_holder(struct draft *draft, const struct share *share, int6
 	verdict->method = method_in(seen);
 	verdict->stack = seen ? seen->frames : NULL;
 	verdict->depth = seen ? seen->depth : 0;
-	if (draft->stall.kind == STALL_JNI_CRITICAL && !draft->stall.subject)
-		draft->stall.subject = verdict->method;
+	if (draft->holdup.kind == STALL_JNI_CRITICAL && !draft->holdup.subject)
+		draft->holdup.subject = verdict->method;
 	charge_to_lock(draft, verdict, last_link(share)->lock);
 }
 
@@ -210,11 +210,11 @@ static void list_holders(struct draft *draft, const struct share *share)
 					     method_in(seen)};
 	}
 	holders[share->chain_length - 1].method = draft->episode.verdicts->method;
-	draft->stall.holders = holders;
-	draft->stall.holder_count = share->chain_length;
-	draft->stall.deadlock_from = share->cycle_from;
+	draft->holdup.holders = holders;
+	draft->holdup.holder_count = share->chain_length;
+	draft->holdup.deadlock_from = share->cycle_from;
 	/* A cycle that ends by itself, as a timed tryLock's does, was none. */
-	draft->stall.is_deadlock =
+	draft->holdup.is_deadlock =
 		share->is_cycle && share->ns > draft->blame.ns / 2 && draft->is_unfinished;
 }
 
@@ -225,7 +225,7 @@ static void judge_holders(struct draft *draft)
 	int64_t known_ns = blame->known_ns - blame->idle_ns, whole = 0;
 	unsigned done = 0;
 
-	draft->stall.subject = subject_of(draft, draft->first->lock) ?: draft->first->subject;
+	draft->holdup.subject = subject_of(draft, draft->first->lock) ?: draft->first->subject;
 	if (!blame->shares.count || known_ns < blame->ns / 2)
 		return charge_to_lock(draft, add_verdict(draft, CAUSE_LOCK, 1, 1),
 				      draft->first->lock);
@@ -257,7 +257,7 @@ void judge_stall(struct draft *draft)
 	struct step *steps = arena_alloc(arena, CAUSE_COUNT * sizeof(*steps));
 
 	episode->verdicts = arena_alloc(arena, CAUSE_COUNT * sizeof(struct verdict));
-	(judges[draft->stall.kind] ?: judge_holders)(draft);
+	(judges[draft->holdup.kind] ?: judge_holders)(draft);
 	for (size_t i = 0; i < episode->verdict_count; i++)
 		steps[i] = episode->verdicts[i].step;
 	episode->path = (struct path){steps, episode->verdict_count};

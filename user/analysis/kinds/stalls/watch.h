@@ -16,7 +16,7 @@
 
 struct wait {
 	int32_t tid;
-	enum stall_kind kind;
+	enum holdup_kind kind;
 	enum heap_wait heap_wait;
 	bool before_trace;
 	int64_t begin, end; /* the end of an open one is the present, once it has been set */
@@ -59,7 +59,7 @@ struct waiter {
 		int64_t began_as; /* its begin in the events, which a continuation repeats */
 		int64_t begin, end;
 		uint64_t lock;
-		enum stall_kind kind;
+		enum holdup_kind kind;
 		struct wait *pending; /* until its stall is out */
 	} last;
 };

@@ -1,4 +1,4 @@
-#include "views/words/stalls.h"
+#include "views/words/holdups.h"
 
 #include <inttypes.h>
 
@@ -18,7 +18,7 @@ static const struct {
 	[STALL_CLASS_INIT] = {"the initialisation of ", "", "the initialisation of a class"},
 };
 
-static void add_awaited(struct text *out, enum stall_kind kind, const char *subject)
+static void add_awaited(struct text *out, enum holdup_kind kind, const char *subject)
 {
 	if (!awaited[kind].unnamed)
 		return text_add(out, "a CPU");
@@ -38,25 +38,25 @@ static void add_virtual(struct text *out, const char *name)
 	text_add(out, "\",");
 }
 
-static void add_victims(struct text *out, const struct stall *stall)
+static void add_victims(struct text *out, const struct holdup *holdup)
 {
-	if (stall->is_whole_process) {
+	if (holdup->is_whole_process) {
 		text_add(out, "the whole process");
-	} else if (stall->thread_count == 1 && stall->victim_count) {
-		words_thread(out, stall->victims->name,
-			     stall->victims->name ? 0 : stall->victims->tid);
-		add_virtual(out, stall->victims->virtual_thread);
+	} else if (holdup->thread_count == 1 && holdup->victim_count) {
+		words_thread(out, holdup->victims->name,
+			     holdup->victims->name ? 0 : holdup->victims->tid);
+		add_virtual(out, holdup->victims->virtual_thread);
 	} else {
-		text_addf(out, "%" PRId64 " thread%s", stall->thread_count,
-			  PLURAL(stall->thread_count));
+		text_addf(out, "%" PRId64 " thread%s", holdup->thread_count,
+			  PLURAL(holdup->thread_count));
 	}
 }
 
-static void add_place(struct text *out, const struct stall *stall)
+static void add_place(struct text *out, const struct holdup *holdup)
 {
-	for (size_t i = 0; i < stall->victim_count; i++) {
+	for (size_t i = 0; i < holdup->victim_count; i++) {
 		const struct frame *caller =
-			stack_caller(stall->victims[i].stack, stall->victims[i].depth);
+			stack_caller(holdup->victims[i].stack, holdup->victims[i].depth);
 
 		if (!caller)
 			continue;
@@ -68,23 +68,23 @@ static void add_place(struct text *out, const struct stall *stall)
 	}
 }
 
-void words_stall(struct text *out, const struct episode *episode)
+void words_holdup(struct text *out, const struct episode *episode)
 {
-	const struct stall *stall = episode->stall;
+	const struct holdup *holdup = episode->holdup;
 
-	add_victims(out, stall);
-	if (stall->is_whole_process)
+	add_victims(out, holdup);
+	if (holdup->is_whole_process)
 		return text_add(out, " stood still");
-	if (stall->kind == STALL_HOST || stall->kind == STALL_PINNED) {
-		text_addf(out, " %s %s", stall->thread_count == 1 ? "was" : "were",
-			  stall->kind == STALL_HOST ? "held up" : "pinned");
+	if (holdup->kind == STALL_HOST || holdup->kind == STALL_PINNED) {
+		text_addf(out, " %s %s", holdup->thread_count == 1 ? "was" : "were",
+			  holdup->kind == STALL_HOST ? "held up" : "pinned");
 	} else {
 		text_add(out, " waited for ");
-		add_awaited(out, stall->kind, stall->subject);
+		add_awaited(out, holdup->kind, holdup->subject);
 	}
-	add_place(out, stall);
-	if (stall->thread_count > 1)
-		text_addf(out, "; %s in all", DURATION(stall->thread_ns));
+	add_place(out, holdup);
+	if (holdup->thread_count > 1)
+		text_addf(out, "; %s in all", DURATION(holdup->thread_ns));
 }
 
 static void add_holder(struct text *out, const struct holder *holder)
@@ -103,45 +103,45 @@ static void add_wait_of(struct text *out, const struct holder *holder, const str
 	text_add_printable(out, holder->method);
 }
 
-void words_holders(struct text *out, const struct stall *stall, const struct verdict *verdict)
+void words_holders(struct text *out, const struct holdup *holdup, const struct verdict *verdict)
 {
 	size_t last = 0;
 
-	while (last < stall->holder_count && stall->holders[last].tid != verdict->step.tid)
+	while (last < holdup->holder_count && holdup->holders[last].tid != verdict->step.tid)
 		last++;
-	if (last == stall->holder_count)
+	if (last == holdup->holder_count)
 		return;
 	text_add(out, "Its holder ");
 	for (size_t i = 0; i < last; i++) {
-		add_holder(out, &stall->holders[i]);
-		add_wait_of(out, &stall->holders[i], &stall->holders[i + 1]);
+		add_holder(out, &holdup->holders[i]);
+		add_wait_of(out, &holdup->holders[i], &holdup->holders[i + 1]);
 		text_add(out, ", whose holder ");
 	}
 }
 
-void words_mounted(struct text *out, const struct stall *stall, int32_t tid)
+void words_mounted(struct text *out, const struct holdup *holdup, int32_t tid)
 {
-	for (size_t i = 0; i < stall->holder_count; i++)
-		if (stall->holders[i].tid == tid)
-			return add_virtual(out, stall->holders[i].virtual_thread);
-	for (size_t i = 0; i < stall->victim_count; i++)
-		if (stall->victims[i].tid == tid)
-			return add_virtual(out, stall->victims[i].virtual_thread);
+	for (size_t i = 0; i < holdup->holder_count; i++)
+		if (holdup->holders[i].tid == tid)
+			return add_virtual(out, holdup->holders[i].virtual_thread);
+	for (size_t i = 0; i < holdup->victim_count; i++)
+		if (holdup->victims[i].tid == tid)
+			return add_virtual(out, holdup->victims[i].virtual_thread);
 }
 
-void words_deadlock(struct text *out, const struct stall *stall)
+void words_deadlock(struct text *out, const struct holdup *holdup)
 {
-	size_t first = stall->deadlock_from;
+	size_t first = holdup->deadlock_from;
 
 	text_add(out, "Deadlock: ");
-	for (size_t i = first; i < stall->holder_count; i++) {
-		add_holder(out, &stall->holders[i]);
-		add_wait_of(out, &stall->holders[i],
-			    &stall->holders[i + 1 < stall->holder_count ? i + 1 : first]);
+	for (size_t i = first; i < holdup->holder_count; i++) {
+		add_holder(out, &holdup->holders[i]);
+		add_wait_of(out, &holdup->holders[i],
+			    &holdup->holders[i + 1 < holdup->holder_count ? i + 1 : first]);
 		text_add(out,
-			 i + 1 < stall->holder_count ? ", whose holder " : ", whose holder is ");
+			 i + 1 < holdup->holder_count ? ", whose holder " : ", whose holder is ");
 	}
-	words_thread(out, stall->holders[first].name, stall->holders[first].tid);
+	words_thread(out, holdup->holders[first].name, holdup->holders[first].tid);
 }
 
 static void advise_on_lock(struct text *out, const struct episode *episode,
@@ -149,11 +149,11 @@ static void advise_on_lock(struct text *out, const struct episode *episode,
 {
 	enum cause cause = verdict->step.cause;
 
-	if (episode->stall->is_deadlock)
+	if (episode->holdup->is_deadlock)
 		text_add(
 			out,
 			"Only a restart ends this. Then take these locks in one order everywhere.");
-	else if (episode->stall->kind == STALL_CLASS_INIT)
+	else if (episode->holdup->kind == STALL_CLASS_INIT)
 		text_add(
 			out,
 			"Initialise that class before the load comes, or do less in its static initialiser.");
@@ -188,8 +188,8 @@ static void advise_on_pinning(struct text *out, const struct jvm_info *jvm)
 			: "");
 }
 
-bool words_stall_advice(struct text *out, const struct episode *episode,
-			const struct verdict *verdict)
+bool words_holdup_advice(struct text *out, const struct episode *episode,
+			 const struct verdict *verdict)
 {
 	if (verdict->sleep.kind == SLEEP_KERNEL_LOCK && !verdict->subject) {
 		text_add(
@@ -203,7 +203,7 @@ bool words_stall_advice(struct text *out, const struct episode *episode,
 			"Raise that memory limit, or shrink the heap, so that the mapped pages stay in memory.");
 		return true;
 	}
-	if (episode->stall->kind == STALL_HOST)
+	if (episode->holdup->kind == STALL_HOST)
 		return false;
 	if (verdict->problem == PROBLEM_CONTENTION)
 		advise_on_lock(out, episode, verdict);
@@ -212,5 +212,5 @@ bool words_stall_advice(struct text *out, const struct episode *episode,
 	else if (verdict->problem == PROBLEM_PINNED)
 		advise_on_pinning(out, episode->jvm);
 	/* Only the diagnosis knows whether the heap is full. */
-	return verdict->problem == stall_kinds[episode->stall->kind].problem;
+	return verdict->problem == holdup_kinds[episode->holdup->kind].problem;
 }

@@ -5,13 +5,13 @@
 #include "model/episode.h"
 
 /* "37 threads waited for the monitor of OrderCache, in OrderCache.get:41" */
-void words_stall(struct text *out, const struct episode *episode);
+void words_holdup(struct text *out, const struct episode *episode);
 /* What leads up to the thread of a verdict: "Its holder ", or the chain of holders before it. */
-void words_holders(struct text *out, const struct stall *stall, const struct verdict *verdict);
+void words_holders(struct text *out, const struct holdup *holdup, const struct verdict *verdict);
 /* ", carrying virtual thread \"order-7\",", where that thread carries one. */
-void words_mounted(struct text *out, const struct stall *stall, int32_t tid);
+void words_mounted(struct text *out, const struct holdup *holdup, int32_t tid);
 /* All of the verdict on a deadlock. */
-void words_deadlock(struct text *out, const struct stall *stall);
+void words_deadlock(struct text *out, const struct holdup *holdup);
 /* Returns false for a verdict that is the host's doing, which has advice of its own. */
-bool words_stall_advice(struct text *out, const struct episode *episode,
-			const struct verdict *verdict);
+bool words_holdup_advice(struct text *out, const struct episode *episode,
+			 const struct verdict *verdict);
