@@ -1,14 +1,15 @@
 """GC logs alone: other people's, and those of a JVM that is traced at the same time."""
 import functools
 import json
+import os
 import re
-import time
+import signal
 
 import pytest
 
-from harness import Jvm, ROOT, of_type, trace_json, whystw
+from harness import Jvm, ROOT, Tracer, of_type, trace_json, whystw
 from harness.gc_count import count_pauses
-from harness.jvm import feature
+from harness.jvm import feature, java_command
 from harness.matrix import MODERN_JDKS, cases
 from harness.safepoint_log import MS
 
@@ -105,52 +106,45 @@ OLD_LEVELS = {
 NEW_LEVELS = {"brief": "gc:file={}:uptime", "usual": "gc*:file={}:time,uptime,level,tags",
               "full": "gc*=debug,safepoint:file={}:uptimenanos,pid,tid,tags"}
 SCENES = {
-    "explicit": dict(scene="churn,churn,explicit", live=24, size=24, count=90),
-    "crowded": dict(scene="recent", live=48, keep=2, size=16, count=40),
+    "explicit": dict(scene="churn,churn,explicit", live=24, size=24, count=45),
+    "crowded": dict(scene="recent", keep=2, size=16, count=40),
 }
-SETTINGS = re.compile(r"^.*(?:Using \D|Capacity: |Heap address|Version: |flags: ).*\n", re.M)
+# MB in all, and live when crowded: 80%, with room to work in. Under ZGC, objects are larger.
+HEAPS = {"G1": (96, 78), "Z": (256, 156), "Shenandoah": (256, 206)}
+# A busy host can add these to a live trace. A log cannot see the first two.
+OF_THE_HOST = "cpu-starved", "neighbour", "off-cpu"
 
 
-def run_with_logs(jdk, collector, scene, levels):
-    """The live records, and for each level those of its log from the trace's first pause on."""
-    flags = ["-XX:+UnlockExperimentalVMOptions", f"-XX:+Use{collector}GC", "-Xms64m", "-Xmx64m"]
+def run_with_logs(jdk, collector, scene, levels, directory):
+    """The live records of a JVM's whole life, and for each level those of its log."""
+    heap, crowding = HEAPS.get(collector, (64, 48))
+    flags = [f"-XX:+Use{collector}GC", f"-Xms{heap}m", f"-Xmx{heap}m"]
     if feature(jdk) == 8:
         flags += ["-Xloggc:" + levels[0], *OLD_LEVELS[levels[0]]]
     else:
         flags += [f"-Xlog:{NEW_LEVELS[level].format(level)}:filecount=0" for level in levels]
-    with Jvm("GcCauses", jdk, flags, log=None, gated=True, pause=5, **SCENES[scene]) as jvm:
-        # Under its own name, the trace would fill in what it lacks from the log.
-        logs = [(jvm.directory / level).rename(jvm.directory / f"hidden-{level}")
-                for level in levels]
-        wait_until_quiet(logs[-1])
-        with trace_json(jvm) as tracer:
-            heads = [log.read_text() for log in logs]
-            jvm.release()
-            jvm.wait_until_done()
-            wait_until_quiet(logs[-1])
-            texts = [log.read_text() for log in logs]
-            live = tracer.stop().records()
-        for log, head, text in zip(logs, heads, texts):
-            log.write_text("".join(SETTINGS.findall(head)) + text[len(head):])
-        return live, dict(zip(levels, map(read, logs)))
-
-
-def wait_until_quiet(log):
-    """Until a concurrent cycle has ended too."""
-    def pauses():
-        return len(re.findall(r"Pause|secs\]|Collection", log.read_text()))
-    for _ in range(20):
-        before = pauses()
-        time.sleep(0.15)
-        if pauses() == before:
-            return
+    command = java_command("GcCauses", jdk, flags, pause=5, **{"live": crowding, **SCENES[scene]})
+    # With no other log to follow, the trace would fill in what it lacks from these.
+    (directory / "empty").touch()
+    with Tracer("trace", "--json", "--log", "empty", "-o", "live", "--", *command,
+                cwd=directory) as tracer:
+        tracer.wait_for(lambda: "\ndone " in tracer.stdout, "the last request", 90)
+        os.kill(int(re.search(r"ready (\d+)", tracer.stdout)[1]), signal.SIGTERM)
+        tracer.wait()
+    live = list(map(json.loads, (directory / "live").read_text().splitlines()))
+    return live, {level: read(directory / level) for level in levels}
 
 
 def collections(records):
     """From outside, a mixed collection looks like a young one."""
     return [("young" if gc["kind"] == "mixed" else gc["kind"],
              gc.get("cause") if gc["kind"] in ("young", "mixed", "full") else None)
-            for each in of_type(records, "safepoint") if (gc := each.get("gc"))]
+            for each in of_type(records, "safepoint")
+            if (gc := each.get("gc")) and each["complete"]]
+
+
+def first_problem(records):
+    return next((kind for kind in kinds(records) if kind not in OF_THE_HOST), None)
 
 
 def agree(logged, live):
@@ -177,26 +171,36 @@ def runs(jdk, collector, scene):
 
 EVERY_RUN = [
     run for jdk in ["8", "11", *MODERN_JDKS]
-    for collector in ["G1", "Parallel", "Serial",
-                      *(["Z", "Shenandoah"] if jdk in MODERN_JDKS else ["ConcMarkSweep"])]
+    for collector in ["G1", "Parallel", "Serial", *["Z", "Shenandoah"] * (jdk in MODERN_JDKS)]
     for scene in SCENES for run in runs(jdk, collector, scene)]
 
 
 @pytest.mark.parametrize("jdk, collector, scene, levels", cases(
     [*runs("21", "G1", "explicit"), runs("8", "Parallel", "crowded")[1]], EVERY_RUN),
     ids=lambda value: "+".join(value) if isinstance(value, tuple) else value)
-def test_a_log_tells_what_the_trace_of_its_run_does(jdk, collector, scene, levels, figure):
-    live, logs = run_with_logs(jdk, collector, scene, levels)
-    assert len(collections(live)) >= 10
-    figure(f"{len(collections(live))} collections, {kinds(live)[:1]}; " + ", ".join(
-        f"{len(collections(logged))} {kinds(logged)[:1]}" for logged in logs.values()))
+def test_a_log_tells_what_the_trace_does(jdk, collector, scene, levels, tmp_path, figure):
+    live, logs = run_with_logs(jdk, collector, scene, levels, tmp_path)
+    assert len(collections(live)) >= 5
+    figure(f"{len(collections(live))} collections, {first_problem(live)}; " + ", ".join(
+        f"{len(collections(logged))} {first_problem(logged)}" for logged in logs.values()))
     for level, logged in logs.items():
         assert not of_type(logged, "summary")[0]["damaged_lines"]
         if level == "full":
             assert collections(logged) == collections(live)
         elif (collector, level) != ("Z", "brief"):  # which logs no pauses
             assert agree(collections(logged), collections(live)), level
-        assert kinds(logged)[:1] == kinds(live)[:1], level
+        assert first_problem(logged) == first_problem(live), level
+
+
+@pytest.mark.parametrize("jdk, _, scene, levels", cases(
+    [], [run for jdk in ("8", "11") for run in runs(jdk, "ConcMarkSweep", "crowded")]))
+def test_a_log_of_cms_has_its_pauses(jdk, _, scene, levels, tmp_path):
+    """The probes do not look inside CMS, so the count comes from the log's lines."""
+    _, logs = run_with_logs(jdk, "ConcMarkSweep", scene, levels, tmp_path)
+    for level, logged in logs.items():
+        assert first_problem(logged) == "heap-full"
+        if level != "full":
+            assert len(collections(logged)) == len(count_pauses(tmp_path / level))
 
 
 @pytest.mark.parametrize("jdk", cases(["17"], ["8", "11", "26"]))

@@ -463,13 +463,13 @@ TEST(the_scanner_agrees_with_a_plain_search)
 					     "baac", "cacb", "abbb", "bbca", "qqab"};
 	struct scanner scanner = {0};
 	uint64_t random = 7;
-	char text[3 * 64 * SCAN_MARK_WORDS + LOG_BLOCK_SLACK];
+	char text[3 * SCAN_STRETCH + LOG_BLOCK_SLACK];
 
 	for (size_t i = 0; i < ARRAY_SIZE(labels); i++)
 		scanner_add(&scanner, labels[i], labels[i][0] == 'q' ? "qqa" : labels[i]);
 	for (int round = 0; round < 40; round++) {
 		size_t length = 1 + next_random(&random) % (sizeof(text) - LOG_BLOCK_SLACK);
-		struct scan scan = {.scanner = &scanner, .marked = text, .end = text + length};
+		struct scan scan = {.scanner = &scanner, .text = text, .end = text + length};
 		const char *from = text;
 		int which = 0;
 

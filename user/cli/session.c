@@ -127,6 +127,7 @@ int session_run(const struct options *options, struct sink *view, FILE **out)
 	if (output_open(&session.output, options))
 		return EXIT_FAILED;
 	*out = session.output.file;
+	view->wishes.logged_stall_ns = options->stall_threshold_ns ?: INT64_MAX;
 
 	struct analysis *analysis = analysis_new(view);
 

@@ -3,8 +3,7 @@
 
 #include "model/collection.h"
 
-/* `later` ran after `gc`. The first one's cause led to both. Leaves the phases and workers alone.
- */
+/* `later` ran after `gc`. It keeps its cause, which led to both, and its phases and workers. */
 void collection_append(struct collection *gc, const struct collection *later);
 /* `logged` is the same collection. What `gc` knows stays; it may then point into `logged`. */
 void collection_complete(struct collection *gc, const struct collection *logged);

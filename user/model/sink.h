@@ -30,6 +30,8 @@ struct wishes {
 	bool endless; /* no summary beyond the counts: memory must not grow with time */
 	size_t slowest;
 	enum ranking ranking;
+	/* A logged wait that is shorter is no stall. 0: the default. */
+	int64_t logged_stall_ns;
 	int64_t interval_ns; /* between calls of interval(); 0: none */
 	int64_t review_ns;   /* between calls of review(); 0: none */
 };

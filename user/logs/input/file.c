@@ -75,11 +75,14 @@ static int take_batch(struct log_reader *reader, struct log_batch *batch, struct
 	if (reader->fresh)
 		distrust_cut_stamp(batch);
 	vec_each(line, &batch->lines) {
+		skipped += log_file_pauses(file) < reader->copied;
+		if (line_is_about_thread(line))
+			continue;
+
 		int err = check_limits(reader, line);
 
 		if (err)
 			return err;
-		skipped += log_file_pauses(file) < reader->copied;
 		file->safepoints += line_ends_safepoint(line);
 		file->collections += line_ends_collection(line);
 		file->damaged += line->kind == LINE_DAMAGED;

@@ -1,8 +1,7 @@
 /*
  * Files are read one after another, from the oldest on. A GC log and a safepoint log that one JVM
  * wrote side by side are merged instead. Each may be rotated, so a group is all the files that
- * overlap in this way, directly or through others: its GC logs make one queue, and the rest
- * another.
+ * overlap in this way, directly or through others: its GC logs are one queue, the rest another.
  */
 #include "logs/input/files.h"
 

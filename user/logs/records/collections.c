@@ -5,8 +5,7 @@
  * the latest as fit into it. A pause that none claims is emitted alone, as `gc_only`.
  *
  * A pause can be logged inside another, and must not count twice. With numbers, the outer one ends
- * last and has the lower number. Without, it shows as a second, longer end with no begin of its
- * own.
+ * last and has the lower number. Without, it shows as a second, longer end that has no begin.
  */
 #include "logs/records/collections.h"
 

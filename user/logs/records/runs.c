@@ -13,6 +13,7 @@
 #include <string.h>
 
 #include "logs/records/assemble.h"
+#include "logs/records/process.h"
 #include "logs/records/trace_clock.h"
 #include "logs/records/window.h"
 
@@ -20,11 +21,6 @@
 #define RUN_LIMIT 1000
 /* Processes whose lines may be interleaved in one log. */
 #define OPEN_RUN_LIMIT 16
-/* Two stamps of one run agree on the date of its start to within this. */
-#define ORIGIN_SLACK_NS (2 * NS_PER_S)
-/* No line is written so long after a later one, or across a rotation. */
-#define SETBACK_LIMIT_NS (60 * NS_PER_S)
-#define ROTATION_SETBACK_LIMIT_NS (100 * NS_PER_MS)
 
 struct settings {
 	char collector[32]; /* its flag; empty: not known */
@@ -39,12 +35,7 @@ struct run {
 	uint32_t jvm; /* 0 until it is announced */
 	char *version;
 	struct settings settings;
-	bool openj9, has_summaries, has_rows;
-
-	/* As the lines of its VM thread have them. */
-	int32_t pid, id;
-	struct log_stamp last;
-	int64_t serial;
+	struct log_process process;
 };
 
 struct log_runs {
@@ -118,19 +109,19 @@ static void announce(struct run *run, const struct event *first, int64_t time_ns
 	run->jvm = event.jvm = ++runs->announced;
 	event.info = (struct jvm_info){
 		.id = run->jvm,
-		.pid = run->pid,
+		.pid = run->process.pid,
 		.feature = run->version ? feature_of(run->version) : 0,
-		.version = run->version ? run->version : (run->openj9 ? "OpenJ9" : NULL),
+		.version = run->version ? run->version : (run->process.openj9 ? "OpenJ9" : NULL),
 		.from_log = true,
 		/* With any flag, a collector whose flag is missing counts as not in use. */
 		.flags = flags,
 		.flag_count = settings->collector[0] ? 1 + (settings->heap_limit > 0) : 0,
-		.zone_is_unknown = run->openj9,
+		.zone_is_unknown = run->process.openj9,
 		.logs_cleanup = logged && first->logged.cleanup_ns != NS_UNKNOWN,
 		.logs_leave = logged && first->logged.leave_ns != NS_UNKNOWN,
 		.uptime_origin_ns = run->clock.uptime.known ? run->clock.uptime.ns : 0,
 	};
-	runs->local_times |= run->openj9;
+	runs->local_times |= run->process.openj9;
 	runs->out->event(runs->out, &event);
 }
 
@@ -219,7 +210,7 @@ static struct run *begin_run(struct log_runs *runs)
 		.runs = runs,
 		.assembler = assembler_new(&run->sink),
 		.version = runs->next_version,
-		.last = LOG_STAMP_NONE,
+		.process.last = LOG_STAMP_NONE,
 	};
 	runs->next_version = NULL;
 	*vec_push(&runs->open) = run;
@@ -232,18 +223,10 @@ static bool may_begin_run(struct log_runs *runs)
 	return runs->announced < RUN_LIMIT || !runs->open.count;
 }
 
-/* A lone number is the PID or the TID. Either way, it stays the same on the VM thread's lines. */
-static bool is_of_process(const struct run *run, const struct log_stamp *stamp)
-{
-	if (stamp->pid && run->pid)
-		return stamp->pid == run->pid;
-	return !stamp->id || !run->id || stamp->id == run->id;
-}
-
 static struct run *switch_run(struct log_runs *runs, const struct log_stamp *stamp)
 {
 	for (size_t i = runs->open.count; i--;) {
-		if (is_of_process(runs->open.items[i], stamp)) {
+		if (log_process_wrote(&runs->open.items[i]->process, stamp)) {
 			struct run *run = take_out(runs, i);
 
 			return *vec_push(&runs->open) = run;
@@ -257,42 +240,7 @@ static inline struct run *find_run(struct log_runs *runs, const struct log_stamp
 {
 	struct run *run = current_run(runs);
 
-	return run && is_of_process(run, stamp) ? run : switch_run(runs, stamp);
-}
-
-static bool shows_restart(const struct run *run, const struct log_line *line, bool new_file)
-{
-	const struct log_stamp *last = &run->last, *next = &line->stamp;
-	int64_t last_ns = log_stamp_uptime(last), next_ns = log_stamp_uptime(next);
-
-	if (line->kind == LINE_EXCLUSIVE && line->times.serial >= 0 &&
-	    line->times.serial <= run->serial)
-		return true;
-	if (!log_stamp_clocks(last))
-		return false;
-	if (new_file && (run->openj9 != line_is_openj9(line) ||
-			 log_stamp_clocks(last) != log_stamp_clocks(next)))
-		return true;
-	/* A file that overlaps the one before is that of a JVM which ran beside it. */
-	if (new_file && log_stamp_time(next) < log_stamp_time(last) - ROTATION_SETBACK_LIMIT_NS)
-		return true;
-	if (log_stamp_origin(last) != NS_UNKNOWN && log_stamp_origin(next) != NS_UNKNOWN) {
-		int64_t origin_ns = log_stamp_origin(next);
-		bool moved = llabs(origin_ns - log_stamp_origin(last)) > ORIGIN_SLACK_NS;
-
-		/* Short of these, the date was set. */
-		return origin_ns > last->wall_ns || (moved && (new_file || next_ns < last_ns));
-	}
-	return next_ns != NS_UNKNOWN &&
-	       (next_ns < last_ns / 2 || next_ns < last_ns - SETBACK_LIMIT_NS);
-}
-
-/* Rows of statistics would not count beside another log's summaries. */
-static bool changes_kind(const struct run *run, const struct log_line *line)
-{
-	if (line->kind == LINE_STATISTICS)
-		return run->has_summaries && !run->has_rows;
-	return line->kind == LINE_SUMMARY && run->has_rows && !run->has_summaries;
+	return run && log_process_wrote(&run->process, stamp) ? run : switch_run(runs, stamp);
 }
 
 static void adopt_settings(struct run *run, struct settings *settings)
@@ -310,14 +258,9 @@ static void adopt_settings(struct run *run, struct settings *settings)
 /* For a line that is written in order, and so shows which process it is from and its restarts. */
 static void follow_process(struct log_runs *runs, const struct log_line *line)
 {
-	const struct log_stamp *stamp = &line->stamp;
-	struct run *run = find_run(runs, stamp);
-	/* Beside summaries, rows come in batches, long after their stamps. */
-	bool spare_row = line->kind == LINE_STATISTICS && run && run->has_summaries;
-	bool dated = log_stamp_clocks(stamp) && !spare_row;
+	struct run *run = find_run(runs, &line->stamp);
 
-	if (run && ((runs->new_file && changes_kind(run, line)) ||
-		    (dated && shows_restart(run, line, runs->new_file)))) {
+	if (run && log_process_ended_before(&run->process, line, runs->new_file)) {
 		if (may_begin_run(runs)) {
 			end_run(runs, runs->open.count - 1);
 			run = begin_run(runs);
@@ -328,18 +271,7 @@ static void follow_process(struct log_runs *runs, const struct log_line *line)
 	} else if (!run) {
 		run = may_begin_run(runs) ? begin_run(runs) : current_run(runs);
 	}
-	if (stamp->pid)
-		run->pid = stamp->pid;
-	if (stamp->id)
-		run->id = stamp->id;
-	if (dated)
-		run->last = *stamp;
-	runs->new_file &= !dated && line->kind != LINE_SUMMARY;
-	if (line->kind == LINE_EXCLUSIVE)
-		run->serial = line->times.serial;
-	run->openj9 = line_is_openj9(line);
-	run->has_summaries |= line->kind == LINE_SUMMARY;
-	run->has_rows |= line->kind == LINE_STATISTICS;
+	runs->new_file &= !log_process_follow(&run->process, line) && line->kind != LINE_SUMMARY;
 	adopt_settings(run, &runs->next_settings);
 }
 
@@ -387,8 +319,7 @@ static void add_remark(struct log_runs *runs, const struct log_line *line)
 /* Most lines of a trace-level log are these, and no JVM starts with one. */
 static bool continues_safepoint(struct log_runs *runs, const struct log_line *line)
 {
-	return line->kind >= LINE_PASS && line->kind <= LINE_DISARMING && !runs->new_file &&
-	       find_run(runs, &line->stamp);
+	return line_is_about_thread(line) && !runs->new_file && find_run(runs, &line->stamp);
 }
 
 static void add_line(struct log_runs *runs, const struct log_line *line)
@@ -401,7 +332,7 @@ static void add_line(struct log_runs *runs, const struct log_line *line)
 		follow_collector(runs, line);
 	else if (!find_run(runs, &line->stamp) && (!runs->open.count || line->stamp.pid) &&
 		 may_begin_run(runs))
-		begin_run(runs)->pid = line->stamp.pid;
+		begin_run(runs)->process.pid = line->stamp.pid;
 
 	if (line_is_about_gc(line)) {
 		drain_window(runs, 0);

@@ -45,10 +45,10 @@ static inline uint64_t bytes_above(uint64_t word, unsigned limit)
 	return ((word + EACH_BYTE(0x7f - limit)) | word) & EACH_BYTE(0x80);
 }
 
-/* The top bit of each byte that is 0; unreliable past the first. */
+/* The top bit of each byte that is 0. */
 static inline uint64_t zero_bytes(uint64_t word)
 {
-	return (word - EACH_BYTE(1)) & ~word & EACH_BYTE(0x80);
+	return ~(((word & EACH_BYTE(0x7f)) + EACH_BYTE(0x7f)) | word) & EACH_BYTE(0x80);
 }
 
 static inline unsigned bytes_before(uint64_t marks)
@@ -119,7 +119,9 @@ static inline bool take_decimal(const char **cursor, unsigned places, int64_t *n
 	const char *at = *cursor;
 	int64_t whole, parts = 0;
 
-	if (!take_number(&at, &whole) || whole >= NS_PER_S)
+	if (is_digit(*at) && !is_digit(at[1]))
+		whole = *at++ - '0';
+	else if (!take_number(&at, &whole) || whole >= NS_PER_S)
 		return false;
 	if ((*at == '.' || *at == ',') && is_digit(at[1])) {
 		at++;

@@ -34,7 +34,7 @@ static bool continues_collection(const char *at)
 		return is_digit(*at) || *at == '[' || *at == '{' || *at == '\n' || *at == '\r' ||
 		       *at == '\\' || *at == ',' || *at == '#';
 	for (size_t i = 0; i < ARRAY_SIZE(intruders); i++) {
-		if (starts_with(at, intruders[i]))
+		if (*at == *intruders[i] && starts_with(at, intruders[i]))
 			return true;
 	}
 	return false;
@@ -119,6 +119,15 @@ static const char *word_before(const struct sighting *sighting, const char *end)
 {
 	const char *limit = look_back(sighting, end, NAME_REACH);
 
+	for (; end - limit >= (ptrdiff_t)sizeof(uint64_t); end -= sizeof(uint64_t)) {
+		uint64_t word = load_word(end - sizeof(word));
+		uint64_t stops = zero_bytes(word ^ EACH_BYTE(' ')) |
+				 zero_bytes(word ^ EACH_BYTE('\n')) |
+				 zero_bytes(word ^ EACH_BYTE(']'));
+
+		if (stops)
+			return end - __builtin_clzll(stops) / 8;
+	}
 	while (end > limit && end[-1] != ' ' && end[-1] != '\n' && end[-1] != ']')
 		end--;
 	return end;
@@ -167,7 +176,7 @@ static enum outcome parse_phase_named(const char *name, struct sighting *sightin
 	line->gc = LINE_GC_NONE;
 	sighting->at = name;
 
-	enum outcome outcome = name ? syntax_parse_prefix(&phases, sighting, line) : NOT_OURS;
+	enum outcome outcome = syntax_parse_prefix(&phases, sighting, line);
 
 	sighting->at = MAX(sighting->at, after_label);
 	return outcome;
@@ -176,7 +185,8 @@ static enum outcome parse_phase_named(const char *name, struct sighting *sightin
 /* One of G1's "[NAME (ms): ...]" or "[NAME: 1.5 ms]". */
 static enum outcome parse_g1_phase(struct sighting *sighting, struct log_line *line)
 {
-	return parse_phase_named(name_of_bracket(sighting, sighting->message), sighting, line);
+	line->gc = LINE_GC_NONE;
+	return syntax_parse_prefix(&phases, sighting, line);
 }
 
 /* What stands before ", 0.25 secs]". */
@@ -185,18 +195,20 @@ static enum outcome parse_closing(struct sighting *sighting, struct log_line *li
 	const char *time = word_before(sighting, sighting->message), *at = time;
 	struct line_gc *gc = &line->gc;
 
-	*gc = LINE_GC_NONE;
-	if (!take_duration(&at, 9, &gc->ns) || at != sighting->message ||
-	    !sighting_follows(sighting, time, ", "))
+	if (!sighting_follows(sighting, time, ", "))
 		return NOT_OURS;
 
-	const char *end = time - strlen(", ");
-	const char *figures = at = word_before(sighting, end);
+	const char *end = time - strlen(", "), *figures = word_before(sighting, end);
 
-	if (take_heap(&at, gc) && at == end) {
-		line->kind = is_named(sighting, figures) ? LINE_GC_GENERATION : LINE_GC_ENDED;
+	*gc = LINE_GC_NONE;
+	if (is_digit(*figures) && end[-1] == ')' && is_named(sighting, figures)) {
+		line->kind = LINE_GC_GENERATION;
 		return PARSED;
 	}
+	if (!take_duration(&at, 9, &gc->ns) || at != sighting->message)
+		return NOT_OURS;
+	if (take_heap(&figures, gc) && figures == end)
+		return PARSED;
 
 	const char *name = name_of_bracket(sighting, end);
 
@@ -264,8 +276,7 @@ const struct syntax gc_legacy_syntax[] = {
 	{"(to-space ", "(to-", LINE_GC_FAILED, parse_gc_mark, 0},
 	{" Heap: ", "Heap", LINE_GC_HEAP, parse_g1_heap, 0},
 	{"ms, GC Workers: ", ", GC", LINE_GC_WORKERS, parse_workers, 0},
-	{" (ms):", "(ms)", LINE_GC_PHASE, parse_g1_phase, 0},
-	{" ms]", " ms]", LINE_GC_PHASE, parse_g1_phase, 0},
+	{"      [", "   [", LINE_GC_PHASE, parse_g1_phase, 0},
 	/* GraalVM */
 	{"[Incremental GC", "[Inc", LINE_GC_BEGUN, parse_opening, COLLECTION_YOUNG},
 	{" msec: ", "msec", LINE_GC_BEGUN, parse_timed_opening, COLLECTION_YOUNG},

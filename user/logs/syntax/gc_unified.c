@@ -198,21 +198,32 @@ void gc_unified_learn(void)
 	syntax_index_add(&messages, gc_phase_syntax);
 }
 
+/* Most messages are of no use, so the number is only read once one is. */
 static enum outcome parse_message(struct sighting *sighting, struct log_line *line)
 {
-	const char **at = &sighting->at;
+	const char *number = sighting->at, *at = number;
+	enum collection_kind generation = COLLECTION_NONE;
 
-	line->gc = LINE_GC_NONE;
-	if (!take_number(at, &line->gc.id) || !take(at, ")"))
+	while (is_digit(*at))
+		at++;
+	if (!take(&at, ")"))
 		return NOT_OURS;
-	skip_spaces(at);
-	/* ZGC's generation, as in "Y: " */
-	if (stands_at(*at + 1, ": ") && is_letter(**at)) {
-		line->gc.kind = **at == 'O' ? COLLECTION_FULL : COLLECTION_YOUNG;
-		*at += strlen("Y: ");
-		skip_spaces(at);
+	skip_spaces(&at);
+	/* ZGC's, as in "Y: " */
+	if (stands_at(at + 1, ": ") && is_letter(*at)) {
+		generation = *at == 'O' ? COLLECTION_FULL : COLLECTION_YOUNG;
+		at += strlen("Y: ");
+		skip_spaces(&at);
 	}
-	return syntax_parse_prefix(&messages, sighting, line);
+	sighting->at = at;
+
+	const struct syntax *row = syntax_take_prefix(&messages, sighting);
+
+	if (!row)
+		return NOT_OURS;
+	line->gc = LINE_GC_NONE;
+	line->gc.kind = generation;
+	return take_number(&number, &line->gc.id) ? syntax_parse(row, sighting, line) : NOT_OURS;
 }
 
 /* Shenandoah on JDK 8 has the same messages in brackets, with no number. */

@@ -151,6 +151,13 @@ static inline bool line_is_openj9(const struct log_line *line)
 	return line->kind >= LINE_EXCLUSIVE && line->kind <= LINE_UNLOADED;
 }
 
+/* Nearly all lines of a trace-level log are. */
+static inline bool line_is_about_thread(const struct log_line *line)
+{
+	return line->kind == LINE_RUNNING || line->kind == LINE_NOTICED ||
+	       (line->kind >= LINE_POLL && line->kind <= LINE_UNBLOCKING);
+}
+
 static inline bool line_is_about_gc(const struct log_line *line)
 {
 	return line->kind >= LINE_GC_BEGUN && line->kind <= LAST_GC_LINE;
@@ -173,6 +180,18 @@ static inline bool line_ends_collection(const struct log_line *line)
 {
 	return line->kind == LINE_GC_PAUSE || line->kind == LINE_GC_ENDED ||
 	       line->kind == LINE_CYCLE;
+}
+
+/* A phase that has no field of ours counts as time at the safepoint. */
+static inline bool line_times_add_up(struct line_times *times, int64_t unknown_ns)
+{
+	int64_t rest = times->total_ns - times->reach_ns - MAX(times->cleanup_ns, 0) -
+		       times->at_ns - MAX(times->leave_ns, 0);
+
+	if (times->reach_ns < 0 || times->at_ns < 0 || rest < 0 || rest > unknown_ns)
+		return false;
+	times->at_ns += rest;
+	return true;
 }
 
 /* How long before its stamp a safepoint began. */

@@ -112,6 +112,8 @@ static void parse_record(struct parser *parser, const char *label, int which)
 		if (outcome == DAMAGED) {
 			add_damage(parser, label);
 			parser->floor = parser->at;
+		} else {
+			parser->at = label + 1; /* another may overlap it */
 		}
 		return;
 	}
@@ -170,7 +172,7 @@ void log_parse(struct log_block *block, struct log_batch *batch)
 	arena_reset(&batch->names);
 
 	struct parser parser = {.batch = batch, .end = block->text + block->length};
-	struct scan scan = {.scanner = &labels.scanner, .marked = block->text, .end = parser.end};
+	struct scan scan = {.scanner = &labels.scanner, .text = block->text, .end = parser.end};
 
 	parser.at = parser.floor = parser.damaged_until = block->text;
 	while ((label = scan_next(&scan, parser.at, &which))) {

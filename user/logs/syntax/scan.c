@@ -129,22 +129,98 @@ AVX2 static void mark_avx2(const struct scanner *scanner, const char *at, uint64
 								<< 32;
 }
 
+#define AVX512 __attribute__((target("avx512bw")))
+
+AVX512 static inline __m512i look_up_wide(const uint8_t *table, __m512i indexes)
+{
+	return _mm512_shuffle_epi8(_mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)table)),
+				   indexes);
+}
+
+AVX512 static void mark_avx512(const struct scanner *scanner, const char *at,
+			       uint64_t *restrict marks, size_t words)
+{
+	for (size_t word = 0; word < words; word++, at += 64) {
+		__m512i groups = _mm512_set1_epi8(-1);
+
+#pragma GCC unroll 4
+		for (size_t i = 0; i < SCAN_KEY_SIZE; i++) {
+			__m512i bytes = _mm512_loadu_si512(at + i);
+			__m512i high = _mm512_srli_epi16(bytes, 4) & _mm512_set1_epi8(15);
+
+			groups &= look_up_wide(scanner->low[i], bytes) &
+				  look_up_wide(scanner->high[i], high);
+		}
+		marks[word] = _mm512_test_epi8_mask(groups, groups);
+	}
+}
+
 #endif
 
-void scan_mark(struct scan *scan, const char *from)
+/* A bit for each byte. */
+static void mark(const struct scanner *scanner, const char *at, uint64_t *marks, size_t words)
 {
-	size_t words = MIN(howmany((size_t)(scan->end - from), 64), SCAN_MARK_WORDS);
-
-	scan->marked = from;
-	scan->marked_length = 64 * words;
 #if defined(__aarch64__)
-	mark_neon(scan->scanner, from, scan->marks, words);
+	mark_neon(scanner, at, marks, words);
 #else
 #if defined(__x86_64__)
+	/* CPUs from before VBMI2 slow down for registers so wide. */
+	if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2"))
+		return mark_avx512(scanner, at, marks, words);
 	if (__builtin_cpu_supports("avx2"))
-		return mark_avx2(scan->scanner, from, scan->marks, words);
+		return mark_avx2(scanner, at, marks, words);
 #endif
 	/* Without a vector unit, every position is compared. */
-	memset(scan->marks, UINT8_MAX, words * sizeof(*scan->marks));
+	memset(marks, UINT8_MAX, words * sizeof(*marks));
 #endif
+}
+
+/* Returns how many there are. Most words have at most two, which then take no branch. */
+static size_t list_marks(const uint64_t *marks, size_t words, uint16_t *offsets)
+{
+	const uint64_t last_bit = UINT64_C(1) << 63;
+	size_t count = 0;
+
+	for (size_t word = 0; word < words; word++) {
+		uint64_t bits = marks[word];
+
+		do {
+			for (int i = 0; i < 2; i++, bits &= bits - 1) {
+				offsets[count] = 64 * word + __builtin_ctzll(bits | last_bit);
+				count += bits != 0;
+			}
+		} while (bits);
+	}
+	return count;
+}
+
+/* No step waits for the one before, as it would if each label were sought after the last record. */
+bool scan_stretch(struct scan *scan)
+{
+	size_t length = scan->end - scan->text;
+
+	if (scan->searched >= length)
+		return false;
+
+	const struct scanner *scanner = scan->scanner;
+	const char *start = scan->text + scan->searched;
+	size_t size = MIN(length - scan->searched, SCAN_STRETCH), found = 0;
+	uint64_t marks[SCAN_STRETCH / 64];
+	uint16_t offsets[SCAN_STRETCH + 2];
+
+	mark(scanner, start, marks, howmany(size, 64));
+
+	size_t count = list_marks(marks, howmany(size, 64), offsets);
+
+	for (size_t i = 0; i < count && offsets[i] < size; i++) {
+		int label = scanner_match(scanner, scan->text, start + offsets[i]);
+
+		if (label >= 0)
+			scan->hits[found++] = (struct scan_hit){
+				(int16_t)(offsets[i] - scanner->labels[label].key), label};
+	}
+	scan->searched += SCAN_STRETCH;
+	scan->next = 0;
+	scan->count = found;
+	return true;
 }

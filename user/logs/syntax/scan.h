@@ -5,8 +5,8 @@
 
 #define SCAN_KEY_SIZE 4
 #define SCAN_LABEL_LIMIT 64
-/* The text is marked in stretches of so many words, with a bit for each byte. */
-#define SCAN_MARK_WORDS 64
+/* The text is searched in stretches of so many bytes. */
+#define SCAN_STRETCH 4096
 
 struct scan_label {
 	char text[48]; /* padded with zeros */
@@ -23,12 +23,18 @@ struct scanner {
 	size_t count;
 };
 
-/* A search through one text. Set the first three, and zero the rest. */
+struct scan_hit {
+	int16_t offset; /* of the label in the stretch; it may start in the one before */
+	uint8_t label;
+};
+
+/* A search through one text. Set the first three, and zero the counts. */
 struct scan {
 	const struct scanner *scanner;
-	const char *marked, *end; /* `marked` starts as the text */
-	size_t marked_length;
-	uint64_t marks[SCAN_MARK_WORDS];
+	const char *text, *end;
+	size_t searched; /* bytes of the text, which end with the present stretch */
+	size_t next, count;
+	struct scan_hit hits[SCAN_STRETCH];
 };
 
 /*
@@ -38,8 +44,8 @@ struct scan {
 void scanner_add(struct scanner *scanner, const char *text, const char *key);
 /* The same, for a label that only scanner_match() has to find. */
 void scanner_add_prefix(struct scanner *scanner, const char *text);
-/* Marks the stretch that starts at `from`. Reads up to 68 bytes past the end. */
-void scan_mark(struct scan *scan, const char *from);
+/* Finds the hits in the next stretch; false if there is none. Reads up to 68 bytes past the end. */
+bool scan_stretch(struct scan *scan);
 
 static inline uint8_t scan_hash(const char *key)
 {
@@ -77,21 +83,16 @@ static inline int scanner_match(const struct scanner *scanner, const char *from,
  */
 static inline const char *scan_next(struct scan *scan, const char *from, int *which)
 {
-	for (const char *at = from; at < scan->end;) {
-		if ((size_t)(at - scan->marked) >= scan->marked_length)
-			scan_mark(scan, at);
+	do {
+		while (scan->next < scan->count) {
+			const struct scan_hit *hit = &scan->hits[scan->next++];
+			const char *label =
+				scan->text + (scan->searched - SCAN_STRETCH + hit->offset);
 
-		size_t offset = at - scan->marked;
-		uint64_t marks = scan->marks[offset / 64] >> offset % 64;
-
-		if (!marks) {
-			at += 64 - offset % 64;
-			continue;
+			*which = hit->label;
+			if (label >= from)
+				return label;
 		}
-		at += __builtin_ctzll(marks);
-		if (at < scan->end && (*which = scanner_match(scan->scanner, from, at)) >= 0)
-			return at - scan->scanner->labels[*which].key;
-		at++;
-	}
+	} while (scan_stretch(scan));
 	return NULL;
 }

@@ -184,11 +184,26 @@ static const char *skip_word(const char *at, const char *message)
 	return at;
 }
 
+/* "[123ns] ". A trace-level log has millions of short lines, and often only this on each. */
+static bool read_lone_nanos(const char *line, const char *message, struct log_stamp *stamp)
+{
+	const char *at = line + 1;
+	int64_t ns;
+
+	if (message - line < (ptrdiff_t)sizeof("[ns] ") || !stands_at(message - 4, "ns] ") ||
+	    *line != '[' || !take_number(&at, &ns) || at != message - 4)
+		return false;
+	stamp->nanos = ns;
+	return true;
+}
+
 void log_stamp_parse(const char *line, const char *message, struct date_cache *cache,
 		     struct log_stamp *stamp)
 {
 	bool bare = false;
 
+	if (read_lone_nanos(line, message, stamp))
+		return;
 	for (const char *at = line, *next; at < message; at = next) {
 		if (*at == '[' && !bare) {
 			next = read_decorator(at + 1, message, cache, stamp);

@@ -62,8 +62,7 @@ static inline int64_t log_stamp_origin(const struct log_stamp *stamp)
 		       : NS_UNKNOWN;
 }
 
-/* How much later `a` is than `b`, by a clock of the JVM's that both have. False if there is none.
- */
+/* How much later `a` is than `b`, by a clock of the JVM's that both have; false without one. */
 static inline bool log_stamp_lead(const struct log_stamp *a, const struct log_stamp *b,
 				  int64_t *lead_ns)
 {

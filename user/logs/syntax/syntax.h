@@ -61,16 +61,24 @@ static inline enum outcome syntax_parse(const struct syntax *row, struct sightin
 	return row->parse ? row->parse(sighting, line) : PARSED;
 }
 
-/* Parses by the row whose label stands at the cursor, if there is one. */
-static inline enum outcome syntax_parse_prefix(const struct syntax_index *index,
-					       struct sighting *sighting, struct log_line *line)
+/* The row whose label stands at the cursor, which then moves past that; or NULL. */
+static inline const struct syntax *syntax_take_prefix(const struct syntax_index *index,
+						      struct sighting *sighting)
 {
 	int number = scanner_match(&index->scanner, sighting->at, sighting->at);
 
 	if (number < 0)
-		return NOT_OURS;
+		return NULL;
 	sighting->at += index->scanner.labels[number].length;
-	return syntax_parse(index->rows[number], sighting, line);
+	return index->rows[number];
+}
+
+static inline enum outcome syntax_parse_prefix(const struct syntax_index *index,
+					       struct sighting *sighting, struct log_line *line)
+{
+	const struct syntax *row = syntax_take_prefix(index, sighting);
+
+	return row ? syntax_parse(row, sighting, line) : NOT_OURS;
 }
 
 static inline void sighting_name(struct sighting *sighting, const char *name, size_t length)

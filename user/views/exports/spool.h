@@ -19,7 +19,6 @@ struct spool {
 };
 
 void spool_add(struct spool *spool, int64_t key, const struct text *text);
-/* Those with one key stay in the order in which they came. 0, or a negative errno after saying why.
- */
+/* Those with one key keep their order. Returns 0, or a negative errno after saying why. */
 int spool_write(struct spool *spool, FILE *out);
 void spool_free(struct spool *spool);
