@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from harness import COLLECTORS, JDKS, Jvm, bpf, scratch, trace_json
+from harness.faults import Stage
 from harness.gc_log import LoggedJvm, g1_phases
 from harness.jvm import feature
 from harness.matrix import cases
@@ -123,8 +124,10 @@ WITH_SYMBOLS = ["8", "11", "17", "21", "25"]
 
 def trace_planted(name, jdk, collector, count=5):
     main, arguments, flags, _ = PLANTED[name]
-    with LoggedJvm(main, jdk, collector, [*flags, "-XX:ParallelGCThreads=2"], count=count,
-                   pause=100, **arguments) as jvm:
+    # An idle worker yields to any other work, and then has no samples.
+    with Stage(jdk, {}) as stage, \
+            LoggedJvm(main, jdk, collector, [*flags, "-XX:ParallelGCThreads=2"],
+                      stage.cgroup.prefix, count=count, pause=100, **arguments) as jvm:
         return trace_to_end(jvm)
 
 
@@ -145,6 +148,7 @@ def test_the_largest_phase_is_the_planted_one(name, jdk, collector, figure):
     if collector == "G1" and name != "full" and feature(jdk) >= 17:
         totals["roots"] += totals.pop("thread-stacks", 0)
         truth = g1_phases(logged)
+        totals = collections.Counter({phase: totals[phase] for phase in truth})
         for phase, ms in truth.items():
             assert abs(totals[phase] / totals.total() - ms / truth.total()) < 0.15, (totals, truth)
 

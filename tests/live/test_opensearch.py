@@ -12,7 +12,7 @@ pytestmark = pytest.mark.matrix
 def diagnose(heap_mb, collector, figure):
     with Stage("21", {}) as stage, \
             OpenSearch(heap_mb, collector, prefix=stage.cgroup.prefix, documents=250_000,
-                       users=250_000) as server, \
+                       users=250_000, buckets=10_000) as server, \
             Tracer("stat", "--json", "-p", server.pid) as tracer:
         times = sorted(request.ns for request in server.load(10, per_second=30))
         (diagnosis,) = tracer.stop().records("diagnosis")

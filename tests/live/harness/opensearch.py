@@ -35,12 +35,12 @@ class OpenSearch(Started):
     """
 
     def __init__(self, heap_mb, collector="G1", jdk="21", flags=(), prefix=(), documents=50_000,
-                 users=20_000):
+                 users=20_000, buckets=500):
         if not HOME.is_dir():
             raise CannotRun(f"{HOME} is missing: run scripts/setup servers")
         (HOME / "plugins").mkdir(exist_ok=True)
         self.port, self.random = free_port(), random.Random(1)
-        self.documents, self.users = documents, users
+        self.documents, self.users, self.buckets = documents, users, buckets
         with contextlib.ExitStack() as stack:
             directory = stack.enter_context(scratch())
             self.configure(directory, [f"-Xms{heap_mb}m", f"-Xmx{heap_mb}m", COLLECTORS[collector],
@@ -100,7 +100,7 @@ class OpenSearch(Started):
 
     def aggregate(self):
         self.call("POST", "/events/_search?request_cache=false", json.dumps({"size": 0, "aggs": {
-            "users": {"terms": {"field": "user", "size": 500},
+            "users": {"terms": {"field": "user", "size": self.buckets},
                       "aggs": {"spent": {"sum": {"field": "amount"}}}}}}))
 
     def timed(self, action):

@@ -11,6 +11,5 @@ bool collection_was_requested(const struct collection *gc);
 bool is_curable_phase(const char *subject);
 /* Whether its cure would remove the work, and so the work's waits for a CPU too. */
 bool charge_has_cure(const struct charge *charge);
-/* How much of a logged collection went to waiting for a CPU, or to the kernel, where that is plain.
- */
+/* How much of a logged collection went to waiting for a CPU, or to the kernel. */
 int64_t off_cpu_ns(const struct episode *episode, int64_t own_ns);
