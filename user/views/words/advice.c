@@ -84,8 +84,10 @@ static void for_gc_workers(const struct consultation *about, int64_t cpus, const
 {
 	int64_t workers, concurrent = 0;
 
-	if (!about->verdict->is_gc_worker || !cpus ||
-	    !jvm_info_flag(about->jvm, "ParallelGCThreads", &workers) || workers <= cpus)
+	/* In a collection the VM thread waits behind them too. */
+	if (!(about->verdict->is_gc_worker ||
+	      (about->episode->gc && about->verdict->step.phase == PHASE_AT)) ||
+	    !cpus || !jvm_info_flag(about->jvm, "ParallelGCThreads", &workers) || workers <= cpus)
 		return;
 	/* G1 and Shenandoah refuse to start with more of these. */
 	jvm_info_flag(about->jvm, "ConcGCThreads", &concurrent);
@@ -108,11 +110,18 @@ static void for_own_threads(const struct consultation *about)
 		       "take the CPUs from each other");
 }
 
-void advise_on_saturation(struct text *out)
+void advise_on_saturation(struct text *out, const struct episode *episode,
+			  const struct verdict *verdict)
 {
 	text_add(
 		out,
 		"The host is saturated, and no one process is the cause. Raise the JVM's CPU weight, give it CPUs of its own, or move work off the host.");
+	if (verdict && verdict->queue)
+		for_gc_workers(&(struct consultation){.out = out,
+						      .jvm = episode->jvm,
+						      .episode = episode,
+						      .verdict = verdict},
+			       verdict->queue->allowed_count, "add to it");
 }
 
 static void for_runqueue(const struct consultation *about)
@@ -128,7 +137,7 @@ static void for_runqueue(const struct consultation *about)
 	case BEHIND_OWN_THREADS:
 		return for_own_threads(about);
 	case BEHIND_MANY:
-		return advise_on_saturation(out);
+		return advise_on_saturation(out, about->episode, about->verdict);
 	case BEHIND_NEIGHBOUR:
 		text_add(out, about->verdict->is_jvm_cleared ? "The thread's code is not at fault. "
 							     : "");

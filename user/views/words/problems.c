@@ -183,7 +183,7 @@ static void advise_by_evidence(struct text *out, const struct diagnosis *diagnos
 	if (problem->finding)
 		words_finding_advice(out, problem->finding);
 	else if (is_saturation(problem))
-		advise_on_saturation(out);
+		advise_on_saturation(out, worst, problem->verdict);
 	else if (problem->verdict)
 		words_advice(out, worst, problem->verdict);
 	else if (problem->kind == PROBLEM_CPU_QUOTA)
