@@ -95,6 +95,14 @@ def test_cpu_times_tell_a_starved_collection_from_a_long_one(log, kind, text, tm
         assert "whystw stat -p PID" in first["advice"]
 
 
+@pytest.mark.parametrize("options, count", [([], 1), (["--stalls", "1ms"], 2),
+                                            (["--stalls", "off"], 0)])
+def test_the_threshold_for_stalls_holds_for_a_log(options, count, tmp_path):
+    (tmp_path / "gc.log").write_text("[1.0s] Allocation Stall (main) 5.0ms\n"
+                                     "[2.0s] Allocation Stall (main) 50.0ms\n")
+    assert len(of_type(read(tmp_path / "gc.log", *options), "stall")) == count
+
+
 LEVELS = ["brief", "usual", "full"]
 # JDK 8 has one GC log, so each level is a run of its own.
 OLD_LEVELS = {
@@ -105,25 +113,25 @@ OLD_LEVELS = {
 }
 NEW_LEVELS = {"brief": "gc:file={}:uptime", "usual": "gc*:file={}:time,uptime,level,tags",
               "full": "gc*=debug,safepoint:file={}:uptimenanos,pid,tid,tags"}
-SCENES = {
-    "explicit": dict(scene="churn,churn,explicit", live=24, size=24, count=45),
-    "crowded": dict(scene="recent", keep=2, size=16, count=40),
-}
-# MB in all, and live when crowded: 80%, with room to work in. Under ZGC, objects are larger.
-HEAPS = {"G1": (96, 78), "Z": (256, 156), "Shenandoah": (256, 206)}
+SCENES = "explicit", "crowded"
+# The heap in MB; what is live when it is crowded; and enough requests to outweigh the start.
+# Under ZGC, the same objects are larger.
+CROWDING = {"G1": (128, 104, 15), "Z": (256, 156, 15), "Shenandoah": (256, 206, 15)}
 # A busy host can add these to a live trace. A log cannot see the first two.
 OF_THE_HOST = "cpu-starved", "neighbour", "off-cpu"
 
 
 def run_with_logs(jdk, collector, scene, levels, directory):
     """The live records of a JVM's whole life, and for each level those of its log."""
-    heap, crowding = HEAPS.get(collector, (64, 48))
+    heap, live, count = CROWDING.get(collector, (64, 48, 6))
+    work = dict(scene="recent", live=live, keep=2, count=count) if scene == "crowded" else \
+        dict(scene="churn,churn,explicit", live=24, size=24, count=30)
     flags = [f"-XX:+Use{collector}GC", f"-Xms{heap}m", f"-Xmx{heap}m"]
     if feature(jdk) == 8:
         flags += ["-Xloggc:" + levels[0], *OLD_LEVELS[levels[0]]]
     else:
         flags += [f"-Xlog:{NEW_LEVELS[level].format(level)}:filecount=0" for level in levels]
-    command = java_command("GcCauses", jdk, flags, pause=5, **{"live": crowding, **SCENES[scene]})
+    command = java_command("GcCauses", jdk, flags, pause=5, **work)
     # With no other log to follow, the trace would fill in what it lacks from these.
     (directory / "empty").touch()
     with Tracer("trace", "--json", "--log", "empty", "-o", "live", "--", *command,
@@ -131,8 +139,8 @@ def run_with_logs(jdk, collector, scene, levels, directory):
         tracer.wait_for(lambda: "\ndone " in tracer.stdout, "the last request", 90)
         os.kill(int(re.search(r"ready (\d+)", tracer.stdout)[1]), signal.SIGTERM)
         tracer.wait()
-    live = list(map(json.loads, (directory / "live").read_text().splitlines()))
-    return live, {level: read(directory / level) for level in levels}
+    records = list(map(json.loads, (directory / "live").read_text().splitlines()))
+    return records, {level: read(directory / level) for level in levels}
 
 
 def collections(records):

@@ -47,7 +47,8 @@ static int worst_first(const void *left, const void *right)
 	return COMPARE(b->ns, a->ns) ?: COMPARE(a->begin_ns, b->begin_ns);
 }
 
-static struct roll call_roll(const struct event_log_stall *logged, struct arena *scratch)
+static struct roll call_roll(const struct event_log_stall *logged, int64_t threshold_ns,
+			     struct arena *scratch)
 {
 	struct roll roll = {
 		.victims = arena_alloc(scratch, logged->wait_count * sizeof(*roll.victims)),
@@ -56,7 +57,7 @@ static struct roll call_roll(const struct event_log_stall *logged, struct arena 
 	};
 
 	for (size_t i = 0; i < logged->wait_count; i++) {
-		if (logged->waits[i].ns >= DEFAULT_STALL_THRESHOLD_NS)
+		if (logged->waits[i].ns >= threshold_ns)
 			add_wait(&roll, &logged->waits[i]);
 	}
 	qsort(roll.victims, roll.count, sizeof(*roll.victims), worst_first);
@@ -96,7 +97,8 @@ void log_stall_emit(struct sink *next, const struct jvm_info *jvm,
 {
 	arena_reset(scratch);
 
-	struct roll roll = call_roll(logged, scratch);
+	struct roll roll = call_roll(
+		logged, next->wishes.logged_stall_ns ?: DEFAULT_STALL_THRESHOLD_NS, scratch);
 	int64_t origin_ns = logged->begin_ns == NS_UNKNOWN ? 0 : logged->begin_ns - start_ns;
 	struct holder holder = {.name = logged->holder, .kind = logged->kind};
 	struct holdup holdup = {

@@ -70,15 +70,17 @@ static void add_worst(struct text *out, const struct problem *problem)
 		text_add(out, verdict->step.cause == CAUSE_RUNQUEUE ? " for a CPU" : "");
 		if (verdict->depth && !same_text(problem->subject, verdict->stack->name))
 			words_innermost_frames(out, verdict);
+	} else if (!verdict && problem->worst->jvm->from_log && !problem->worst->operation) {
+		text_addf(out, " The %spause took %s", problem->count > 1 ? "longest " : "",
+			  DURATION(problem->worst->total_ns));
+		if (problem->worst->verdict_count && problem->worst->verdicts->is_no_collection)
+			text_add(out, ", and was no collection");
 	} else {
 		text_add(out, problem->count > 1 ? " At worst: " : " ");
 		if (verdict)
 			words_verdict(out, problem->worst, verdict);
 		else
 			words_headline(out, problem->worst);
-		if (!verdict && problem->worst->verdict_count &&
-		    problem->worst->verdicts->is_no_collection)
-			text_add(out, ". That was no collection");
 	}
 	text_add(out, ".");
 }
