@@ -20,13 +20,12 @@ const POINT_FIELDS = 12;
  * @returns {Episode}
  */
 function readEpisode(rows, at, before) {
-    const [number, begin, length, reach, delay, notLost, heap, kind, operation, jvm, verdict,
-        flags] = rows.slice(at, at + POINT_FIELDS);
+    const [number, begin, length, reach, delay, lost, heap, kind, operation, jvm, verdict, flags] =
+        rows.slice(at, at + POINT_FIELDS);
     return {
         number: before.number + number,
         begin: before.begin + begin * 1000,
-        length, reach, delay, heap, jvm, flags,
-        lost: Math.max(0, length - notLost * 1000),
+        length, reach, delay, lost, heap, jvm, flags,
         weight: report.perPoint,
         kind: report.kinds[kind],
         operation: report.operationNames[operation] || "",

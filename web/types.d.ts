@@ -175,8 +175,8 @@ interface TraceReport {
     operationNames: string[];
     /**
      * Rows of twelve: number and begin in microseconds, both counted from the row before; then
-     * length, reach, delay, the microseconds of the length that were not lost, megabytes of heap
-     * left, kind, operation, JVM, kind of verdict and flags.
+     * length, reach, delay and time lost, each to four digits; megabytes of heap left,
+     * kind, operation, JVM, kind of verdict and flags.
      */
     points: number[];
     details: Detail[];

@@ -77,7 +77,7 @@ TEST(slow_episodes_keep_their_verdicts_before_ordinary_ones_keep_anything)
 	end();
 	assert_int_equal(count_occurrences(out.text, "\"text\":\"\\\"slow"), 500);
 	assert_null(strstr(out.text, "\"name\":\"ordinary\""));
-	assert_in_range(count_occurrences(out.text, "\"timeline\":{"), 50, 499);
+	assert_in_range(count_occurrences(out.text, "\"timeline\":{"), 20, 499);
 }
 
 TEST(the_culprit_keeps_its_lane_among_thousands)
@@ -110,9 +110,10 @@ TEST(the_largest_overview_fits_the_size_limit)
 {
 	struct episode *safepoint =
 		sample_safepoint(&arena, 0, 20 * NS_PER_S, CAUSE_THROTTLED, "worker", 300);
-	const size_t room_for_lists = 1900 << 10;
+	const size_t room_for_lists = 2200 << 10;
 
 	for (int i = 0; i < OVERVIEW_MAX_POINTS; i++) {
+		safepoint->lost_ns = safepoint->total_ns;
 		safepoint->begin_ns += 30 * NS_PER_S;
 		view->episode(view, safepoint);
 	}

@@ -207,6 +207,9 @@ TEST(a_library_that_is_cut_short_later_only_loses_its_symbols)
 	struct mapped sample = make_sample("", "true");
 
 	assert_true(library_symbol(sample.library, SAFEPOINT_BLOCK, NULL));
+	/* What has been looked up once is remembered. */
+	unmap_library(&sample);
+	sample = make_sample("", "true");
 	assert_return_code(truncate(SAMPLE, 100), 0);
 	assert_int_equal(library_symbol(sample.library, SAFEPOINT_BLOCK, NULL), 0);
 	library_recover_symbols(sample.library);

@@ -79,14 +79,27 @@ struct point overview_add(struct overview *overview, const struct episode *episo
 	return point;
 }
 
+void point_write_time(struct text *out, const char *key, int64_t ns)
+{
+	int zeros = 0;
+
+	for (; ns >= 10000; zeros++)
+		ns = ns / 10 + (ns < 100000 && ns % 10 >= 5);
+	json_int(out, key, ns);
+	if (zeros) {
+		text_add(out, "e");
+		text_add_int(out, zeros);
+	}
+}
+
 void point_write(struct text *out, const struct point *point, const struct point *before)
 {
 	json_int(out, NULL, point->number - before->number);
 	json_int(out, NULL, point->begin_ns / NS_PER_US - before->begin_ns / NS_PER_US);
-	json_int(out, NULL, point->length_ns);
-	json_int(out, NULL, point->reach_ns);
-	json_int(out, NULL, point->delay_ns);
-	json_int(out, NULL, (point->length_ns - point->lost_ns) / NS_PER_US);
+	point_write_time(out, NULL, point->length_ns);
+	point_write_time(out, NULL, point->reach_ns);
+	point_write_time(out, NULL, point->delay_ns);
+	point_write_time(out, NULL, point->lost_ns);
 	json_int(out, NULL, point->heap_bytes < 0 ? NS_UNKNOWN : point->heap_bytes >> 20);
 	json_int(out, NULL, point->kind);
 	json_int(out, NULL, point->operation);

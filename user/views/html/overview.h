@@ -49,6 +49,8 @@ enum point_flag {
 struct point overview_add(struct overview *overview, const struct episode *episode);
 /* Larger is worse. */
 int64_t point_rank(const struct point *point);
+/* To four digits, as in 1234e5: the page shows three, and has room for little more. */
+void point_write_time(struct text *out, const char *key, int64_t ns);
 /* As a row of numbers. Number and begin are counted from those of `before`. */
 void point_write(struct text *out, const struct point *point, const struct point *before);
 void overview_write(const struct overview *overview, struct text *out);

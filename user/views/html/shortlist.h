@@ -8,7 +8,7 @@
 
 #include "views/html/overview.h"
 
-#define SHORTLIST_BYTES (3 << 20)
+#define SHORTLIST_BYTES (2 << 20)
 #define SHORTLIST_DRAWING_BYTES (SHORTLIST_BYTES / 2)
 #define SHORTLIST_ORDINARY 100
 

@@ -58,7 +58,7 @@ static void write_reference(struct text *out, const struct episode *worst)
 {
 	json_open(out, "worst", '{');
 	json_int(out, "begin", worst->has_begin ? worst->begin_ns / NS_PER_US * NS_PER_US : 0);
-	json_int(out, "length", episode_length(worst));
+	point_write_time(out, "length", episode_length(worst));
 	json_close(out, '}');
 }
 
