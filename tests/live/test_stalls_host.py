@@ -128,10 +128,14 @@ def test_a_slow_mapped_file_is_named(jdk, figure):
 def test_a_memory_cgroup_at_its_limit_is_named(jdk):
     with stage(jdk) as staged:
         memory = staged.enter_context(Cgroup("memory"))
-        memory.set_memory_limit(120)
-        jvm = staged.jvm("StallTicker", ["-Xmx32m"], memory.prefix, gated=True, count=3,
-                         job="sweep", file=staged.sparse_file("index.db", 400 << 20))
-        observed = observe(staged, jvm, "--stalls", "2ms")
+        staged.sparse_file("backing/index.db", 1 << 30)
+        jvm = staged.jvm("StallTicker", ["-Xint", "-Xmx16m", "-XX:+AlwaysPreTouch"], memory.prefix,
+                         gated=True, count=500, pause=0, job="touch",
+                         file=staged.slow_disk(3) / "index.db")
+        used = memory.path / ("memory.current" if memory.v2 else "memory.usage_in_bytes")
+        memory.write("memory.max" if memory.v2 else "memory.limit_in_bytes",
+                     int(used.read_text()) + (512 << 10))
+        observed = observe(staged, jvm)
     check_ranked_first(observed.diagnosis, "memory-pressure", re.escape(memory.name))
 
 

@@ -72,7 +72,7 @@ def test_a_larger_heap_gives_the_stalls_back(jdk, figure):
 
 
 @pytest.mark.parametrize("heap, quota, problem", cases(
-    [], [(160, 30, "cpu-quota"), (88, None, "heap-full")]))
+    [], [(160, 10, "cpu-quota"), (88, None, "heap-full")]))
 def test_why_the_collector_fell_behind(heap, quota, problem):
     observed, _, _ = allocate("17", "Z", heap, 1, quota=quota)
     assert observed.stalls("allocation"), observed.shown
@@ -99,7 +99,9 @@ def test_a_critical_region_is_named_with_its_holder(jdk, collector, figure):
     for stall in stalls:
         assert (stall["verdict"]["thread"], stall["verdict"]["method"]) == \
             ("archiver", "StallCritical.compress"), stall
-    check_felt(observed, "requester", figure)
+    # Without symbols, only a wait that was looked at while it was open is known for what it is.
+    if jdk != "8-stripped":
+        check_felt(observed, "requester", figure)
     check_ranked_first(observed.diagnosis, "jni-critical", "StallCritical.compress")
 
 

@@ -8,7 +8,7 @@ import java.nio.channels.FileChannel;
  *
  * <pre>
  * job=spin    or sleep; or touch: a new page of `file` each time; or map: a new mapping of it;
- *             or sweep: every page of it; or none
+ *             or none
  * others=0    further threads that do the same, all the time
  * </pre>
  */
@@ -29,14 +29,6 @@ public final class StallTicker {
         StallFelt.since(begin);
     }
 
-    static void sweep(MappedByteBuffer pages) {
-        long begin = System.nanoTime();
-        for (int i = 0; i < pages.limit(); i += 4096) {
-            Workload.sink += pages.get(i);
-        }
-        StallFelt.since(begin);
-    }
-
     static Workload.Task job(Workload workload) throws Exception {
         String job = workload.text("job", "spin");
         switch (job) {
@@ -54,7 +46,7 @@ public final class StallTicker {
             return () -> StallFelt.timed(() -> file.map(FileChannel.MapMode.READ_ONLY, 0, 4096));
         }
         MappedByteBuffer pages = file.map(FileChannel.MapMode.READ_ONLY, 0, file.size());
-        return job.equals("touch") ? () -> touch(pages) : () -> sweep(pages);
+        return () -> touch(pages);
     }
 
     public static void main(String[] args) throws Exception {

@@ -121,7 +121,5 @@ void holds_record(struct stalls *stalls, const struct record_held *record)
 		spans[event.held.span_count++] = current_span(stalls, record);
 	if (record->mounted && jvm_virtual_thread_name(stalls->waits, record->mounted, mounted))
 		event.held.virtual_thread = mounted;
-	if (record->lock == LOCK_OF_VM && record->head.tid == stalls->jni_suspect)
-		stalls->jni_left_at = now;
 	target_emit(target, &event, EVENT_HELD, now);
 }

@@ -148,7 +148,10 @@ static void look_for_critical_region(struct look *look)
 	enum jni_gate gate = jvm_jni_gate(stalls->waits);
 	struct known_thread *holder = gate == JNI_GATE_OPEN ? NULL : find_thread_in_native(look);
 
-	stalls->jni_suspect = holder && gate == JNI_GATE_UNKNOWN ? holder->entry->visible_tid : 0;
+	if (holder && gate == JNI_GATE_UNKNOWN && stalls->native_seen_at < look->in_vm_since) {
+		stalls->native_seen_at = look->now;
+		stalls->safepoints_by_then = stalls->target->decoder.safepoints;
+	}
 	if (holder)
 		describe_holder(look, holder, LOCK_OF_JNI, look->in_vm_since);
 }

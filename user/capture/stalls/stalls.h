@@ -32,10 +32,10 @@ struct stalls {
 	struct table stacks; /* of waiters, by TID. They are not unwound until a wait is reported */
 	int64_t holder_credit_ns, waiter_credit_ns;
 
-	/* Without symbols: who ran native code while others waited in the VM, and when it woke one.
-	 */
-	uint32_t jni_suspect;
-	int64_t jni_left_at;
+	/* Without symbols: when a thread was first seen in native code while others waited in the
+	 * VM. */
+	int64_t native_seen_at;
+	uint64_t safepoints_by_then;
 
 	int64_t thawed_at, frozen_at; /* when it was last seen not to be frozen; since when it is */
 	VEC(int32_t) frozen_threads;

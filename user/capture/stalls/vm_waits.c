@@ -83,8 +83,10 @@ static const struct vm_wait *by_futex(struct stalls *stalls, const struct joined
 	for (size_t i = 0; name && i < ARRAY_SIZE(lock_rules); i++)
 		if (!fnmatch(lock_rules[i].pattern, name, 0))
 			return &lock_rules[i].wait;
-	if (wait->end && stalls->jni_left_at > (int64_t)wait->begin &&
-	    stalls->jni_left_at <= (int64_t)wait->end)
+	/* It waited while another ran native code, and until there had been a pause. */
+	if (stalls->native_seen_at > (int64_t)wait->begin &&
+	    stalls->native_seen_at <= (int64_t)wait->end &&
+	    stalls->target->decoder.safepoints > stalls->safepoints_by_then)
 		return &for_jni;
 	return &no_stall;
 }

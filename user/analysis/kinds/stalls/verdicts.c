@@ -107,14 +107,20 @@ static void judge_host(struct draft *draft)
 	draft->holdup.subject = verdict->subject;
 }
 
+static bool is_often_throttled(const struct background *background, int64_t begin, int64_t end)
+{
+	return periods_overlap(&background->throttles, begin, end) >=
+	       (end - begin) / THROTTLED_FROM_SHARE;
+}
+
 /* The ledger gives all of this to a heap that is full. */
 static void judge_allocation(struct draft *draft)
 {
 	const struct background *background = &draft->watch->background;
 	int64_t from = draft->group->begin - CYCLE_NS, until = draft->group->end;
 	double deprived = collector_deprivation(background, from, until);
-	bool was_throttled = periods_overlap(&background->throttles, from, until) >=
-			     (until - from) / THROTTLED_FROM_SHARE;
+	bool was_throttled = is_often_throttled(background, from, until) ||
+			     is_often_throttled(background, draft->group->begin, until);
 
 	draft->holdup.heap_wait = draft->longest->heap_wait;
 	draft->holdup.subject = heap_wait_names[draft->holdup.heap_wait];
