@@ -54,6 +54,11 @@ static __noinline int begin_sleep(struct jvm *jvm, struct followed_thread *threa
 	    (thread->doing != DOING_KERNEL || joined->sleep.syscall == wait->syscall) &&
 	    goes_on(thread, thread->doing, thread->ran_ns)) {
 		joined->sleep.argument = wait->argument;
+		/* It has lost the lock to a newcomer. Until now, no release would have woken
+		 * anybody. */
+		if (thread->has_its_turn)
+			end_turn(slot, joined->lock, joined->begin, now);
+		thread->has_its_turn = false;
 		if (is_long(thread, now + stall_threshold_ns / 2))
 			copy_waiters_stack(thread, slot, task);
 		return 0;

@@ -69,7 +69,7 @@ static __always_inline void begin_wait(struct followed_thread *thread, u8 doing,
 {
 	thread->wait = (struct joined_wait){.begin = begin, .end = begin, .doing = doing};
 	thread->gaps_ns = 0;
-	thread->has_stack = thread->has_released = false;
+	thread->has_stack = thread->has_released = thread->has_its_turn = false;
 	thread->is_waiting = true;
 }
 
@@ -161,6 +161,25 @@ static __always_inline u64 held_since(u32 jvm_id, u64 lock, u64 since)
 	return last->lock == lock + jvm_id && last->time > since ? last->time : since;
 }
 
+/* The lock's waiters, of which one has waited from `since`, no longer wait for the current thread.
+ */
+__noinline int end_turn(u32 slot, u64 lock, u64 since, u64 now)
+{
+	struct followed_thread *holder = thread_in(slot);
+	struct jvm *jvm = current_jvm();
+
+	if (!holder || !jvm)
+		return 0;
+
+	u64 begin = held_since(holder->jvm, lock, since);
+
+	*last_handoff_of(holder->jvm, lock) = (struct last_handoff){lock + holder->jvm, now};
+	if ((s64)(now - begin) >= (s64)stall_grain_ns())
+		report_hold(jvm, holder, current_task(), lock, begin, now,
+			    &(struct wait){.syscall = -1}, mounted_thread(holder));
+	return 0;
+}
+
 /*
  * The current thread wakes one that waits for a lock. Every release wakes a waiter, unless one is
  * on its way already, so it is the one that the others have waited for since the last such wake-up.
@@ -181,11 +200,8 @@ __noinline int hand_over(u32 waiter_slot, u64 now)
 	    call.argument - waiter->wait.sleep.argument + FUTEX_SPREAD > 2 * FUTEX_SPREAD)
 		return 0;
 
-	u64 lock = waiter->wait.lock;
-	u64 begin = held_since(waiter->jvm, lock, waiter->wait.begin);
 	struct followed_thread *holder = find_thread(waiter->jvm, ids, &slot);
 
-	*last_handoff_of(waiter->jvm, lock) = (struct last_handoff){lock + waiter->jvm, now};
 	if (!holder)
 		holder = thread_in(slot = follow_thread(bpf_get_current_task(), waiter->jvm, now));
 	if (!holder)
@@ -193,9 +209,7 @@ __noinline int hand_over(u32 waiter_slot, u64 now)
 	if (holder->role == THREAD_UNKNOWN)
 		identify_thread(slot, FIELD(false, current_task(), TLS_BASE_FIELD));
 	/* Those who wait inside the VM wake each other, and then wait again. */
-	holder->has_released |= lock != ANY_VM_LOCK;
-	if ((s64)(now - begin) >= (s64)stall_grain_ns())
-		report_hold(jvm, holder, current_task(), lock, begin, now,
-			    &(struct wait){.syscall = -1}, mounted_thread(holder));
-	return 0;
+	holder->has_released |= waiter->wait.lock != ANY_VM_LOCK;
+	waiter->has_its_turn = true;
+	return end_turn(slot, waiter->wait.lock, waiter->wait.begin, now);
 }

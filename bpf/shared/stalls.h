@@ -91,6 +91,7 @@ struct followed_thread {
 	__u64 own_queue_ns, other_queue_ns; /* sums, like `ran_ns`, of what no record reports */
 	__u64 java_thread, stack_end, mounted_root;
 	__u32 stack_size, visible_tid;
+	__u8 has_its_turn;			     /* a release has woken it from `wait` */
 	__u64 ran_before_gap, gaps_ns, reported_end; /* of `wait` */
 	struct joined_wait wait;
 	struct thread_history history;
