@@ -1,13 +1,15 @@
 """Checks of what a trace costs a host with many CPUs, for this machine and for guests."""
 import collections
 import contextlib
+import ctypes
 import os
 import signal
 import threading
 import time
 
 from . import bpf
-from .faults import FAULTS
+from .jvm import Jvm
+from .neighbour import PTRACE_DETACH, PTRACE_INTERRUPT, PTRACE_SEIZE, WAIT_ALL
 from .process import CPUS, CannotRun, on_cpus, wait_until
 from .tracer import trace_json
 
@@ -43,13 +45,30 @@ def stopped(process):
         process.signal(signal.SIGCONT)
 
 
+@contextlib.contextmanager
+def held_by_a_debugger(tid):
+    def ptrace(request):
+        assert ctypes.CDLL(None).ptrace(request, tid, None, None) == 0
+    ptrace(PTRACE_SEIZE)
+    ptrace(PTRACE_INTERRUPT)
+    os.waitpid(tid, WAIT_ALL)
+    try:
+        yield
+    finally:
+        ptrace(PTRACE_DETACH)
+
+
 def check_other_cpus_write_no_records(report):
     """A JVM is stuck on two CPUs, or on one of two, while all the others switch tasks."""
     if len(CPUS) < 2:
         raise CannotRun("this needs two CPUs")
     own = CPUS[:min(2, len(CPUS) - 1)]
     others = CPUS[len(own):]
-    with FAULTS["stall"](prefix=on_cpus(*own), pause=0) as scene, trace_json(scene.jvm) as tracer:
+    with Jvm("Spinners", prefix=on_cpus(*own), gated=True, seconds=600) as jvm, \
+            trace_json(jvm) as tracer, held_by_a_debugger(jvm.tid("worker-0")):
+        jvm.release()
+        tracer.wait_for(lambda: any("open_ns" in each for each in tracer.records("safepoint")),
+                        "a stuck safepoint", 60, 0.1)
         with stopped(tracer), switching(others) as counts:
             began = time.monotonic()
             wait_until(lambda: min(counts.values()) >= SWITCHES, "every CPU's switches", 120, 0.1)
