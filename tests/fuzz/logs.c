@@ -19,7 +19,7 @@ static void check_safepoint(struct sink *sink UNUSED, const struct episode *safe
 		path_ns += safepoint->path.steps[i].ns;
 	}
 	assert(!safepoint->complete || path_ns == safepoint->total_ns);
-	assert(!safepoint->stall || safepoint->lost_ns <= safepoint->total_ns);
+	assert(!safepoint->holdup || safepoint->lost_ns <= safepoint->total_ns);
 	for (size_t i = 1; safepoint->gc && i < safepoint->gc->phase_count; i++)
 		assert(safepoint->gc->phases[i].ns <= safepoint->gc->phases[i - 1].ns);
 	assert(!safepoint->operation || strlen(safepoint->operation));

@@ -381,8 +381,8 @@ TEST(waits_for_jni_critical_regions_are_stalls)
 		"[1.0s] Allocation failed. Thread stalled by JNI critical section. Thread \"a\" 1 locked.\n"
 		"[1.1s] Allocation failed. Thread stalled by JNI critical section. Thread \"b\" 1 locked.\n"
 		"[1.3s] Performing GC after exiting critical section. Thread \"zip\" 0 locked.\n",
-		"[1.3s] Thread blocked to start GC. Resumed after 300ms. Thread \"a\".\n"
-		"[1.3s] Thread blocked to start GC. Resumed after 200ms. Thread \"b\".\n",
+		("[1.3s] Thread blocked to start GC. Resumed after 300ms. Thread \"a\".\n"
+		 "[1.3s] Thread blocked to start GC. Resumed after 200ms. Thread \"b\".\n"),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(logs); i++) {

@@ -65,7 +65,7 @@ static struct roll call_roll(const struct event_log_stall *logged, int64_t thres
 }
 
 /* A log does not say how many threads went on working, so all of its length counts as lost. */
-static void give(struct sink *next, struct episode *episode, const struct roll *roll,
+static void give(struct sink *next, struct episode episode, const struct roll *roll,
 		 const struct event_log_stall *logged)
 {
 	bool has_holder = logged->kind == STALL_JNI_CRITICAL;
@@ -79,17 +79,17 @@ static void give(struct sink *next, struct episode *episode, const struct roll *
 		.lost_ns = MAX(roll->end_ns - MAX(roll->begin_ns, logged->overlap_ns), 0),
 		.waited_ns = roll->longest_ns,
 		.has_evidence = true,
-		.subject = episode->holdup->subject,
+		.subject = episode.holdup->subject,
 	};
 
-	episode->total_ns = episode->delay_ns = episode->cause_ns[step.cause] = step.ns;
-	episode->lost_ns = verdict.lost_ns;
-	episode->longest_ns = roll->longest_ns;
-	episode->complete = episode->abnormal = true;
-	episode->path = (struct path){&step, 1};
-	episode->verdicts = &verdict;
-	episode->verdict_count = 1;
-	sink_call(next, episode, episode);
+	episode.total_ns = episode.delay_ns = episode.cause_ns[step.cause] = step.ns;
+	episode.lost_ns = verdict.lost_ns;
+	episode.longest_ns = roll->longest_ns;
+	episode.complete = episode.abnormal = true;
+	episode.path = (struct path){&step, 1};
+	episode.verdicts = &verdict;
+	episode.verdict_count = 1;
+	sink_call(next, episode, &episode);
 }
 
 void log_stall_emit(struct sink *next, const struct jvm_info *jvm,
@@ -121,5 +121,5 @@ void log_stall_emit(struct sink *next, const struct jvm_info *jvm,
 	episode_init_stall(&episode, jvm, &holdup);
 	episode.has_begin = logged->begin_ns != NS_UNKNOWN;
 	episode.begin_ns = episode.has_begin ? origin_ns + roll.begin_ns : 0;
-	give(next, &episode, &roll, logged);
+	give(next, episode, &roll, logged);
 }
