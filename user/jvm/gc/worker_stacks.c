@@ -83,12 +83,12 @@ int collector_phase_of_stack(struct collector *collector, const uint64_t *pcs, s
 {
 	const struct jvm *jvm = collector->jvm;
 	size_t best = NO_ROW;
+	char symbol[SYMBOL_NAME_SIZE];
 
 	if (!jvm->arch || !depth)
 		return -1;
-	/* The C library's system calls have none, and an idle worker spends its time in
-	 * sched_yield. */
-	if (!elf_file_code_offset(&jvm->library->elf, pcs[0] - jvm->bias))
+	/* An idle worker is in sched_yield or in SpinPause, whose symbol has no size or frame. */
+	if (!library_name_at(jvm->library, pcs[0] - jvm->bias, symbol))
 		best = row_of_pc(collector, leaf_caller & jvm->arch->address_mask);
 	for (size_t i = 0; i < depth; i++) {
 		size_t row = row_of_pc(collector, pcs[i] & jvm->arch->address_mask);

@@ -84,10 +84,11 @@ static void for_gc_workers(const struct consultation *about, int64_t cpus, const
 {
 	int64_t workers, concurrent = 0;
 
-	/* In a collection the VM thread waits behind them too. */
-	if (!(about->verdict->is_gc_worker ||
-	      (about->episode->gc && about->verdict->step.phase == PHASE_AT)) ||
-	    !cpus || !jvm_info_flag(about->jvm, "ParallelGCThreads", &workers) || workers <= cpus)
+	if (!cpus || !jvm_info_flag(about->jvm, "ParallelGCThreads", &workers) || workers <= cpus)
+		return;
+	/* Far too many are in the way of every thread, not only of each other. */
+	if (!about->verdict->is_gc_worker &&
+	    (about->verdict->step.cause != CAUSE_RUNQUEUE || workers <= 2 * cpus))
 		return;
 	/* G1 and Shenandoah refuse to start with more of these. */
 	jvm_info_flag(about->jvm, "ConcGCThreads", &concurrent);
