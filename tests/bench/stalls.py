@@ -12,6 +12,8 @@ from harness.process import CPUS, on_cpus
 from tables import Figure, table
 
 OFFCPUTIME = "offcputime -m 10000 -p PID"
+# It says nothing until it ends.
+ANNOUNCED = '"$0" "$@" & sleep 1; echo Tracing; wait'
 WITHOUT = "whystw stat --stalls off"
 
 
@@ -20,8 +22,8 @@ def java_switch(rounds):
         commands = contenders.commands(jvm, [OURS, TRACEPOINTS])
         commands[WITHOUT] = [*commands[OURS], "--stalls", "off"]
         if contenders.is_present(OFFCPUTIME, "offcputime"):
-            commands[OFFCPUTIME] = [*WITH_TRACEFS, "stdbuf", "-oL", "offcputime", "-m", 10000,
-                                    "-p", jvm.pid]
+            commands[OFFCPUTIME] = [*WITH_TRACEFS, "sh", "-c", ANNOUNCED, "offcputime",
+                                    "-m", 10000, "-p", jvm.pid]
         columns = overhead.added(commands, [lambda: 1000 * overhead.safepoint_us(jvm)], rounds)
     return overhead.comparison(["ns per wake-up and switch", "two Java threads"], columns, 0,
                                [OFFCPUTIME])
