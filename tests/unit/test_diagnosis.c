@@ -157,7 +157,8 @@ TEST(time_taken_by_the_hypervisor_is_a_problem_of_its_own)
 {
 	await_worker(0, MS(150));
 	run(&scene, 10, WORKER, 1);
-	scene_event(&scene, MS(150), (struct event){EVENT_BLOCK, .block = {WORKER, true, KIND_SAFEPOINT}});
+	scene_event(&scene, MS(150),
+		    (struct event){EVENT_BLOCK, .block = {WORKER, true, KIND_SAFEPOINT}});
 	scene_event(&scene, MS(150),
 		    (struct event){EVENT_SWITCH_OUT, .switch_out = {.tid = WORKER,
 								    .cpu = 1,

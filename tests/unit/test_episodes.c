@@ -79,10 +79,10 @@ TEST(one_that_is_open_at_attach_is_judged_by_what_was_seen)
 	scene_event(&scene, 0, (struct event){EVENT_WINDOW, .window = {true}});
 	scene_event(&scene, -1500000,
 		    (struct event){EVENT_BEGIN, .begin = {.tid = VM, .before_trace = true}});
-	scene_event(
-		&scene, 500,
-		(struct event){EVENT_STATUS,
-			       .status = {{.tid = WORKER}, false, {SLEEP_FILE_FAULT, 0, "/db"}}});
+	scene_event(&scene, 500,
+		    (struct event){EVENT_STATUS, .status = {.place.tid = WORKER,
+							    .sleep = {.kind = SLEEP_FILE_FAULT,
+								      .subject = "/db"}}});
 	back_off(&scene, 500, 1500, (const int32_t[]){WORKER, 0});
 	scene_event(&scene, 40000, (struct event){.type = EVENT_STILL_OPEN});
 

@@ -8,7 +8,8 @@ const struct command commands[] = {
 	{"check", CHECK, command_check, "", "what this kernel and these privileges allow",
 	 "  sudo whystw check\n"},
 	{"top", TOP, command_top, "", "the JVMs here, worst first, live", "  sudo whystw top\n"},
-	{"stat", STAT, command_stat, "SOURCE", "a diagnosis: the time lost, to what, and what to change",
+	{"stat", STAT, command_stat, "SOURCE",
+	 "a diagnosis: the time lost, to what, and what to change",
 	 "  sudo whystw stat -p 4100 -d 30s\n"
 	 "  sudo whystw stat -- java -jar app.jar\n"
 	 "  whystw stat gc.log gc.log.0.gz\n"
