@@ -146,7 +146,7 @@ static struct charge collection_charge(const struct episode *episode, unsigned t
 	enum problem_kind problem = !gc->cause && traits & OPERATION_IS_EXPLICIT
 					    ? PROBLEM_EXPLICIT_GC
 					    : problem_of_cause(gc->cause);
-	enum gc_phase phase = gc->phase_count ? phase_to_blame(episode) : GC_OTHER;
+	enum gc_phase phase = episode->gc && gc->phase_count ? phase_to_blame(episode) : GC_OTHER;
 
 	if (problem != PROBLEM_GC_WORK)
 		return (struct charge){.problem = problem, .subject = who_asked(episode)};

@@ -154,8 +154,9 @@ int log_file_look(struct log_file *file)
 
 	while (!error && !file->safepoints && file->collections < COLLECTIONS_TO_LOOK_AT &&
 	       (status = read_lines(&reader.stream, &lines)) > 0) {
-		for (const struct log_line *line = lines.items; line < lines.items + lines.count;
-		     line++) {
+		for (size_t i = 0; i < lines.count; i++) {
+			const struct log_line *line = &lines.items[i];
+
 			if (has_time_of_pause(line) && !log_stamp_clocks(&file->start))
 				file->start = line->stamp;
 			if (worth_as_first(line) > worth_as_first(&file->first))
