@@ -11,7 +11,7 @@ import subprocess
 import pytest
 
 from harness import (Jvm, Process, Tracer, WHYSTW, classes, java_command, of_type,
-                     read_safepoint_log, scratch, trace_json, wait_until, whystw)
+                     read_safepoint_log, scratch, trace_json, whystw)
 from harness.checks import check_equals_log
 from harness.faults import FAULTS
 from harness.jvm import log_flags

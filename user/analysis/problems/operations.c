@@ -93,9 +93,9 @@ static bool is_serial_job(const struct episode *episode, int64_t busy_ns, int64_
 }
 
 /* A phase's time includes its waits for a CPU, which are no reason to blame it. Returns the sum. */
-static int64_t work_in_phases(const struct episode *episode, int64_t ns[GC_PHASE_COUNT])
+static int64_t work_in_phases(const struct episode *episode, const struct collection *gc,
+			      int64_t ns[GC_PHASE_COUNT])
 {
-	const struct collection *gc = episode->gc;
 	int64_t all = 0;
 
 	for (size_t i = 0; i < gc->phase_count; i++)
@@ -110,13 +110,12 @@ static int64_t work_in_phases(const struct episode *episode, int64_t ns[GC_PHASE
 }
 
 /* The phase whose cure would give most back. The collection has at least one. */
-static enum gc_phase phase_to_blame(const struct episode *episode)
+static enum gc_phase phase_to_blame(const struct episode *episode, const struct collection *gc)
 {
-	const struct collection *gc = episode->gc;
 	int64_t ns[GC_PHASE_COUNT] = {0};
 	enum gc_phase largest =
 		gc->phases[gc->phases->phase == GC_IDLE && gc->phase_count > 1].phase;
-	int64_t all = work_in_phases(episode, ns);
+	int64_t all = work_in_phases(episode, gc, ns);
 
 	/* The references themselves, and all that waits to be finalized, count as copying. */
 	if (ns[GC_REFERENCES] >= MAX(all / REFERENCES_SHARE, NOTABLE_PHASE_NS) &&
@@ -146,7 +145,7 @@ static struct charge collection_charge(const struct episode *episode, unsigned t
 	enum problem_kind problem = !gc->cause && traits & OPERATION_IS_EXPLICIT
 					    ? PROBLEM_EXPLICIT_GC
 					    : problem_of_cause(gc->cause);
-	enum gc_phase phase = episode->gc && gc->phase_count ? phase_to_blame(episode) : GC_OTHER;
+	enum gc_phase phase = gc->phase_count ? phase_to_blame(episode, gc) : GC_OTHER;
 
 	if (problem != PROBLEM_GC_WORK)
 		return (struct charge){.problem = problem, .subject = who_asked(episode)};
