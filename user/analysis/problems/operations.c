@@ -83,10 +83,9 @@ bool charge_has_cure(const struct charge *charge)
  * Workers also idle while one of them waits for a CPU. But they can take over its work then, so
  * they are seldom idle for as long as it is busy.
  */
-static bool is_serial_job(const struct episode *episode, int64_t busy_ns, int64_t idle_ns)
+static bool is_serial_job(const struct episode *episode, const struct collection *gc,
+			  int64_t busy_ns, int64_t idle_ns)
 {
-	const struct collection *gc = episode->gc;
-
 	return idle_ns >= NOTABLE_IDLE_NS && 2 * gc->busy_workers <= gc->workers &&
 	       (episode->cause_ns[CAUSE_RUNQUEUE] < episode->work_ns / 2 ||
 		(double)idle_ns >= NEARLY_ALL * (double)busy_ns * (gc->workers - 1));
@@ -122,7 +121,7 @@ static enum gc_phase phase_to_blame(const struct episode *episode, const struct 
 	    !is_curable(largest))
 		return GC_REFERENCES;
 	if ((largest == GC_COPY || largest == GC_MARK) &&
-	    is_serial_job(episode, ns[largest], ns[GC_IDLE]))
+	    is_serial_job(episode, gc, ns[largest], ns[GC_IDLE]))
 		return GC_IDLE;
 	if (largest == GC_IDLE || (is_curable(largest) && ns[largest] < NOTABLE_PHASE_NS))
 		return GC_OTHER;
