@@ -43,10 +43,11 @@ def test_a_jvm_that_is_killed_inside_a_safepoint(jdk, seconds):
     assert all("worker-3" in text and "killed" in text for text in texts)
 
 
-def test_throttling_between_safepoints_outranks_a_smaller_delay_inside_them():
+@pytest.mark.parametrize("period_ms", [100, 10], ids=["in stalls", "under their threshold"])
+def test_throttling_between_safepoints_outranks_a_smaller_delay_inside_them(period_ms):
     with Stage("21", {}) as stage, Cgroup("cpu", stage.cgroup, "limited") as limited:
         jvm = stage.jvm("Spinners", cgroup=limited, request="none")
-        limited.set_quota(30)
+        limited.set_quota(period_ms * 3 // 10, period_ms)
         with Tracer("stat", "--json", "-p", jvm.pid) as tracer:
             began = time.monotonic_ns()
             time.sleep(2)

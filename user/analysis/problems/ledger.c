@@ -155,18 +155,18 @@ static int64_t time_throttled(const struct throttling *throttling)
 	return (int64_t)((double)throttling->ns / MAX(cpus, 1));
 }
 
-/* A quota holds threads between pauses too. Where stalls were not traced, that is estimated. */
+/* A quota also throttles for less than any episode shows. The kernel's count has the rest. */
 static void charge_throttling(struct ledger *ledger)
 {
 	struct throttling throttling = ledger->totals.throttling;
 	struct charge charge = {.problem = PROBLEM_CPU_QUOTA, .subject = throttling.quota.cgroup};
 	int64_t span_ns = ledger->end_ns - ledger->begin_ns;
-	int64_t in_pauses = 0;
+	int64_t in_episodes = 0;
 
 	vec_each(account, &ledger->accounts.all) {
 		if ((*account)->sum.kind != PROBLEM_CPU_QUOTA)
 			continue;
-		in_pauses += (*account)->sum.ns;
+		in_episodes += (*account)->sum.ns;
 		charge.subject = (*account)->sum.subject;
 		/* Where the periods were not counted, it may have been throttled in each. */
 		if (!throttling.quota.cgroup && (*account)->sum.verdict) {
@@ -174,7 +174,7 @@ static void charge_throttling(struct ledger *ledger)
 			throttling.throttled_periods = span_ns / MAX(throttling.quota.period_ns, 1);
 		}
 	}
-	charge.ns = MIN(time_throttled(&throttling) - in_pauses, span_ns - ledger->totals.lost_ns);
+	charge.ns = MIN(time_throttled(&throttling) - in_episodes, span_ns - ledger->totals.lost_ns);
 	if (charge.ns <= 0)
 		return;
 	accounts_charge(&ledger->accounts, NULL, &charge);
@@ -194,7 +194,7 @@ void ledger_close(struct ledger *ledger, int64_t now_ns, const struct event_jvm_
 	if (ledger->totals.jvm->from_log)
 		return;
 	ledger->end_ns = MAX(now_ns, ledger->begin_ns);
-	if (gone->throttled_ns > 0 && ledger->totals.queued_ns == NS_UNKNOWN)
+	if (gone->throttled_ns > 0)
 		charge_throttling(ledger);
 }
 
