@@ -65,7 +65,9 @@ static void add_worst(struct text *out, const struct problem *problem)
 	if (!problem->worst)
 		return;
 	if (verdict && !problem->worst->jvm->from_log) {
-		text_add(out, problem->count > 1 ? " At worst, " : " ");
+		text_add(out, problem->count < 2  ? " "
+			      : verdict->step.tid ? " At worst, "
+						  : " At worst: ");
 		words_delay(out, verdict);
 		text_add(out, verdict->step.cause == CAUSE_RUNQUEUE ? " for a CPU" : "");
 		if (verdict->depth && !same_text(problem->subject, verdict->stack->name))

@@ -83,7 +83,7 @@ void words_delay(struct text *out, const struct verdict *verdict)
 	if (verdict->step.tid || verdict->step.thread)
 		words_thread(out, verdict->step.thread, verdict->step.tid);
 	else
-		text_add(out, verdict->is_gc_worker ? "its collector" : "the JVM");
+		text_add(out, verdict->is_gc_worker ? "Its collector" : "The JVM");
 	add_time(out, verdict);
 }
 
