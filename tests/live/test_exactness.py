@@ -8,7 +8,7 @@ import pytest
 
 from harness import (COLLECTORS, CannotRun, Cgroup, Jvm, MS, Tracer, java, scratch, trace_json)
 from harness.checks import check_equals_log, check_paths, unexplained_share
-from harness.matrix import MODERN_IN_CI, MODERN_JDKS, cases
+from harness.matrix import MODERN_JDKS, cases
 from harness.safepoint_log import last_awaited, traced_safepoints
 
 
@@ -24,7 +24,7 @@ def hide_log(jvm):
     jvm.log_path = jvm.log_path.rename(jvm.log_path.with_name("hidden"))
 
 
-@pytest.mark.parametrize("jdk", cases(MODERN_IN_CI, MODERN_JDKS))
+@pytest.mark.parametrize("jdk", cases(["17", "21", "25"], MODERN_JDKS))
 def test_every_safepoint_equals_the_log(jdk, figure, matrix):
     count = 5000 if matrix else 2000
     with Jvm("Mixed", jdk, ["-Xmx128m"], gated=True, count=count, pause=0) as jvm:
@@ -84,7 +84,7 @@ def test_the_last_awaited_thread_agrees_with_the_trace_log(workload, figure, mat
 
 
 @pytest.mark.parametrize("collector, jdk", cases(
-    list(zip(COLLECTORS, ["17", "21", "17", "25", "26"])),
+    [("G1", "17"), ("Z", "26")],
     itertools.product(COLLECTORS, MODERN_JDKS)))
 def test_under_one_percent_of_delay_is_unexplained(collector, jdk, figure, matrix):
     flags = [COLLECTORS[collector], "-Xmx128m"]

@@ -142,7 +142,7 @@ def test_a_killed_tracer_leaves_the_program_running_and_nothing_else(tmp_path):
 
 def test_the_program_gets_the_limits_and_streams_that_whystw_got(tmp_path):
     script = "ulimit -n; ls /proc/$$/fd; grep -E 'SigBlk|SigIgn' /proc/self/status"
-    given = shell('ulimit -Sn 500 && exec "$@" <&-')
+    given = shell('ulimit -Sn 500 && trap "" INT && exec "$@" <&-')
     with Process([*given, *shell(script)]) as alone:
         alone.wait()
         launched = whystw("stat", "-o", tmp_path / "result", "--", *shell(script), prefix=given)

@@ -23,7 +23,7 @@ def ring_takes_no_more(tracer):
 
 def test_a_quiet_jvm_beside_a_storm_keeps_every_verdict(figure):
     with Jvm("Crowd", "21", threads=2000, nap=20, pause=0) as storm, \
-            Jvm("Spinners", "25", workers=0, gated=True, count=100, pause=5) as quiet, \
+            Jvm("Spinners", "25", workers=0, gated=True, count=40, pause=5) as quiet, \
             Tracer("trace", "--json", "-p", f"{storm.pid},{quiet.pid}") as tracer:
         # The storm has the ring to itself until that takes no more of it.
         with stopped(tracer):

@@ -106,7 +106,7 @@ def test_a_neighbour_is_named(jdk, figure):
         jvm.pin({crowded}, [jvm.tid("requester")])
         os.setpriority(os.PRIO_PROCESS, jvm.tid("requester"), 12)
         staged.hog("batch-job", crowded)
-        observed = observe(staged, jvm, during=lambda: time.sleep(1))
+        observed = observe(staged, jvm, during=lambda: time.sleep(3))
     check_felt(observed, "requester", figure)
     check_ranked_first(observed.diagnosis, "neighbour", "batch-job")
 

@@ -43,13 +43,20 @@ def test_zgcs_stalls_are_those_of_its_log(jdk, matrix, figure):
     observed, _, log = allocate(jdk, "Z", count=30 if matrix else 5)
     logged = [(int(end) - observed.origin_ns, int(float(ms) * MS)) for end, ms in re.findall(
         r"\[(\d+)ns\] Allocation Stall \(requester\) ([\d.]+)ms", log)]
-    logged = [(end, ns) for end, ns in logged if ns > THRESHOLD_NS + MS]
     pauses = united(map(span_of, of_type(observed.records, "safepoint")))
     found = [(thread["begin_ns"], thread["ns"]) for stall in observed.stalls("allocation")
              for thread in stall["threads"] if thread["name"] == "requester"]
-    matched = sum(any(abs(own_ns + overlap((end - ns, end), pauses) - ns) < MS and
-                      abs(begin - (end - ns)) < ns / 2 for begin, own_ns in found)
-                  for end, ns in logged)
+
+    def is_found(begin_ns, end_ns):
+        ns, paused_ns = end_ns - begin_ns, overlap((begin_ns, end_ns), pauses)
+        return any(abs(own_ns + paused_ns - ns) < MS and abs(begin - begin_ns) < ns / 2
+                   for begin, own_ns in found)
+    # A thread that stalls again at once has waited once.
+    runs = [logged[first:last + 1] for last in range(len(logged)) for first in range(last + 1)]
+    runs = [run for run in runs if is_found(run[0][0] - run[0][1], run[-1][0]) and
+            all(after[0] - after[1] - before[0] < MS for before, after in zip(run, run[1:]))]
+    logged = [(end, ns) for end, ns in logged if ns > THRESHOLD_NS + MS]
+    matched = sum(any(each in run for run in runs) for each in logged)
     figure(f"{matched} of {len(logged)} logged stalls within 1 ms")
     assert logged and matched >= 0.99 * len(logged), (logged, found)
     assert {stall["subject"] for stall in observed.stalls("allocation")} >= {"allocation stall"}

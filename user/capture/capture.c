@@ -452,6 +452,7 @@ int capture_run(const struct capture_plan *plan, struct event_sink *out, struct 
 	capture->roster = (struct roster){.programs = &capture->programs, .out = out, .plan = plan};
 	capture->roster.untraced.out = out;
 	launch_init(&capture->launch);
+	capture->launch.ignores_interrupts = plan->program_ignores_interrupts;
 
 	int error = attach(capture) ?: plan->pid_count ? 0 : try_probes(capture);
 

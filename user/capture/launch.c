@@ -73,6 +73,7 @@ static void run_program(const struct launch *launch, char **program, int gate, i
 	setrlimit(RLIMIT_NOFILE, &launch->open_files);
 	signal(SIGPIPE, SIG_DFL);
 	signal(SIGXFSZ, SIG_DFL);
+	signal(SIGINT, launch->ignores_interrupts ? SIG_IGN : SIG_DFL);
 	if (!read(gate, &nothing, 1) && !drop_privileges())
 		execvp(program[0], program);
 	tell(news, (struct news){NEWS_NOT_RUN, errno});

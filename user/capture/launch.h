@@ -18,6 +18,7 @@
 struct launch {
 	/* As they were before whystw raised its own. */
 	struct rlimit locked_memory, open_files;
+	bool ignores_interrupts;
 
 	const char *name;
 	pid_t keeper, child, usher;

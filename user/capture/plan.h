@@ -28,6 +28,7 @@ struct capture_plan {
 	bool all;
 	struct scope scope; /* narrows `all` */
 	char **program;
+	bool program_ignores_interrupts; /* as whystw was told to, before it caught them */
 
 	int64_t duration_ns; /* 0: no limit */
 	const char *log;

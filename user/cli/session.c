@@ -61,14 +61,20 @@ static void on_interrupt(int signal UNUSED, siginfo_t *info, void *context UNUSE
 	capture_interrupt(info->si_code != SI_KERNEL);
 }
 
+static bool is_ignored(int number)
+{
+	struct sigaction action;
+
+	return !sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN;
+}
+
 static void catch_interrupts(int flags)
 {
 	struct sigaction action = {.sa_sigaction = on_interrupt, .sa_flags = SA_SIGINFO | flags};
-	struct sigaction hangup;
 
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+	if (!is_ignored(SIGHUP))
 		sigaction(SIGHUP, &action, NULL);
 }
 
@@ -136,6 +142,7 @@ int session_run(const struct options *options, struct sink *view, FILE **out)
 	if (!error && session.from_files) {
 		error = read_files(options, &session.input);
 	} else if (!error) {
+		plan.program_ignores_interrupts = is_ignored(SIGINT);
 		catch_interrupts(SA_RESTART);
 		error = capture_run(&plan, &session.input, &capture);
 	}
