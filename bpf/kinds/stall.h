@@ -54,8 +54,10 @@ static __noinline int begin_sleep(struct jvm *jvm, struct followed_thread *threa
 	    (thread->doing != DOING_KERNEL || joined->sleep.syscall == wait->syscall) &&
 	    goes_on(thread, thread->doing, thread->ran_ns)) {
 		joined->sleep.argument = wait->argument;
-		/* It has lost the lock to a newcomer. Until now, no release would have woken
-		 * anybody. */
+		/*
+		 * It has lost the lock to a newcomer. Until now, no release would have woken
+		 * anybody.
+		 */
 		if (thread->has_its_turn)
 			end_turn(slot, joined->lock, joined->begin, now);
 		thread->has_its_turn = false;
@@ -349,7 +351,8 @@ static __always_inline void join_reclaim(struct followed_thread *thread, u32 slo
 		copy_waiters_stack(thread, slot, bpf_get_current_task());
 }
 
-/* The current thread has reclaimed memory since `begin`. Returns whether to record whose that was.
+/*
+ * The current thread has reclaimed memory since `begin`. Returns whether to record whose that was.
  */
 static __always_inline bool stall_reclaimed(struct jvm *jvm, u64 begin, u64 now)
 {

@@ -161,7 +161,8 @@ static __always_inline u64 held_since(u32 jvm_id, u64 lock, u64 since)
 	return last->lock == lock + jvm_id && last->time > since ? last->time : since;
 }
 
-/* The lock's waiters, of which one has waited from `since`, no longer wait for the current thread.
+/*
+ * The lock's waiters, of which one has waited from `since`, no longer wait for the current thread.
  */
 __noinline int end_turn(u32 slot, u64 lock, u64 since, u64 now)
 {

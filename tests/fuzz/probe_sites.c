@@ -1,4 +1,5 @@
-/* The input is a libjvm.so. Seeds: tests/workloads/sample_library.c, built for each architecture.
+/*
+ * The input is a libjvm.so. Seeds: tests/workloads/sample_library.c, built for each architecture.
  */
 #include <sys/mman.h>
 #include <unistd.h>

@@ -94,7 +94,8 @@ static void watch(struct real_jvm *real, const struct job *job)
 		if (cut > 100 || clock_ns(CLOCK_MONOTONIC) > deadline)
 			fail_msg("JDK %s, %s: %d whole stacks, %d cut, %d in an inlined intrinsic",
 				 jvm->version, job->name, whole, cut, inlined);
-		/* Unless the job is native code, it rests or waits for the compiler or collector.
+		/*
+		 * Unless the job is native code, it rests or waits for the compiler or collector.
 		 */
 		if (snapshot.anchor[0] && !has_frame(frames, depth, "java.util.zip."))
 			continue;

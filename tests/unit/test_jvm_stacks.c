@@ -30,8 +30,10 @@ static bool is_ours(const struct frame *frame)
 	return !strncmp(frame->name, "KnownStacks", strlen("KnownStacks"));
 }
 
-/* "[checksum#4 inlinedCaller+4 loop~": compiled with its tier, inlined, interpreted, $stub,
- * @native. */
+/*
+ * "[checksum#4 inlinedCaller+4 loop~": compiled with its tier, inlined, interpreted, $stub,
+ * @native.
+ */
 static void describe(const struct frame *frames, size_t depth, struct text *text)
 {
 	text_clear(text);

@@ -263,7 +263,8 @@ TEST(a_collection_and_its_safepoint_are_one_pause)
 		   "[1.050s]" SAFEPOINT("ParallelGCSystemGC", 50) "[1.500s]" SAFEPOINT("ThreadDump",
 										       70),
 		   "safepoint:full(System.gc()) 50ms 30>10/64 cpu=80+10;safepoint:none 70ms;");
-	/* Neither a safepoint that is too short, nor one that is much later, is the collection's.
+	/*
+	 * Neither a safepoint that is too short, nor one that is much later, is the collection's.
 	 */
 	assert_log(
 		"1.000: [GC 19M->11M(64M), 0.1 secs]\n1.200:" STOPPED("0.001") "2.000: [GC 19M->11M(64M), 0.1 secs]\n9.000:" STOPPED(

@@ -200,7 +200,8 @@ static void rank(struct summarizer *summarizer, const struct episode *episode)
 	}
 }
 
-/* Each report of an episode replaces the one before. A pause's begin may move as its stamp is read.
+/*
+ * Each report of an episode replaces the one before. A pause's begin may move as its stamp is read.
  */
 static bool is_later_report(const struct episode *later, const struct episode *earlier)
 {

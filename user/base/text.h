@@ -44,7 +44,8 @@ static inline void text_clear(struct text *text)
 
 void text_addf(struct text *text, const char *format, ...) PRINTF_LIKE(2);
 void text_add_int(struct text *text, int64_t value);
-/* For untrusted names: controls, direction overrides and bytes that are not UTF-8 become escapes.
+/*
+ * For untrusted names: controls, direction overrides and bytes that are not UTF-8 become escapes.
  */
 void text_add_printable(struct text *text, const char *string);
 void text_free(struct text *text);

@@ -47,8 +47,10 @@ static inline void *vec_room(void *items, size_t count, size_t *capacity, size_t
 				(vec)->count * sizeof(__typeof__((vec)->items[0]))); \
 	} while (0)
 
-/* Sets `index` to the number of leading items for which `holds` is true. No later one may satisfy
- * it. */
+/*
+ * Sets `index` to the number of leading items for which `holds` is true. No later one may satisfy
+ * it.
+ */
 #define vec_partition(index, vec, item, holds)                                      \
 	do {                                                                        \
 		size_t limit_ = (vec)->count;                                       \

@@ -46,7 +46,8 @@ static void on_event(struct event_sink *input, const struct event *event)
 		capture_interrupt(false);
 }
 
-/* `timeout` and `sudo` may send one request twice. A later one is from somebody who will not wait.
+/*
+ * `timeout` and `sudo` may send one request twice. A later one is from somebody who will not wait.
  */
 static void on_interrupt(int signal UNUSED, siginfo_t *info, void *context UNUSED)
 {
@@ -56,8 +57,10 @@ static void on_interrupt(int signal UNUSED, siginfo_t *info, void *context UNUSE
 	if (first_ns && now_ns - first_ns > NS_PER_S)
 		_exit(EXIT_FAILED);
 	first_ns = first_ns ?: now_ns;
-	/* The terminal's Ctrl-C reaches a launched program too, whose exit is then worth waiting
-	 * for. */
+	/*
+	 * The terminal's Ctrl-C reaches a launched program too, whose exit is then worth waiting
+	 * for.
+	 */
 	capture_interrupt(info->si_code != SI_KERNEL);
 }
 
@@ -148,8 +151,10 @@ int session_run(const struct options *options, struct sink *view, FILE **out)
 	}
 	bool failed = recording_close(session.recording) || flight_recorder_close(session.recorder);
 
-	/* A diagnosis is worth having even if its recording broke off; a closing count would
-	 * mislead. */
+	/*
+	 * A diagnosis is worth having even if its recording broke off; a closing count would
+	 * mislead.
+	 */
 	if (!error && !(failed && view->wishes.endless))
 		error = analysis_finish(analysis);
 

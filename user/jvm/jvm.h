@@ -15,7 +15,8 @@ struct jvm;
 
 typedef VEC(pid_t) pid_list;
 
-/* The processes that have a JVM mapped, of any kind, in the order of their PIDs. Quiet and cheap.
+/*
+ * The processes that have a JVM mapped, of any kind, in the order of their PIDs. Quiet and cheap.
  */
 void jvm_discover(pid_list *pids);
 bool jvm_is_mapped_in(pid_t pid);
@@ -120,8 +121,10 @@ bool jvm_counter_in(const void *copy, size_t size, const char *name, int64_t *va
 const char *const *jvm_options(struct jvm *jvm);
 /* The first of them that starts with `prefix`, or NULL. */
 const char *jvm_option(struct jvm *jvm, const char *prefix);
-/* Opens a regular file for reading as the JVM would name it, never leaving its root, never
- * blocking. */
+/*
+ * Opens a regular file for reading as the JVM would name it, never leaving its root, never
+ * blocking.
+ */
 int jvm_open_file(struct jvm *jvm, const char *path);
 /* Its PID in its own namespace. */
 pid_t jvm_ns_pid(const struct jvm *jvm);

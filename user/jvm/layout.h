@@ -22,7 +22,8 @@ enum jvm_site {
 struct jvm_layout {
 	uint64_t site_offsets[SITE_COUNT]; /* in libjvm.so's file */
 
-	/* SafepointTracing's stamps, 8 bytes each. Begin, sync and end come together or not at all.
+	/*
+	 * SafepointTracing's stamps, 8 bytes each. Begin, sync and end come together or not at all.
 	 */
 	uint64_t begin_stamp, sync_stamp, cleanup_stamp, leave_stamp, end_stamp;
 	/* JDK 8 and 11 keep only the begin, in ns of uptime. */
@@ -38,7 +39,8 @@ struct jvm_layout {
 	uint64_t thread_list;
 	uint32_t list_length, list_threads;
 
-	/* In a JavaThread. `anchor_*` are offsets of the JavaFrameAnchor's fields from the thread.
+	/*
+	 * In a JavaThread. `anchor_*` are offsets of the JavaFrameAnchor's fields from the thread.
 	 */
 	uint32_t thread_next, thread_os_thread, thread_state, thread_safepoint_state;
 	uint32_t anchor_sp, anchor_pc, anchor_fp;

@@ -27,7 +27,8 @@ struct unloading {
 	int64_t pauses, pause_ns, max_pause_ns, other_ns;
 	const char *operation;
 	bool heap_is_full;
-	/* The smallest and the largest round, and whether each loader cost much more in the latter.
+	/*
+	 * The smallest and the largest round, and whether each loader cost much more in the latter.
 	 */
 	struct loader_batch few, many;
 	bool cost_grows;

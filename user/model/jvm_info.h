@@ -33,7 +33,8 @@ struct jvm_info {
 	const char *const *limits;
 	size_t limit_count;
 
-	/* The boolean and integer flags that advice and findings look at, where this JVM has them.
+	/*
+	 * The boolean and integer flags that advice and findings look at, where this JVM has them.
 	 */
 	const struct jvm_flag *flags;
 	size_t flag_count;

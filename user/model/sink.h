@@ -58,8 +58,10 @@ struct sink {
 	void (*claim)(struct sink *sink, const struct claim *claim);
 	/* Live and in replay, many times a second: the counts so far, with no list sorted yet. */
 	void (*tick)(struct sink *sink, int64_t now_ns, const struct summary *so_far);
-	/* If that says yes at a tick: the JVMs that are there, as diagnosed so far, the worst
-	 * first. */
+	/*
+	 * If that says yes at a tick: the JVMs that are there, as diagnosed so far, the worst
+	 * first.
+	 */
 	bool (*wants_standings)(struct sink *sink, int64_t now_ns);
 	void (*standings)(struct sink *sink, struct jvm_summary *const *jvms, size_t count);
 	/*

@@ -68,8 +68,10 @@ struct event_held {
 	uint64_t lock;
 	int64_t begin_ns;
 	const char *virtual_thread;
-	/* Its long times off a CPU, in order. Between them it ran; before `known_from_ns`, who
-	 * knows. */
+	/*
+	 * Its long times off a CPU, in order. Between them it ran; before `known_from_ns`, who
+	 * knows.
+	 */
 	const struct holder_span *spans;
 	size_t span_count;
 	int64_t known_from_ns;
@@ -86,7 +88,8 @@ struct event_whereabouts {
 struct event_load {
 	int32_t working;   /* application threads that are running or held up just now */
 	int64_t queued_ns; /* since the last such event: their time behind the JVM's own threads */
-	/* The same for the collector's threads: on a CPU, and kept from one by others or a quota.
+	/*
+	 * The same for the collector's threads: on a CPU, and kept from one by others or a quota.
 	 */
 	int64_t collector_ran_ns, collector_deprived_ns;
 };

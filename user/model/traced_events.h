@@ -120,8 +120,10 @@ struct event_status {
 	struct event_switch_in place; /* the CPU that it is on, or waits for */
 	bool on_cpu;
 	struct sleep_reason sleep;
-	/* It is spinning on sched_yield, while another thread has waited for a CPU since then. Or
-	 * 0. */
+	/*
+	 * It is spinning on sched_yield, while another thread has waited for a CPU since then. Or
+	 * 0.
+	 */
 	int64_t idle_since_ns;
 };
 

@@ -86,8 +86,10 @@ struct verdict {
 	bool is_gc_worker;
 	bool is_jvm_cleared; /* the JVM's own running is under a fifth of the time */
 
-	/* For the diagnosis: whose time this is, how much the JVM lost, and how long a thread
-	 * waited. */
+	/*
+	 * For the diagnosis: whose time this is, how much the JVM lost, and how long a thread
+	 * waited.
+	 */
 	enum problem_kind problem;
 	int64_t lost_ns, waited_ns;
 	/* For a wait for a CPU: the thread needed one for so long because it did not poll. */

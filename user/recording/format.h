@@ -46,7 +46,8 @@ static inline uint64_t unzigzag(uint64_t value)
 	return (value >> 1) ^ -(value & 1);
 }
 
-/* Its own inverse. Gives the instant 0, which means "none", the short code of a difference of -1.
+/*
+ * Its own inverse. Gives the instant 0, which means "none", the short code of a difference of -1.
  */
 static inline uint64_t swap_zero_instant(uint64_t code, int64_t time_ns)
 {

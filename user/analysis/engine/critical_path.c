@@ -1,7 +1,9 @@
 #include "analysis/engine/critical_path.h"
 
-/* A thread that parks or yields this soon after it was last seen awaited was running Java code
- * until then. */
+/*
+ * A thread that parks or yields this soon after it was last seen awaited was running Java code
+ * until then.
+ */
 #define ONE_CHECK_NS (1200 * NS_PER_US)
 
 static int64_t clamp(int64_t value, int64_t low, int64_t high)

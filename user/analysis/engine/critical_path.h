@@ -22,8 +22,10 @@ struct rendezvous {
 	/* Whether a thread that polled only seemed to be awaited. May be NULL. */
 	bool (*was_never_awaited)(const struct evidence *evidence,
 				  const struct open_episode *episode, const struct party *party);
-	/* Where there is no such stamp: the runner's wait cannot have ended before this. May be
-	 * NULL. */
+	/*
+	 * Where there is no such stamp: the runner's wait cannot have ended before this. May be
+	 * NULL.
+	 */
 	int64_t (*earliest_sync)(const struct track *runner, const struct open_episode *episode);
 };
 

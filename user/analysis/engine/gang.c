@@ -33,7 +33,8 @@ static bool same_but_for_numbers(const char *a, const char *b)
 	}
 }
 
-/* Not by who woke them: a worker may be awake still from the last task, and others are woken too.
+/*
+ * Not by who woke them: a worker may be awake still from the last task, and others are woken too.
  */
 static void list_workers(struct gang *gang, const struct tracks *tracks, const char *name)
 {

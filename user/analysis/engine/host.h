@@ -45,7 +45,8 @@ size_t host_uses(const struct host *host, int32_t cpu, int64_t begin, int64_t en
 		 const struct cpu_use **first);
 size_t uses_between(const use_list *uses, int64_t begin, int64_t end, const struct cpu_use **first);
 
-/* Makes one use of each thread's, from index `first` on. Their lengths are kept, not their times.
+/*
+ * Makes one use of each thread's, from index `first` on. Their lengths are kept, not their times.
  */
 void uses_merge(use_list *uses, size_t first);
 

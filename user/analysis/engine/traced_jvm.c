@@ -257,7 +257,8 @@ static void switched_out(struct traced_jvm *jvm, int64_t time, const struct even
 		request->time = 0;
 	} else if (!request->time && same_text(out->sleep.subject, REQUEST_LOCK) &&
 		   !run_by(jvm, request->vm_thread)) {
-		/* A VM thread that is still awake gets no wake-up: the requester's wait shows it.
+		/*
+		 * A VM thread that is still awake gets no wake-up: the requester's wait shows it.
 		 */
 		request->time = time;
 		request->requester = out->tid;

@@ -29,7 +29,8 @@ struct finder {
 	/* One of any kind that has ended. */
 	void (*episode)(void *state, const struct finder_context *context,
 			const struct episode *episode);
-	/* Reports what it has found since it last did. It may wait, unless this call is the last.
+	/*
+	 * Reports what it has found since it last did. It may wait, unless this call is the last.
 	 */
 	void (*report)(void *state, const struct finder_context *context, bool last);
 };

@@ -1,4 +1,5 @@
-/* A safepoint: the VM thread stops every Java thread, and holds them until its operation is done.
+/*
+ * A safepoint: the VM thread stops every Java thread, and holds them until its operation is done.
  */
 #include "analysis/kinds/rules.h"
 

@@ -10,7 +10,8 @@
 #define WORKERS_PER_CPU INT64_C(2)
 #define NOTABLE_CLEANUP_NS NS_PER_MS
 
-/* The charges of one episode. A verdict or the operation's own time may be split in two or three.
+/*
+ * The charges of one episode. A verdict or the operation's own time may be split in two or three.
  */
 struct bill {
 	struct charge charges[2 * CAUSE_COUNT + 3];

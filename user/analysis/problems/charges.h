@@ -1,4 +1,5 @@
-/* Charges each nanosecond that an episode lost, once, to the problem whose cure would give it back.
+/*
+ * Charges each nanosecond that an episode lost, once, to the problem whose cure would give it back.
  */
 #pragma once
 

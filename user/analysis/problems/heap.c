@@ -11,7 +11,8 @@
 #define TRUSTED_FOR 16 /* collections */
 
 #define FEWEST_TREND_POINTS 8
-/* Of the heap: a leak adds this much from one quarter of the collections to the next, and in all.
+/*
+ * Of the heap: a leak adds this much from one quarter of the collections to the next, and in all.
  */
 #define STEP 0.01
 #define GROWTH 0.05

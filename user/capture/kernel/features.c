@@ -39,7 +39,8 @@ static struct kernel_features read_features(const struct btf *btf)
 		.has_btf = true,
 		/* With PREEMPT_RT, until "bpf: Use raw_spinlock_t in ringbuf". */
 		.ring_can_sleep = ring_lock && is_sleeping_lock(btf, ring_lock->type),
-		/* Until "uprobes: travers uprobe's consumer list locklessly under SRCU protection".
+		/*
+		 * Until "uprobes: travers uprobe's consumer list locklessly under SRCU protection".
 		 */
 		.uprobes_share_a_lock = find_member(btf, "uprobe_consumer", "next"),
 		/* Until "bpf: Eliminate rlimit-based memory accounting infra for bpf maps". */

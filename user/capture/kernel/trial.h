@@ -3,6 +3,7 @@
 
 /* Creates a map and loads a program. */
 int trial_load(void);
-/* Puts a probe on a function of whystw's own, and calls it. -ENOMSG: it went in, but did not fire.
+/*
+ * Puts a probe on a function of whystw's own, and calls it. -ENOMSG: it went in, but did not fire.
  */
 int trial_probe(void);

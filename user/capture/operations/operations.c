@@ -57,7 +57,8 @@ static void configure(struct target *target)
 		quiet_operations(target)[i] = 0;
 }
 
-/* From now on the programs pass over it while it is short, so a storm of them costs nothing more.
+/*
+ * From now on the programs pass over it while it is short, so a storm of them costs nothing more.
  */
 static void mark_quiet(struct operations *operations, uint64_t code)
 {

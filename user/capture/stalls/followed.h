@@ -11,8 +11,10 @@ struct known_thread {
 	bool is_sorted;	    /* into the application's, the collector's or the VM's */
 	uint64_t ran_ns, own_queue_ns, other_queue_ns; /* as last counted */
 
-	/* The wait that was last looked at, and the one of which the analysis knows that it is
-	 * open. */
+	/*
+	 * The wait that was last looked at, and the one of which the analysis knows that it is
+	 * open.
+	 */
 	int64_t looked_begin, next_look;
 	struct event_waited announced;
 	int64_t stack_read_at; /* as a holder */

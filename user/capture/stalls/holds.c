@@ -44,7 +44,8 @@ static struct holder_span span_of(enum doing doing, int syscall, int64_t begin, 
 	} else if (doing == DOING_KERNEL) {
 		span.sleep.kind = syscall < 0 ? SLEEP_FILE_FAULT : SLEEP_IO;
 	} else {
-		/* The whole process is stopped, as at a safepoint, and nobody is to blame for it.
+		/*
+		 * The whole process is stopped, as at a safepoint, and nobody is to blame for it.
 		 */
 		span.state = doing > DOING_HALTED ? HOLDER_WAITING : HOLDER_PAUSED;
 	}

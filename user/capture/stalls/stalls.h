@@ -32,8 +32,10 @@ struct stalls {
 	struct table stacks; /* of waiters, by TID. They are not unwound until a wait is reported */
 	int64_t holder_credit_ns, waiter_credit_ns;
 
-	/* Without symbols: when a thread was first seen in native code while others waited in the
-	 * VM. */
+	/*
+	 * Without symbols: when a thread was first seen in native code while others waited in the
+	 * VM.
+	 */
 	int64_t native_seen_at;
 	uint64_t safepoints_by_then;
 

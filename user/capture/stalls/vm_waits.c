@@ -62,8 +62,10 @@ static const struct vm_wait *by_frames(const struct joined_wait *wait, const str
 		for (size_t i = 0; i < depth; i++) {
 			if (fnmatch(rule->pattern, frames[i].name, 0))
 				continue;
-			/* From JDK 25 every requester takes its lock. Only one that polls is held
-			 * up. */
+			/*
+			 * From JDK 25 every requester takes its lock. Only one that polls is held
+			 * up.
+			 */
 			return polls && starts_with(frames[i].name, "GCLocker::") ? &for_jni
 										  : &rule->wait;
 		}

@@ -70,7 +70,8 @@ struct arch {
 	/* A function whose frame has begun by this distance has had no room for an early return. */
 	unsigned (*first_push_end)(const uint8_t code[ARCH_ENTRY_BYTES]);
 
-	/* Shows what compiled C++ refers to. It may miss a reference, or see one that is not there.
+	/*
+	 * Shows what compiled C++ refers to. It may miss a reference, or see one that is not there.
 	 */
 	void (*scan)(const struct code *code, const struct got *got, reference_visitor *visit,
 		     void *context);

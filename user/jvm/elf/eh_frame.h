@@ -26,7 +26,8 @@ struct eh_row {
 	int64_t fp_slot, return_slot;
 };
 
-/* Shows the rows of the function at `address`, until `visit` returns true. False if it is damaged.
+/*
+ * Shows the rows of the function at `address`, until `visit` returns true. False if it is damaged.
  */
 bool eh_frame_rows(const struct elf_file *elf, uint64_t address,
 		   bool (*visit)(const struct eh_row *, void *context), void *context);

@@ -55,7 +55,8 @@ struct collector *collector_open(struct jvm *jvm)
 		return collector;
 	collector->heap = memory_word(jvm->memory, jvm->vm.heap);
 	layout->heap_used = find_heap_used(collector);
-	/* The first lasts for a concurrent cycle. A pause has put it back by the time that it ends.
+	/*
+	 * The first lasts for a concurrent cycle. A pause has put it back by the time that it ends.
 	 */
 	layout->cause = jvm_counter_address(
 		jvm, collector_is_concurrent(layout) ? "sun.gc.cause" : "sun.gc.lastCause");

@@ -23,7 +23,8 @@ struct worker_data {
 enum use {
 	PHASE,
 	ALL_ROOTS,
-	/* A root's own time may include the copying that it led to, so it only divides ALL_ROOTS.
+	/*
+	 * A root's own time may include the copying that it led to, so it only divides ALL_ROOTS.
 	 */
 	ONE_ROOT,
 	USE_COUNT

@@ -164,7 +164,8 @@ uint64_t library_probe_offset(const struct library *library, uint64_t address)
 	uint8_t code[ARCH_ENTRY_BYTES];
 	struct eh_function function;
 
-	/* A breakpoint inside an instruction would crash the JVM, so a symbol's word is not enough.
+	/*
+	 * A breakpoint inside an instruction would crash the JVM, so a symbol's word is not enough.
 	 */
 	if (!arch || !eh_frame_function(&library->elf, address, &function) ||
 	    function.start != address ||

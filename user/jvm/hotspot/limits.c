@@ -117,7 +117,8 @@ static bool has_agent(struct jvm *jvm)
 	       jvm_option(jvm, "-XX:StartFlightRecording");
 }
 
-/* Compiled code knows which classes it depends on only if redefinition was foreseen (JDK-8324241).
+/*
+ * Compiled code knows which classes it depends on only if redefinition was foreseen (JDK-8324241).
  */
 static bool would_lose_compiled_code(struct jvm *jvm)
 {

@@ -3,7 +3,8 @@
 #include "jvm/internal.h"
 
 #define MAX_OPERATIONS 1024
-/* Where type() is in an operation's vtable. JDK 8 and 11 have two destructors and one more first.
+/*
+ * Where type() is in an operation's vtable. JDK 8 and 11 have two destructors and one more first.
  */
 #define TYPE_SLOT 3
 #define OLD_TYPE_SLOT 6

@@ -253,8 +253,10 @@ void jvm_copy_stack(const struct jvm_waits *waits, uint64_t thread, struct jvm_s
 
 	for (size_t i = 0; i < ARRAY_SIZE(anchor); i++)
 		snapshot->anchor[i] = memory_word(jvm->memory, thread + anchor[i]);
-	/* Native code can have large buffers on its stack. With no pc, the walk starts at the
-	 * anchor. */
+	/*
+	 * Native code can have large buffers on its stack. With no pc, the walk starts at the
+	 * anchor.
+	 */
 	if (snapshot->anchor[0] > snapshot->sp + size / 2) {
 		snapshot->sp = snapshot->anchor[0] - sizeof(uint64_t);
 		snapshot->pc = 0;

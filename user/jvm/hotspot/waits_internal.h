@@ -9,7 +9,8 @@ struct jvm_waits {
 	struct jvm *jvm;
 	struct wait_layout layout;
 	uint32_t thread_address, thread_id; /* fields of a java.lang.Thread */
-	/* Variables that tell whether a collection waits for JNI. They are looked up when needed.
+	/*
+	 * Variables that tell whether a collection waits for JNI. They are looked up when needed.
 	 */
 	bool has_looked_for_jni;
 	uint64_t needs_gc, z_critical_count;

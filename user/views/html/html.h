@@ -1,4 +1,5 @@
-/* One self-contained page: web/, with the trace as JSON inside it. web/types.d.ts describes that.
+/*
+ * One self-contained page: web/, with the trace as JSON inside it. web/types.d.ts describes that.
  */
 #pragma once
 

@@ -305,7 +305,8 @@ static void add_explanation(struct text *out, const struct episode *episode)
 		add_path(out, "resume_path", episode, &episode->resume_path);
 	if (episode->holdup)
 		return add_holdup(out, episode);
-	/* Without a path, events were lost. A log that lists no thread does not say there was none.
+	/*
+	 * Without a path, events were lost. A log that lists no thread does not say there was none.
 	 */
 	if (!episode->thread_count && (episode->jvm->from_log || !episode->path.count))
 		return;

@@ -1,4 +1,5 @@
-/* What `stat`, `trace` and `hist` share: a stream, a choice of text or JSON, and how a trace opens.
+/*
+ * What `stat`, `trace` and `hist` share: a stream, a choice of text or JSON, and how a trace opens.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* Pods, containers, units and cgroups in sentences, and the settings that give them their limits.
+/*
+ * Pods, containers, units and cgroups in sentences, and the settings that give them their limits.
  */
 #pragma once
 

@@ -69,7 +69,8 @@ static struct victim *list_waits(struct draft *draft)
 		const struct wait *wait = group->waits.items[i];
 		int64_t ns = own_time(draft->watch, wait, wait->begin, wait->end);
 
-		/* One that mostly queued behind its own JVM has lost only the rest to this stall.
+		/*
+		 * One that mostly queued behind its own JVM has lost only the rest to this stall.
 		 */
 		if (wait->share < 0.5)
 			ns = (int64_t)((double)ns * wait->share);

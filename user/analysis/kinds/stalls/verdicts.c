@@ -156,7 +156,8 @@ static const char *method_in(const struct sighting *seen)
 	return caller ? caller->name : NULL;
 }
 
-/* Whatever a holder did, the cure is not to hold the lock meanwhile. But the host's doing is not.
+/*
+ * Whatever a holder did, the cure is not to hold the lock meanwhile. But the host's doing is not.
  */
 static void charge_to_lock(const struct draft *draft, struct verdict *verdict, uint64_t lock)
 {
