@@ -27,5 +27,6 @@ def test_advice_gives_back_half_of_the_charge(kind, jdk, figure):
 
     def run(planted):
         with FAULTS[fault](jdk, planted, gated=True, count=count) as scene:
-            return run_traced(scene.jvm)
+            # The requester's clock feels the pauses, but not the stalls of other threads.
+            return run_traced(scene.jvm, "--stalls", "off")
     check_advice(run, kind, subject, advice, figure)

@@ -45,9 +45,11 @@ class Tracer(Started):
         with open(self.stdout_path, "rb") as output:
             output.seek(self._offset)
             for line in output:
-                if line.endswith(b"\n"):
-                    self._records.append(json.loads(line.decode()))
-                    self._offset += len(line)
+                # Its rest may be written any moment, and would then be read as a line of its own.
+                if not line.endswith(b"\n"):
+                    break
+                self._records.append(json.loads(line.decode()))
+                self._offset += len(line)
         return of_type(self._records, kind) if kind else self._records
 
     def safepoints(self):
