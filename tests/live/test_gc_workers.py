@@ -23,7 +23,7 @@ def is_collection(safepoint):
 
 
 @pytest.mark.parametrize("collector, jdk", cases(
-    [("G1", "21")], itertools.product(["G1", "Parallel"], ["8", "11", "17", "21", "25", "26"])))
+    [], itertools.product(["G1", "Parallel"], ["8", "11", "17", "21", "25", "26"])))
 def test_a_serial_copy_is_the_same_work_whichever_worker_is_starved(collector, jdk, figure):
     """The idle worker's waits are no delay, and its spinning does not hide the busy one's."""
     free, crowded = two_cpus()

@@ -181,8 +181,10 @@ def test_the_capabilities_of_the_deployments_are_enough():
     kept = ",".join("+" + name.lower() for name in unit_capabilities() + ["SYS_ADMIN"] * is_old)
     prefix = ["setpriv", "--reuid=61234", "--regid=61234", "--clear-groups", "--no-new-privs",
               *(f"--{kind}=-all,{kept}" for kind in ("bounding-set", "inh-caps", "ambient-caps"))]
-    with FAULTS["loop"](jdk="21") as scene, \
+    # A pause that is under way at the start would get the line, and fold the later ones into it.
+    with FAULTS["loop"](jdk="21", gated=True) as scene, \
             Server("--json", "--min", "20ms", "-p", scene.jvm.pid, prefix=prefix) as server:
+        scene.jvm.release()
         server.collect(1, blames_the_loop)
 
 
