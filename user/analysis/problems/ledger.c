@@ -174,7 +174,8 @@ static void charge_throttling(struct ledger *ledger)
 			throttling.throttled_periods = span_ns / MAX(throttling.quota.period_ns, 1);
 		}
 	}
-	charge.ns = MIN(time_throttled(&throttling) - in_episodes, span_ns - ledger->totals.lost_ns);
+	charge.ns =
+		MIN(time_throttled(&throttling) - in_episodes, span_ns - ledger->totals.lost_ns);
 	if (charge.ns <= 0)
 		return;
 	accounts_charge(&ledger->accounts, NULL, &charge);
