@@ -46,7 +46,8 @@ def loop():
     with scratch() as directory:
         recording, page = directory / "loop.stw", directory / "loop.html"
         with FAULTS["loop"](jdk="21", name=HOSTILE, gated=True, count=15, pause=70) as scene, \
-                Tracer("report", "-p", scene.jvm.pid, "-o", page, "--record", recording) as tracer:
+                Tracer("report", "-p", scene.jvm.pid, "-o", page, "--record", recording,
+                       "--stalls", "off") as tracer:
             tid = scene.jvm.tid(HOSTILE.replace("\n", "?"))
             scene.jvm.release()
             scene.jvm.wait_until_done()

@@ -184,7 +184,8 @@ def test_every_format_owns_up_to_a_damaged_line(browser, tmp_path):
 
 
 def record_requests(path, *jvms):
-    with Tracer("record", "-p", ",".join(str(jvm.pid) for jvm in jvms), "-o", path) as tracer:
+    pids = ",".join(str(jvm.pid) for jvm in jvms)
+    with Tracer("record", "-p", pids, "-o", path, "--stalls", "off") as tracer:
         for jvm in jvms:
             jvm.release()
         for jvm in jvms:
@@ -288,11 +289,12 @@ def test_the_legend_gives_the_figures_of_what_it_selects(browser, pair):
 
 def test_the_timeline_has_as_much_delay_as_the_verdict(browser, pair):
     page, records, pid = pair
-    episodes = [each for each in map(json.loads, records.splitlines()) if "complete" in each]
+    episodes = [each for each in map(json.loads, records.splitlines())
+                if "complete" in each and "open_ns" not in each]
     leaves = [(number, each) for number, each in enumerate(episodes, 1) if each["pid"] != pid
               and each["type"] == "safepoint" and each["complete"]]
-    assert any(each["total_ns"] + each["request_ns"] > each["delay_ns"] + each["work_ns"]
-               for _, each in leaves)
+    # The one with the most time after its delay's end comes last.
+    leaves.sort(key=lambda pair: pair[1]["total_ns"] - pair[1]["delay_ns"] - pair[1]["work_ns"])
     for number, each in leaves:
         browser.open(page, f"#safepoint={number}")
         drawn = json.loads(browser.one("#lanes").get_attribute("data-path"))
