@@ -188,7 +188,9 @@ static void note_episode(void *state, const struct finder_context *context,
 	struct tally *second = &weather->seconds[weather->current];
 	struct operation *operation;
 
-	if (!kinds[episode->kind].storm || !episode->has_begin || episode->begin_ns < 0)
+	/* A collection with no operation's name could not be told from the others later. */
+	if (!kinds[episode->kind].storm || !episode->has_begin || episode->begin_ns < 0 ||
+	    (episode->gc && !episode->operation))
 		return;
 	if (second->count && llabs(episode->begin_ns - second->begin_ns) >= NS_PER_S) {
 		end_second(weather, context, episode->kind);

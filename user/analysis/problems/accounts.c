@@ -59,7 +59,8 @@ void account_add(struct account *account, const struct episode *episode,
 struct account *accounts_charge(struct accounts *accounts, const struct episode *episode,
 				const struct charge *charge)
 {
-	bool is_own_time = episode && !charge->verdict;
+	/* No finding about pauses that have no name may claim the collections among them. */
+	bool is_own_time = episode && !charge->verdict && (episode->operation || !episode->gc);
 	struct account *account =
 		find(accounts, charge,
 		     is_own_time ? operation_key(episode->kind, episode->operation) : 0);
