@@ -350,6 +350,17 @@ static void assert_stall(size_t index, enum holdup_kind kind, int64_t total_ms, 
 	assert_string_equal(episode->holdup->victims->name, worst);
 }
 
+TEST(the_pacing_in_a_cycle_is_one_stall)
+{
+	log_results_of(&results, "[1.000s] Allocation pacing accrued:\n"
+				 "[1.000s]      53 of   100 ms ( 53.2%): main\n"
+				 "[1.000s]      20 of   100 ms ( 20,0%): pool 1\n"
+				 "[1.000s]      73 of   100 ms ( 73.2%): <total>\n"
+				 "[2.000s] copied 90 in 100 ms (90.0%): files\n");
+	assert_int_equal(results.safepoints.count, 1);
+	assert_stall(0, STALL_ALLOCATION, 53, 53, 2, "main");
+}
+
 TEST(waits_that_overlap_are_one_stall)
 {
 	log_results_of(&results,

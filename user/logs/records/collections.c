@@ -169,7 +169,7 @@ static void add_cycle(struct collections *collections, const struct log_line *li
 	cycle->stamp = line->stamp;
 	gc_cause_set(cycle->cause, line->name ?: cause_of_cycle(collections, line->gc.id));
 	set_heap(collections, cycle, &line->gc);
-	if (collections->old_live_bytes)
+	if (collections->has_marked_old)
 		cycle->gc.live_bytes = collections->old_live_bytes + collections->young_live_bytes;
 	/* Shenandoah's heap is never much larger than what it holds, however far it may grow. */
 	if (!collections->heap_max_certainty)
@@ -313,6 +313,7 @@ bool collections_add(struct collections *collections, const struct log_line *lin
 		add_cpu(collections, &line->gc);
 		break;
 	case LINE_GC_LIVE:
+		collections->has_marked_old |= line->gc.kind != COLLECTION_YOUNG;
 		*(line->gc.kind == COLLECTION_YOUNG ? &collections->young_live_bytes
 						    : &collections->old_live_bytes) =
 			line->gc.after_bytes;

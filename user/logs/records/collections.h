@@ -23,7 +23,8 @@ struct collections {
 	struct cycle_cause causes[2]; /* a young cycle can run inside a whole one */
 	struct gc_pause cycle;	      /* held while a later line may replace its figures */
 
-	int64_t young_live_bytes, old_live_bytes; /* as ZGC last marked them; 0: not known */
+	bool has_marked_old;
+	int64_t young_live_bytes, old_live_bytes; /* as ZGC last marked them */
 	int64_t heap_max_bytes;			  /* 0: not known */
 	int heap_max_certainty; /* in per cent; 0: it is only the largest size so far */
 	struct log_record record;

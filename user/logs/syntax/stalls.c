@@ -36,6 +36,30 @@ static enum outcome parse_stall(struct sighting *sighting, struct log_line *line
 	return NOT_OURS; /* at trace level, its begin has a line too */
 }
 
+/*
+ * Shenandoah, after each cycle: "53 of   100 ms ( 53.0%): THREAD". It is the sum of that thread's
+ * short waits, and nothing else shows them. The lines of totals have "<total>" or the like.
+ */
+static enum outcome parse_pacing(struct sighting *sighting, struct log_line *line)
+{
+	const char **at = &sighting->at;
+	int64_t ms, share;
+
+	if (!find_number_before(sighting, &ms))
+		return NOT_OURS;
+	while (sighting_follows(sighting, sighting->message, " "))
+		sighting->message--;
+	if (!sighting_follows(sighting, sighting->message, " of"))
+		return NOT_OURS;
+	sighting->message -= strlen(" of");
+	skip_spaces(at);
+	if (!find_number_before(sighting, &ms) || !take_decimal(at, 0, &share) ||
+	    !take(at, "%): ") || **at == '<' || !take_name(sighting, "\"\\\r\n"))
+		return NOT_OURS;
+	line->stall = (struct line_stall){ms * NS_PER_MS, HEAP_WAIT_PACING};
+	return is_of_the_jvm(sighting->name) ? NOT_OURS : PARSED;
+}
+
 static bool take_thread_name(struct sighting *sighting)
 {
 	return take(&sighting->at, " Thread ") && take_quote(&sighting->at) &&
@@ -96,6 +120,7 @@ const struct syntax stall_syntax[] = {
 	{"Allocation Stall (", "Stal", LINE_STALL, parse_stall, HEAP_WAIT_ALLOCATION},
 	{"Relocation Stall (", "Stal", LINE_STALL, parse_stall, HEAP_WAIT_RELOCATION},
 	{"JNI Critical Stall (", "Stal", LINE_STALL, parse_stall, HEAP_WAIT_NONE},
+	{" ms (", "ms (", LINE_STALL, parse_pacing, 0},
 	{"Thread blocked to start GC. Resumed after ", "Thre", LINE_STALL, parse_blocked, 0},
 	{"Thread stalled by JNI critical section.", "JNI ", LINE_STALL_BEGUN, parse_named_after, 0},
 	{"\" is stalled by JNI critical section", "JNI ", LINE_STALL_BEGUN, parse_named_before, 0},
