@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from harness import Jvm, ROOT, Tracer, of_type, trace_json, whystw
+from harness import Jvm, ROOT, Tracer, kernel, of_type, trace_json, whystw
 from harness.gc_count import count_pauses
 from harness.jvm import feature, java_command
 from harness.matrix import MODERN_JDKS, cases
@@ -95,6 +95,12 @@ def test_cpu_times_tell_a_starved_collection_from_a_long_one(log, kind, text, tm
         assert "whystw stat -p PID" in first["advice"]
 
 
+def test_frequent_collections_are_left_to_their_cause(tmp_path):
+    log = "".join(f"[{1 + i / 100:.3f}s] GC({i}) Pause Full (System.gc()) 9M->8M(64M) 5.0ms\n"
+                  for i in range(300))
+    assert kinds(read_text(tmp_path, log)) == ["explicit-gc"]
+
+
 @pytest.mark.parametrize("options, count", [([], 1), (["--stalls", "1ms"], 2),
                                             (["--stalls", "off"], 0)])
 def test_the_threshold_for_stalls_holds_for_a_log(options, count, tmp_path):
@@ -113,20 +119,29 @@ OLD_LEVELS = {
 }
 NEW_LEVELS = {"brief": "gc:file={}:uptime", "usual": "gc*:file={}:time,uptime,level,tags",
               "full": "gc*=debug,safepoint:file={}:uptimenanos,pid,tid,tags"}
-SCENES = "explicit", "crowded"
-# The heap in MB; what is live when it is crowded; and enough requests to outweigh the start.
-# Under ZGC, the same objects are larger.
-CROWDING = {"G1": (128, 104, 15), "Z": (256, 156, 15), "Shenandoah": (256, 206, 15)}
-# A busy host can add these to a live trace. A log cannot see the first two.
-OF_THE_HOST = "cpu-starved", "neighbour", "off-cpu"
+# The first problem of each.
+SCENES = {"explicit": "explicit-gc", "crowded": "heap-full"}
+# In MB, the heap, what stays in it and what is replaced; and enough requests to outweigh the start.
+# Under ZGC the same objects are larger, and old ones that stay would cost it next to nothing.
+CROWDING = {"G1": (128, 104, 2, 15), "Z": (256, 0, 166, 20), "Shenandoah": (256, 206, 2, 15)}
+# A log has only the last of these, and only for its collections.
+OF_THE_HOST = "cpu-starved", "neighbour", "stolen", "off-cpu"
+MOST_OF_THE_HOST_NS = 1000 * MS
+
+
+def heap_flags(jdk, collector, heap):
+    return [f"-XX:+Use{collector}GC", f"-Xms{heap}m", f"-Xmx{heap}m",
+            # The workload sizes its objects by the old header.
+            *["-XX:-UseCompactObjectHeaders"] * (feature(jdk) >= 25),
+            *["-XX:-ExplicitGCInvokesConcurrent"] * (collector == "Shenandoah")]
 
 
 def run_with_logs(jdk, collector, scene, levels, directory):
-    """The live records of a JVM's whole life, and for each level those of its log."""
-    heap, live, count = CROWDING.get(collector, (64, 48, 6))
-    work = dict(scene="recent", live=live, keep=2, count=count) if scene == "crowded" else \
+    """The live records of a JVM's life, each level's of its log, and what the host took from it."""
+    heap, live, keep, count = CROWDING.get(collector, (64, 46, 2, 6))
+    work = dict(scene="recent", live=live, keep=keep, count=count) if scene == "crowded" else \
         dict(scene="churn,churn,explicit", live=24, size=24, count=30)
-    flags = [f"-XX:+Use{collector}GC", f"-Xms{heap}m", f"-Xmx{heap}m"]
+    flags = heap_flags(jdk, collector, heap)
     if feature(jdk) == 8:
         flags += ["-Xloggc:" + levels[0], *OLD_LEVELS[levels[0]]]
     else:
@@ -134,25 +149,35 @@ def run_with_logs(jdk, collector, scene, levels, directory):
     command = java_command("GcCauses", jdk, flags, pause=5, **work)
     # With no other log to follow, the trace would fill in what it lacks from these.
     (directory / "empty").touch()
+    busy_ns, stolen_ns = kernel.busy_ns(), kernel.stolen_ns()
     with Tracer("trace", "--json", "--log", "empty", "-o", "live", "--", *command,
                 cwd=directory) as tracer:
         tracer.wait_for(lambda: "\ndone " in tracer.stdout, "the last request", 90)
-        os.kill(int(re.search(r"ready (\d+)", tracer.stdout)[1]), signal.SIGTERM)
+        pid = int(re.search(r"ready (\d+)", tracer.stdout)[1])
+        # Its threads also wait for each other, which is not the host's doing.
+        others_ns = max(kernel.busy_ns() - busy_ns - kernel.ran_ns(pid), 0)
+        taken_ns = min(kernel.waited_ns(pid), others_ns) + kernel.stolen_ns() - stolen_ns
+        os.kill(pid, signal.SIGTERM)
         tracer.wait()
     records = list(map(json.loads, (directory / "live").read_text().splitlines()))
-    return records, {level: read(directory / level) for level in levels}
+    return records, {level: read(directory / level) for level in levels}, taken_ns
 
 
 def collections(records):
     """From outside, a mixed collection looks like a young one."""
-    return [("young" if gc["kind"] == "mixed" else gc["kind"],
-             gc.get("cause") if gc["kind"] in ("young", "mixed", "full") else None)
+    return [("young" if gc["kind"] == "mixed" else gc["kind"], gc.get("cause"))
             for each in of_type(records, "safepoint")
             if (gc := each.get("gc")) and each["complete"]]
 
 
-def first_problem(records):
-    return next((kind for kind in kinds(records) if kind not in OF_THE_HOST), None)
+def first_problem(records, taken_ns):
+    """The host's problems are passed over only as far as the kernel says that it took time."""
+    left_ns = min(taken_ns, MOST_OF_THE_HOST_NS)
+    for problem in problems(records):
+        left_ns -= problem["ns"]
+        if problem["kind"] not in OF_THE_HOST or left_ns < 0:
+            return problem["kind"]
+    return None
 
 
 def agree(logged, live):
@@ -187,26 +212,33 @@ EVERY_RUN = [
     [*runs("21", "G1", "explicit"), runs("8", "Parallel", "crowded")[1]], EVERY_RUN),
     ids=lambda value: "+".join(value) if isinstance(value, tuple) else value)
 def test_a_log_tells_what_the_trace_does(jdk, collector, scene, levels, tmp_path, figure):
-    live, logs = run_with_logs(jdk, collector, scene, levels, tmp_path)
+    live, logs, taken_ns = run_with_logs(jdk, collector, scene, levels, tmp_path)
     assert len(collections(live)) >= 5
-    figure(f"{len(collections(live))} collections, {first_problem(live)}; " + ", ".join(
-        f"{len(collections(logged))} {first_problem(logged)}" for logged in logs.values()))
+    figure("; ".join(f"{name}: {len(collections(records))} collections, {kinds(records)[:1]}"
+                     for name, records in {"live": live, **logs}.items())
+           + f"; the host took {taken_ns // MS} ms")
+    # ZGC never stops the world for System.gc().
+    expected = None if (collector, scene) == ("Z", "explicit") else SCENES[scene]
+    assert first_problem(live, taken_ns) == expected, problems(live)
     for level, logged in logs.items():
         assert not of_type(logged, "summary")[0]["damaged_lines"]
         if level == "full":
             assert collections(logged) == collections(live)
         elif (collector, level) != ("Z", "brief"):  # which logs no pauses
             assert agree(collections(logged), collections(live)), level
-        assert first_problem(logged) == first_problem(live), level
+        # Nor does this level log Shenandoah's pacing, which may be all that a full heap costs.
+        is_blind = (collector, scene, level) == ("Shenandoah", "crowded", "brief") and \
+            not any(kind in ("degenerated", "full") for kind, _ in collections(live))
+        assert is_blind or first_problem(logged, taken_ns) == expected, level
 
 
 @pytest.mark.parametrize("jdk, _, scene, levels", cases(
     [], [run for jdk in ("8", "11") for run in runs(jdk, "ConcMarkSweep", "crowded")]))
 def test_a_log_of_cms_has_its_pauses(jdk, _, scene, levels, tmp_path):
     """The probes do not look inside CMS, so the count comes from the log's lines."""
-    _, logs = run_with_logs(jdk, "ConcMarkSweep", scene, levels, tmp_path)
+    _, logs, taken_ns = run_with_logs(jdk, "ConcMarkSweep", scene, levels, tmp_path)
     for level, logged in logs.items():
-        assert first_problem(logged) == "heap-full"
+        assert first_problem(logged, taken_ns) == "heap-full"
         if level != "full":
             assert len(collections(logged)) == len(count_pauses(tmp_path / level))
 

@@ -22,6 +22,17 @@ def waited_ns(pid):
     return total
 
 
+def ran_ns(pid):
+    """On a CPU, by all threads that a process has had. It grows by whole ticks."""
+    user, system = pathlib.Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) * TICK_NS
+
+
+def busy_ns():
+    """The same, by all processes."""
+    return sum(map(int, pathlib.Path("/proc/stat").read_text().split()[1:4])) * TICK_NS
+
+
 def stolen_ns():
     """From all CPUs, by the hypervisor and by interrupts. It grows by whole ticks."""
     irq, softirq, steal = map(int, pathlib.Path("/proc/stat").read_text().split()[6:9])
