@@ -115,7 +115,10 @@ static const char *blamed(int busy, int64_t queued_ms, struct gc_phase_time firs
 	episode.gc = &gc;
 	episode.cause_ns[CAUSE_RUNQUEUE] = queued_ms * NS_PER_MS;
 	episode.work_ns = (first.ns + second.ns - queued_ms) * NS_PER_MS;
-	return operation_charge(&episode, 0, 0).subject;
+	struct charge charge;
+
+	operation_charge(&charge, &episode, 0, 0);
+	return charge.subject;
 }
 
 #define PHASE(name, ms) ((struct gc_phase_time){GC_##name, ms})

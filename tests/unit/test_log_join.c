@@ -33,7 +33,10 @@ static int64_t below(int64_t limit)
 static void send(struct event event)
 {
 	event.jvm = jvm.id;
-	log_stage_event(stage, &jvm, &event, START_NS);
+	if (event.type == EVENT_LOGGED)
+		log_stage_logged(stage, &jvm, &event.logged, START_NS);
+	else
+		log_stage_event(stage, &jvm, &event, START_NS);
 }
 
 static void begin(uint64_t seed)

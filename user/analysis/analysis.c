@@ -48,7 +48,7 @@ static void advance_clock(struct analysis *analysis, int64_t now_ns)
 	analysis->next_interval_ns = add_saturating(now_ns - now_ns % interval_ns, interval_ns);
 }
 
-static void on_episode(struct sink *results, const struct episode *episode)
+FLATTEN static void on_episode(struct sink *results, const struct episode *episode)
 {
 	struct analysis *analysis = container_of(results, struct analysis, results);
 
@@ -100,7 +100,7 @@ static bool is_asked_for(const struct analysis *analysis, const struct event *ev
 	return excerpt_has(analysis->excerpt, event->time_ns - analysis->start_ns);
 }
 
-static void start(struct analysis *analysis, const struct event *event)
+NOINLINE static void start(struct analysis *analysis, const struct event *event)
 {
 	analysis->started = true;
 	analysis->is_thinned = event->start.segment;
@@ -239,7 +239,7 @@ static void give_reviews(struct analysis *analysis, int64_t now_ns)
 	}
 }
 
-static void tick(struct analysis *analysis, const struct event *event)
+NOINLINE static void tick(struct analysis *analysis, const struct event *event)
 {
 	int64_t now_ns = event->time_ns - analysis->start_ns;
 
@@ -258,7 +258,7 @@ static void tick(struct analysis *analysis, const struct event *event)
 		give_standings(analysis, now_ns);
 }
 
-static void count_loss(struct analysis *analysis, const struct event *event)
+NOINLINE static void count_loss(struct analysis *analysis, const struct event *event)
 {
 	struct summary *summary = &analysis->summarizer.summary;
 	int64_t counted = is_asked_for(analysis, event) ? event->loss.events : 0;
@@ -296,7 +296,7 @@ static bool stands_alone(const struct event *event)
 	       (event->type == EVENT_COLLECTED && event->collected.gc.kind == COLLECTION_CYCLE);
 }
 
-static void route_to_jvm(struct analysis *analysis, const struct event *event)
+NOINLINE static void route_to_jvm(struct analysis *analysis, const struct event *event)
 {
 	struct known_jvm *jvm = table_get(&analysis->jvms, event->jvm);
 
@@ -326,6 +326,16 @@ static void route_to_jvm(struct analysis *analysis, const struct event *event)
 	}
 }
 
+/* Nearly all events of a log are these, so they take the shortest way. */
+static void route_logged(struct analysis *analysis, const struct event *event)
+{
+	struct known_jvm *jvm = table_get(&analysis->jvms, event->jvm);
+
+	if (jvm)
+		log_stage_logged(analysis->log_stage, &jvm->info, &event->logged,
+				 analysis->start_ns);
+}
+
 static void on_event(struct event_sink *input, const struct event *event)
 {
 	struct analysis *analysis = container_of(input, struct analysis, input);
@@ -335,6 +345,8 @@ static void on_event(struct event_sink *input, const struct event *event)
 	switch (event->type) {
 	case EVENT_START:
 		return start(analysis, event);
+	case EVENT_LOGGED:
+		return route_logged(analysis, event);
 	case EVENT_TICK:
 		return tick(analysis, event);
 	case EVENT_LOSS:

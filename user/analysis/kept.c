@@ -8,7 +8,7 @@ struct kept {
 	int64_t rank_ns;
 };
 
-const struct episode *kept_new(const struct episode *episode, int64_t rank_ns)
+NOINLINE const struct episode *kept_new(const struct episode *episode, int64_t rank_ns)
 {
 	struct kept *kept = xcalloc(1, sizeof(*kept));
 	struct episode shallow = *episode;
@@ -25,7 +25,7 @@ int64_t kept_rank(const struct episode *kept)
 	return container_of(kept, struct kept, episode)->rank_ns;
 }
 
-void kept_free(const struct episode *kept)
+NOINLINE void kept_free(const struct episode *kept)
 {
 	if (!kept)
 		return;

@@ -173,7 +173,7 @@ static int by_rank(const void *left, const void *right)
 	return COMPARE(kept_rank(b), kept_rank(a)) ?: COMPARE(a->begin_ns, b->begin_ns);
 }
 
-static void cut_list(episode_list *list, size_t length)
+NOINLINE static void cut_list(episode_list *list, size_t length)
 {
 	vec_sort(list, by_rank);
 	while (list->count > length)

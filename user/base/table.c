@@ -40,7 +40,7 @@ static void grow(struct table *table)
 	free(old.slots);
 }
 
-void *table_put(struct table *table, uint64_t key, void *value)
+NOINLINE void *table_put(struct table *table, uint64_t key, void *value)
 {
 	if (2 * table->count >= table->capacity)
 		grow(table);
@@ -89,15 +89,17 @@ uint64_t table_key(const char *text, uint64_t seed)
 {
 	size_t length = text ? strlen(text) : 0;
 	uint64_t key = mix(seed + 1) ^ length;
-	uint64_t word;
+	uint64_t word = 0;
 
-	for (; length >= sizeof(word); length -= sizeof(word), text += sizeof(word)) {
-		memcpy(&word, text, sizeof(word));
-		key = mix(key ^ word);
+	if (length < sizeof(word)) {
+		while (length--)
+			word = word << 8 | (unsigned char)*text++;
+		return mix(key ^ word);
 	}
-	for (word = 0; length; length--)
-		word = word << 8 | (unsigned char)*text++;
-	return mix(key ^ word);
+	for (; length > sizeof(word); length -= sizeof(word), text += sizeof(word))
+		key = mix(key ^ load_word(text));
+	/* The last word overlaps the one before. */
+	return mix(key ^ load_word(text + length - sizeof(word)));
 }
 
 struct table_slot *table_next(const struct table *table, const struct table_slot *after)

@@ -13,6 +13,14 @@
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define UNUSED __attribute__((unused))
 
+/*
+ * For work on each line of a log, where calls would cost as much as it does. A FLATTEN function has
+ * all that it calls inlined, and NOINLINE keeps out what is large or seldom needed.
+ */
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
+#define FLATTEN __attribute__((flatten))
+#define NOINLINE __attribute__((noinline))
+
 #define NS_PER_US INT64_C(1000)
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_S INT64_C(1000000000)
@@ -44,5 +52,7 @@ static inline uint64_t load_word(const void *at)
 /* For sums of durations from a file, which may hold anything. Neither is negative. */
 static inline int64_t add_saturating(int64_t a, int64_t b)
 {
-	return a > INT64_MAX - b ? INT64_MAX : a + b;
+	int64_t sum;
+
+	return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
 }

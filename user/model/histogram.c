@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void histogram_cover(struct histogram *histogram, uint32_t bucket)
+NOINLINE void histogram_cover(struct histogram *histogram, uint32_t bucket)
 {
 	uint32_t old_first = histogram->length ? histogram->first : bucket;
 	uint32_t first = MIN(old_first, bucket);

@@ -53,7 +53,7 @@ static const struct operation_info operations[] = {
 	{"Halt", OPERATION_IS_THE_VMS | OPERATION_EXITS, NULL},
 };
 
-static const struct operation_info *look_up(const char *name)
+NOINLINE static const struct operation_info *look_up(const char *name)
 {
 	static const struct operation_info unknown;
 

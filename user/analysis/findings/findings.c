@@ -38,11 +38,11 @@ struct findings {
 	struct table jvms; /* by id */
 };
 
-#define CALL_FINDERS(watched, call, ...)                                               \
-	do {                                                                           \
-		for (size_t i_ = 0; i_ < ARRAY_SIZE(finders); i_++)                    \
-			if (finders[i_]->call)                                         \
-				finders[i_]->call((watched)->states[i_], __VA_ARGS__); \
+#define CALL_FINDERS(watched, call, ...)                                              \
+	do {                                                                          \
+		_Pragma("GCC unroll 8") for (size_t i_ = 0; i_ < ARRAY_SIZE(finders); \
+					     i_++) if (finders[i_]->call) finders[i_] \
+			->call((watched)->states[i_], __VA_ARGS__);                   \
 	} while (0)
 
 struct findings *findings_new(struct sink *next)

@@ -41,6 +41,7 @@ struct operation {
 
 struct tally {
 	int64_t begin_ns, count, total_ns;
+	bool is_stormy;
 	size_t operation_count;
 	struct operation operations[OPERATIONS];
 };
@@ -106,6 +107,7 @@ static void count_requests(struct operation *operation, int32_t tid, const char 
 static void clear(struct tally *tally)
 {
 	tally->count = tally->total_ns = 0;
+	tally->is_stormy = false;
 	tally->operation_count = 0;
 }
 
@@ -148,6 +150,8 @@ static void add_to_sum(struct tally *sum, const struct operation *from)
 static void count_raging(struct weather *weather, const struct finder_context *context,
 			 enum episode_kind kind, struct tally *counted, struct tally *where)
 {
+	if (!where->is_stormy)
+		return;
 	each_operation(operation, counted)
 	{
 		const struct operation *there = find_operation(where, operation->name);
@@ -160,16 +164,17 @@ static void count_raging(struct weather *weather, const struct finder_context *c
 	}
 }
 
-static void end_second(struct weather *weather, const struct finder_context *context,
-		       enum episode_kind kind)
+NOINLINE static void end_second(struct weather *weather, const struct finder_context *context,
+				enum episode_kind kind)
 {
 	struct tally *second = &weather->seconds[weather->current];
 	struct tally *before = &weather->seconds[!weather->current];
-	bool is_stormy = second->count >= MIN_EPISODES && second->total_ns >= MIN_NS;
 
+	second->is_stormy = second->count >= MIN_EPISODES && second->total_ns >= MIN_NS;
 	each_operation(operation, second)
 	{
-		operation->is_raging = is_stormy && operation->count >= second->count / OPERATIONS;
+		operation->is_raging =
+			second->is_stormy && operation->count >= second->count / OPERATIONS;
 		weather->has_raged |= operation->is_raging;
 	}
 	count_raging(weather, context, kind, second, second);

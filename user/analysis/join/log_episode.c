@@ -161,8 +161,9 @@ static const struct timeline *make_timeline(const struct episode *episode, struc
 	return timeline;
 }
 
-void log_episode_emit(struct sink *next, const struct jvm_info *jvm,
-		      const struct event_logged *logged, int64_t start_ns, struct arena *scratch)
+FLATTEN void log_episode_emit(struct sink *next, const struct jvm_info *jvm,
+			      const struct event_logged *logged, int64_t start_ns,
+			      struct arena *scratch)
 {
 	struct episode episode;
 	struct step steps[PHASE_COUNT];

@@ -105,16 +105,23 @@ static void tell_all(struct log_stage *stage, const struct event *event, int64_t
 	}
 }
 
-static void tell_joins(struct followed *followed, const struct event *event, int64_t start_ns)
+static void join_line(struct followed *followed, const struct event_logged *line, int64_t start_ns)
 {
-	if (event->type == EVENT_LOGGED && event->logged.gc_only) {
-		if (followed->gc_path)
-			collection_join_line(&followed->collections, &event->logged, start_ns);
-	} else if (event->type == EVENT_LOGGED && followed->safepoints) {
-		log_join_line(followed->safepoints, &event->logged, start_ns);
-	} else if (event->type == EVENT_LOG_GAP && followed->safepoints) {
-		log_join_gap(followed->safepoints, event->log_gap.messages);
-	}
+	if (line->gc_only && followed->gc_path)
+		collection_join_line(&followed->collections, line, start_ns);
+	else if (!line->gc_only && followed->safepoints)
+		log_join_line(followed->safepoints, line, start_ns);
+}
+
+void log_stage_logged(struct log_stage *stage, const struct jvm_info *jvm,
+		      const struct event_logged *logged, int64_t start_ns)
+{
+	struct followed *followed;
+
+	if (jvm->from_log)
+		log_episode_emit(stage->next, jvm, logged, start_ns, &stage->scratch);
+	else if ((followed = find(stage, jvm)))
+		join_line(followed, logged, start_ns);
 }
 
 void log_stage_event(struct log_stage *stage, const struct jvm_info *jvm, const struct event *event,
@@ -127,17 +134,15 @@ void log_stage_event(struct log_stage *stage, const struct jvm_info *jvm, const 
 
 	struct followed *followed = find(stage, jvm);
 
-	if (event->type == EVENT_LOGGED && jvm->from_log) {
-		log_episode_emit(stage->next, jvm, &event->logged, start_ns, &stage->scratch);
-	} else if (event->type == EVENT_LOG_STALL && jvm->from_log) {
+	if (event->type == EVENT_LOG_STALL && jvm->from_log) {
 		log_stall_emit(stage->next, jvm, &event->log_stall, start_ns, &stage->scratch);
 	} else if (event->type == EVENT_LOG_FOLLOWED) {
 		follow(stage, jvm, &event->log_followed);
 	} else if (followed && event->type == EVENT_JVM_GONE) {
 		finish(followed);
 		forget(table_remove(&stage->followed, jvm->id));
-	} else if (followed) {
-		tell_joins(followed, event, start_ns);
+	} else if (followed && followed->safepoints && event->type == EVENT_LOG_GAP) {
+		log_join_gap(followed->safepoints, event->log_gap.messages);
 	}
 }
 

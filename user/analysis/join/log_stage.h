@@ -10,9 +10,12 @@
 struct log_stage;
 
 struct log_stage *log_stage_new(struct sink *next);
+/* Takes EVENT_LOGGED. `start_ns` is the time of EVENT_START. */
+void log_stage_logged(struct log_stage *stage, const struct jvm_info *jvm,
+		      const struct event_logged *logged, int64_t start_ns);
 /*
- * Takes LOG_EVENT_TYPES, EVENT_TICK and EVENT_LOSS (with no `jvm`), and EVENT_JVM_GONE, which
- * flushes what is held for that JVM. `start_ns` is the time of EVENT_START.
+ * Takes the other LOG_EVENT_TYPES, EVENT_TICK and EVENT_LOSS (with no `jvm`), and EVENT_JVM_GONE,
+ * which flushes what is held for that JVM.
  */
 void log_stage_event(struct log_stage *stage, const struct jvm_info *jvm, const struct event *event,
 		     int64_t start_ns);

@@ -82,7 +82,6 @@ static bool goes_with_operation(const struct episode *episode, const struct verd
 				unsigned traits)
 {
 	enum cause cause = verdict->step.cause;
-	struct charge own = operation_charge(episode, traits, 0);
 
 	if ((episode->gc || traits & OPERATION_COLLECTS) &&
 	    verdict->step.ns < NOTABLE_IN_COLLECTION_NS &&
@@ -93,6 +92,10 @@ static bool goes_with_operation(const struct episode *episode, const struct verd
 		return false;
 	if (verdict->step.phase == PHASE_CLEANUP)
 		return in_cleanup(episode, CAUSE_RUNNING) >= LONG_WORK_NS;
+
+	struct charge own;
+
+	operation_charge(&own, episode, traits, 0);
 	/* A phase is blamed only for notable work. */
 	return verdict->step.phase == PHASE_AT && charge_has_cure(&own) &&
 	       (episode->work_ns >= LONG_WORK_NS || own.problem == PROBLEM_GC_WORK);
@@ -115,11 +118,8 @@ static void add_own_time(struct bill *bill, const struct episode *episode, unsig
 		     gc_phase_names[GC_CLEANUP]);
 		take(bill, &own_ns, off_cpu_ns(episode, own_ns), PROBLEM_OFF_CPU, NULL);
 	}
-
-	struct charge charge = operation_charge(episode, traits, own_ns);
-
-	charge.ns = charge.waited_ns = own_ns;
-	add(bill, charge);
+	if (own_ns > 0 && bill->count < ARRAY_SIZE(bill->charges))
+		operation_charge(&bill->charges[bill->count++], episode, traits, own_ns);
 }
 
 /* A long wait is a problem even if none of its parts is, so the largest answers for all of it. */

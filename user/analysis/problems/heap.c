@@ -99,15 +99,19 @@ static bool is_a_break(struct heap_watch *heap, const struct collection *gc)
 
 	if (collection_was_requested(gc))
 		return true;
-	return (gc->kind == COLLECTION_YOUNG || gc->kind == COLLECTION_MIXED) && heap->thrashing &&
+	return (gc->kind == COLLECTION_YOUNG || gc->kind == COLLECTION_MIXED) &&
 	       ++heap->young_since > most;
 }
 
 static void note_thrashing(struct heap_watch *heap, const struct collection *gc)
 {
+	bool is_of_whole_heap = gc->kind == COLLECTION_FULL || gc->kind == COLLECTION_REMARK;
+
+	if (!heap->thrashing && !is_of_whole_heap)
+		return;
 	if (is_a_break(heap, gc)) {
 		heap->thrashing = 0;
-	} else if (gc->kind == COLLECTION_FULL || gc->kind == COLLECTION_REMARK) {
+	} else if (is_of_whole_heap) {
 		heap->young_since = 0;
 		if (heap->max_bytes &&
 		    (double)heap->live_bytes >= THRASHES_FROM * (double)heap->max_bytes)

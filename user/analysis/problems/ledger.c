@@ -20,28 +20,20 @@ void ledger_open(struct ledger *ledger, const struct jvm_info *jvm, int64_t now_
 	ledger->end_ns = INT64_MIN;
 }
 
-static unsigned traits_of(struct ledger *ledger, const char *operation)
-{
-	if (!same_text(operation, ledger->last_operation)) {
-		free(ledger->last_operation);
-		ledger->last_operation = xstrdup(operation);
-		ledger->last_traits = operation_info(operation)->traits;
-	}
-	return ledger->last_traits;
-}
-
-static void charge(struct ledger *ledger, const struct episode *episode, bool heap_is_full)
+static void charge(struct ledger *ledger, const struct episode *episode, unsigned traits,
+		   bool heap_is_full)
 {
 	if (heap_is_full)
 		charge_to_full_heap(&ledger->accounts, episode);
 	else
-		charge_episode(&ledger->accounts, episode, traits_of(ledger, episode->operation));
+		charge_episode(&ledger->accounts, episode, traits);
 }
 
 static void decide(struct ledger *ledger)
 {
 	vec_each(episode, &ledger->undecided) {
-		charge(ledger, *episode, ledger->heap.fullness == HEAP_IS_FULL);
+		charge(ledger, *episode, operation_info((*episode)->operation)->traits,
+		       ledger->heap.fullness == HEAP_IS_FULL);
 		kept_free(*episode);
 	}
 	ledger->undecided.count = 0;
@@ -93,7 +85,7 @@ static bool waits_for_memory(const struct episode *episode)
 
 void ledger_episode(struct ledger *ledger, const struct episode *episode)
 {
-	unsigned traits = traits_of(ledger, episode->operation);
+	unsigned traits = operation_info(episode->operation)->traits;
 	bool collects = episode->gc || traits & OPERATION_COLLECTS;
 	enum fullness fullness = HEAP_HAS_ROOM;
 
@@ -102,13 +94,14 @@ void ledger_episode(struct ledger *ledger, const struct episode *episode)
 	add_to_totals(ledger, episode, collects);
 	if (episode->gc)
 		ledger_cycle(ledger, episode->gc);
-	if ((collects && !collection_was_requested(episode->gc ?: &no_collection)) ||
-	    waits_for_memory(episode))
+	if (ledger->heap.fullness != HEAP_HAS_ROOM &&
+	    ((collects && !collection_was_requested(episode->gc ?: &no_collection)) ||
+	     waits_for_memory(episode)))
 		fullness = ledger->heap.fullness;
 	if (fullness == HEAP_MAY_BE_FULL && ledger->undecided.count < MAX_UNDECIDED)
 		*vec_push(&ledger->undecided) = kept_new(episode, 0);
 	else
-		charge(ledger, episode, fullness == HEAP_IS_FULL);
+		charge(ledger, episode, traits, fullness == HEAP_IS_FULL);
 }
 
 void ledger_claim(struct ledger *ledger, const struct claim *claim)
@@ -226,5 +219,4 @@ void ledger_free(struct ledger *ledger)
 		arena_free(&ledger->latest[kind].arena);
 	vec_free(&ledger->undecided);
 	free((char *)ledger->totals.throttling.quota.cgroup);
-	free(ledger->last_operation);
 }

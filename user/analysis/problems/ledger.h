@@ -19,10 +19,6 @@ struct ledger {
 		const struct finding *finding;
 		struct arena arena;
 	} latest[PROBLEM_COUNT];
-
-	/* Most episodes have the operation of the one before. */
-	char *last_operation;
-	unsigned last_traits;
 };
 
 /* Instants are since the trace's start. */

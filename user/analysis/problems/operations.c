@@ -137,39 +137,42 @@ static bool fell_behind(const struct jvm_info *jvm, const struct collection *gc)
 						jvm_info_flag_is_set(jvm, "UseShenandoahGC")));
 }
 
-static struct charge collection_charge(const struct episode *episode, unsigned traits,
-				       int64_t own_ns)
+static void assign_collection(struct charge *charge, const struct episode *episode, unsigned traits)
 {
 	const struct collection *gc = episode->gc ?: &no_collection;
-	enum problem_kind problem = !gc->cause && traits & OPERATION_IS_EXPLICIT
-					    ? PROBLEM_EXPLICIT_GC
-					    : problem_of_cause(gc->cause);
-	enum gc_phase phase = gc->phase_count ? phase_to_blame(episode, gc) : GC_OTHER;
 
-	if (problem != PROBLEM_GC_WORK)
-		return (struct charge){.problem = problem, .subject = who_asked(episode)};
-	if (fell_behind(episode->jvm, gc))
-		return (struct charge){.problem = PROBLEM_ALLOCATION_RATE};
-	return (struct charge){
-		.problem = PROBLEM_GC_WORK,
-		.subject = !gc->phase_count && own_ns >= NOTABLE_PHASE_NS ? NULL
-									  : gc_phase_names[phase],
-		.is_routine = own_ns < LONG_COLLECTION_NS,
-	};
+	charge->problem = !gc->cause && traits & OPERATION_IS_EXPLICIT
+				  ? PROBLEM_EXPLICIT_GC
+				  : problem_of_cause(gc->cause);
+	if (charge->problem != PROBLEM_GC_WORK) {
+		charge->subject = who_asked(episode);
+	} else if (fell_behind(episode->jvm, gc)) {
+		charge->problem = PROBLEM_ALLOCATION_RATE;
+	} else {
+		charge->is_routine = charge->ns < LONG_COLLECTION_NS;
+		if (gc->phase_count)
+			charge->subject = gc_phase_names[phase_to_blame(episode, gc)];
+		else if (charge->ns < NOTABLE_PHASE_NS)
+			charge->subject = gc_phase_names[GC_OTHER];
+	}
 }
 
-struct charge operation_charge(const struct episode *episode, unsigned traits, int64_t own_ns)
+void operation_charge(struct charge *charge, const struct episode *episode, unsigned traits,
+		      int64_t own_ns)
 {
-	if (episode->gc || traits & OPERATION_COLLECTS)
-		return collection_charge(episode, traits, own_ns);
-	/* Most pauses that have no name are collections, too. */
-	if (!episode->operation || !episode->verdict_count)
-		return (struct charge){.problem = PROBLEM_UNEXPLAINED,
-				       .is_routine = own_ns < LONG_COLLECTION_NS &&
-						     !(episode->verdict_count &&
-						       episode->verdicts->is_no_collection)};
-	return (struct charge){.problem = PROBLEM_OPERATION,
-			       .subject = who_asked(episode) ?: episode->requester.thread};
+	*charge = (struct charge){.ns = own_ns, .waited_ns = own_ns};
+	if (episode->gc || traits & OPERATION_COLLECTS) {
+		assign_collection(charge, episode, traits);
+	} else if (episode->operation && episode->verdict_count) {
+		charge->problem = PROBLEM_OPERATION;
+		charge->subject = who_asked(episode) ?: episode->requester.thread;
+	} else {
+		/* Most pauses that have no name are collections, too. */
+		charge->problem = PROBLEM_UNEXPLAINED;
+		charge->is_routine =
+			own_ns < LONG_COLLECTION_NS &&
+			!(episode->verdict_count && episode->verdicts->is_no_collection);
+	}
 }
 
 /* A worker that is idle may sleep, so CPU time is only due for each one that was seen to work. */

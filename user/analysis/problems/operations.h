@@ -3,8 +3,9 @@
 
 #include "analysis/problems/accounts.h"
 
-/* `traits` are those of its operation_info. The charge has no times yet. */
-struct charge operation_charge(const struct episode *episode, unsigned traits, int64_t own_ns);
+/* Makes the charge for `own_ns` of it. `traits` are those of its operation_info. */
+void operation_charge(struct charge *charge, const struct episode *episode, unsigned traits,
+		      int64_t own_ns);
 /* Whether it would have run in a heap of any size. */
 bool collection_was_requested(const struct collection *gc);
 /* Whether that subject of `gc-work` is a phase that is long for a reason of its own. */
