@@ -463,6 +463,7 @@ int main(void)
 		cmocka_unit_test(a_gc_log_is_joined_to_the_safepoint_log_beside_it),
 		cmocka_unit_test(the_logs_of_two_jvms_are_not_joined),
 		cmocka_unit_test(a_copy_of_a_gc_log_counts_once),
+		cmocka_unit_test(the_pacing_in_a_cycle_is_one_stall),
 		cmocka_unit_test(waits_that_overlap_are_one_stall),
 		cmocka_unit_test(waits_for_jni_critical_regions_are_stalls),
 		cmocka_unit_test(dates_with_no_zone_are_local),

@@ -31,6 +31,26 @@ struct read_ahead {
 	bool reading, ended;
 };
 
+/*
+ * A slot's memory was last used by the other thread, whose CPU may be on another die. So whoever
+ * goes through a slot asks for what lies ahead, with each item of up to 128 bytes.
+ */
+static inline void read_ahead_fetch(const void *item, bool to_write)
+{
+	for (size_t offset = 2048; offset < 2048 + 128; offset += 64) {
+		const char *at = (const char *)item + offset;
+
+#if defined(__x86_64__)
+		/* Compilers use it only where they may assume it, but older CPUs just skip it. */
+		if (to_write) {
+			__asm__("prefetchw (%0)" : : "r"(at));
+			continue;
+		}
+#endif
+		to_write ? __builtin_prefetch(at, 1) : __builtin_prefetch(at);
+	}
+}
+
 /* Returns the status of the next slot, which is the caller's until the next call. */
 int read_ahead_next(struct read_ahead *ahead, size_t *slot);
 /* After this, no slot is written. */

@@ -21,7 +21,7 @@ void log_file_init(struct log_file *file, struct source *source)
 
 static bool has_time_of_pause(const struct log_line *line)
 {
-	return line->kind < LINE_STARTED && log_stamp_clocks(&line->stamp);
+	return line->kind < LINE_STARTED && log_stamp_has_time(&line->stamp);
 }
 
 /* The first line of a file that was cut may have lost the first digits of its stamp. */
@@ -38,6 +38,11 @@ static void distrust_cut_stamp(struct log_batch *batch)
 	}
 }
 
+static bool is_xml(const struct log_line *line)
+{
+	return line_is_openj9(line) || line->kind == LINE_VERBOSE_GC;
+}
+
 static int check_limits(struct log_reader *reader, const struct log_line *line)
 {
 	if (line->kind == LINE_OVERLONG)
@@ -45,7 +50,7 @@ static int check_limits(struct log_reader *reader, const struct log_line *line)
 				 reader->file->source->name, LOG_NAME_LIMIT);
 	if (line->kind != LINE_NESTING) {
 		if (!line_is_detail(line) && line->kind != LINE_SETTING)
-			reader->in_xml = line_is_openj9(line) || line->kind == LINE_VERBOSE_GC;
+			reader->in_xml = is_xml(line);
 		reader->depth = 0;
 		return 0;
 	}
@@ -66,27 +71,52 @@ static void note_last_stamp(struct log_reader *reader, const struct log_batch *b
 	}
 }
 
+static void count_lines(struct log_file *file, const struct log_line *line, size_t count)
+{
+	file->safepoints += line_ends_safepoint(line) * count;
+	file->collections += line_ends_collection(line) * count;
+	file->damaged += (line->kind == LINE_DAMAGED) * count;
+}
+
+/* Most batches need no look at their lines, which are in another CPU's cache. */
+static bool is_plain(const struct log_reader *reader, const struct log_batch *batch)
+{
+	for (struct log_line line = {0}; line.kind < ARRAY_SIZE(batch->counts); line.kind++)
+		if (batch->counts[line.kind] && (is_xml(&line) || line.kind == LINE_OVERLONG))
+			return false;
+	return !reader->in_xml && log_file_pauses(reader->file) >= reader->copied;
+}
+
+/* Adds to `skipped` those that have been read from a copy. */
+static int check_lines(struct log_reader *reader, const struct log_batch *batch, size_t *skipped)
+{
+	if (is_plain(reader, batch)) {
+		for (struct log_line line = {0}; line.kind < ARRAY_SIZE(batch->counts); line.kind++)
+			count_lines(reader->file, &line, batch->counts[line.kind]);
+		return 0;
+	}
+	vec_each(line, &batch->lines) {
+		int err = line_is_about_thread(line) ? 0 : check_limits(reader, line);
+
+		if (err)
+			return err;
+		*skipped += log_file_pauses(reader->file) < reader->copied;
+		count_lines(reader->file, line, 1);
+	}
+	return 0;
+}
+
 static int take_batch(struct log_reader *reader, struct log_batch *batch, struct log_lines *lines)
 {
 	struct log_file *file = reader->file;
 	struct pollfd more = {.fd = file->source->fd, .events = POLLIN};
 	size_t skipped = 0;
+	int err = check_lines(reader, batch, &skipped);
 
+	if (err)
+		return err;
 	if (reader->fresh)
 		distrust_cut_stamp(batch);
-	vec_each(line, &batch->lines) {
-		skipped += log_file_pauses(file) < reader->copied;
-		if (line_is_about_thread(line))
-			continue;
-
-		int err = check_limits(reader, line);
-
-		if (err)
-			return err;
-		file->safepoints += line_ends_safepoint(line);
-		file->collections += line_ends_collection(line);
-		file->damaged += line->kind == LINE_DAMAGED;
-	}
 	note_last_stamp(reader, batch);
 	*lines = (struct log_lines){
 		.items = skipped ? batch->lines.items + skipped : batch->lines.items,
@@ -142,7 +172,7 @@ void log_reader_close(struct log_reader *reader)
 static int worth_as_first(const struct log_line *line)
 {
 	if (line_ends_safepoint(line))
-		return log_stamp_clocks(&line->stamp) ? 3 : 2;
+		return log_stamp_has_time(&line->stamp) ? 3 : 2;
 	return line_ends_collection(line);
 }
 
@@ -157,7 +187,7 @@ int log_file_look(struct log_file *file)
 		for (size_t i = 0; i < lines.count; i++) {
 			const struct log_line *line = &lines.items[i];
 
-			if (has_time_of_pause(line) && !log_stamp_clocks(&file->start))
+			if (has_time_of_pause(line) && !log_stamp_has_time(&file->start))
 				file->start = line->stamp;
 			if (worth_as_first(line) > worth_as_first(&file->first))
 				file->first = *line;

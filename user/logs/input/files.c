@@ -150,7 +150,7 @@ static void note_faults(struct log_files *files, const struct log_file *file)
 		add_note(files, xasprintf("%s was read only in part: %s", name, damage));
 	else if (verdict)
 		add_note(files, xasprintf("%s %s", name, verdict));
-	else if (files->count > 1 && is_empty && !log_stamp_clocks(&file->start))
+	else if (files->count > 1 && is_empty && !log_stamp_has_time(&file->start))
 		add_note(files, xasprintf("%s has no pauses", name));
 	if ((damage || verdict) && files->notes.count > notes)
 		files->unreadable = *vec_last(&files->notes);

@@ -38,7 +38,7 @@ static int refill(struct merge_side *side)
 
 static bool is_timed(const struct log_line *line)
 {
-	return line_is_about_gc(line) && log_stamp_clocks(&line->stamp);
+	return line_is_about_gc(line) && log_stamp_has_time(&line->stamp);
 }
 
 /* How long after the end of the safepoint the line was stamped. */

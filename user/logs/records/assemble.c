@@ -83,13 +83,13 @@ static void report_collections(const struct assembler *assembler, struct draft *
 /* From its first line's stamp to its last's. */
 static int64_t stamped_length(const struct draft *draft, const struct log_stamp *last)
 {
-	if (draft->headless || !log_stamp_clocks(last) ||
+	if (draft->headless || !log_stamp_has_time(last) ||
 	    log_stamp_clocks(last) != log_stamp_clocks(&draft->first))
 		return NS_UNKNOWN;
 	return MAX(log_stamp_time(last) - log_stamp_time(&draft->first), 0);
 }
 
-static void emit_draft(struct assembler *assembler, struct draft *draft)
+NOINLINE static void emit_draft(struct assembler *assembler, struct draft *draft)
 {
 	struct log_record *record = &assembler->record;
 	bool complete = draft->times.total_ns != NS_UNKNOWN;
@@ -301,7 +301,7 @@ static void add_openj9_line(struct assembler *assembler, const struct log_line *
 	}
 }
 
-void assembler_add(struct assembler *assembler, const struct log_line *line)
+NOINLINE static void add_other_line(struct assembler *assembler, const struct log_line *line)
 {
 	switch (line->kind) {
 	case LINE_SUMMARY:
@@ -322,13 +322,8 @@ void assembler_add(struct assembler *assembler, const struct log_line *line)
 		set_text(&assembler->open->operation, line->name);
 		break;
 	case LINE_PASS:
-	case LINE_RUNNING:
-	case LINE_NOTICED:
 	case LINE_DISARMING:
-	case LINE_POLL:
-	case LINE_BLOCKING:
-	case LINE_UNBLOCKING:
-		add_thread_line(assembler, line);
+		roll_call_add(&open_draft(assembler, line)->call, line);
 		break;
 	case LINE_EXCLUSIVE:
 	case LINE_RESPONSE:
@@ -352,6 +347,14 @@ void assembler_add(struct assembler *assembler, const struct log_line *line)
 	default:
 		break;
 	}
+}
+
+FLATTEN void assembler_add(struct assembler *assembler, const struct log_line *line)
+{
+	if (line_is_about_thread(line))
+		add_thread_line(assembler, line);
+	else
+		add_other_line(assembler, line);
 }
 
 bool assembler_add_gc(struct assembler *assembler, const struct log_line *line)

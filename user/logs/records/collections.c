@@ -143,7 +143,7 @@ static const char *cause_of_cycle(const struct collections *collections, int64_t
 	return NULL;
 }
 
-static void emit_cycle(struct collections *collections)
+NOINLINE static void emit_cycle(struct collections *collections)
 {
 	struct gc_pause *cycle = &collections->cycle;
 	struct log_record *record = &collections->record;
@@ -297,7 +297,7 @@ static void add_detail(struct collections *collections, struct gc_pause *pause,
 	}
 }
 
-bool collections_add(struct collections *collections, const struct log_line *line)
+FLATTEN bool collections_add(struct collections *collections, const struct log_line *line)
 {
 	struct gc_pause *pause;
 

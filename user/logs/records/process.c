@@ -17,7 +17,7 @@ static bool shows_restart(const struct log_process *process, const struct log_li
 	if (line->kind == LINE_EXCLUSIVE && line->times.serial >= 0 &&
 	    line->times.serial <= process->serial)
 		return true;
-	if (!log_stamp_clocks(last))
+	if (!log_stamp_has_time(last))
 		return false;
 	if (new_file && (process->openj9 != line_is_openj9(line) ||
 			 log_stamp_clocks(last) != log_stamp_clocks(next)))
@@ -47,7 +47,7 @@ static bool changes_kind(const struct log_process *process, const struct log_lin
 /* Beside summaries, rows come in batches, long after their stamps. */
 static bool tells_time(const struct log_process *process, const struct log_line *line)
 {
-	return log_stamp_clocks(&line->stamp) &&
+	return log_stamp_has_time(&line->stamp) &&
 	       !(line->kind == LINE_STATISTICS && process->has_summaries);
 }
 

@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/read_ahead.h"
 #include "logs/records/assemble.h"
 #include "logs/records/process.h"
 #include "logs/records/trace_clock.h"
@@ -44,6 +45,7 @@ struct log_runs {
 	bool started, new_file;
 
 	VEC(struct run *) open;	   /* the one that wrote last comes last */
+	struct run *current;	   /* that one, or NULL */
 	struct line_window window; /* of that one */
 	uint32_t announced;
 	char *next_version;
@@ -68,7 +70,7 @@ static void emit(struct log_runs *runs, struct event *event)
 }
 
 /* If the first record has no stamp, a line that waits in the window may date the trace. */
-static void start_trace(struct log_runs *runs, const struct log_record *first)
+NOINLINE static void start_trace(struct log_runs *runs, const struct log_record *first)
 {
 	struct event event = {.type = EVENT_START, .start.wall_ns = NS_UNKNOWN};
 	int64_t wall_ns = first->stamp.wall_ns, begun_ns = first->begun_ns;
@@ -95,7 +97,7 @@ static int32_t feature_of(const char *version)
 	return feature > 0 && feature < 1000 ? (int32_t)feature : 0;
 }
 
-static void announce(struct run *run, const struct event *first, int64_t time_ns)
+NOINLINE static void announce(struct run *run, const struct event *first, int64_t time_ns)
 {
 	struct log_runs *runs = run->runs;
 	bool logged = first->type == EVENT_LOGGED;
@@ -125,7 +127,7 @@ static void announce(struct run *run, const struct event *first, int64_t time_ns
 	runs->out->event(runs->out, &event);
 }
 
-static void place_record(struct record_sink *sink, struct log_record *record)
+FLATTEN static void place_record(struct record_sink *sink, struct log_record *record)
 {
 	struct run *run = container_of(sink, struct run, sink);
 	struct log_runs *runs = run->runs;
@@ -156,15 +158,10 @@ static void place_record(struct record_sink *sink, struct log_record *record)
 	emit(runs, event);
 }
 
-static struct run *current_run(const struct log_runs *runs)
-{
-	return runs->open.count ? *vec_last(&runs->open) : NULL;
-}
-
 static inline void drain_window(struct log_runs *runs, size_t keep)
 {
 	while (runs->window.count > keep)
-		assembler_add(current_run(runs)->assembler, line_window_pop(&runs->window));
+		assembler_add(runs->current->assembler, line_window_pop(&runs->window));
 }
 
 static void free_run(struct run *run)
@@ -181,10 +178,11 @@ static struct run *take_out(struct log_runs *runs, size_t index)
 	drain_window(runs, 0);
 	for (runs->open.count--; index < runs->open.count; index++)
 		items[index] = items[index + 1];
+	runs->current = runs->open.count ? *vec_last(&runs->open) : NULL;
 	return run;
 }
 
-static void end_run(struct log_runs *runs, size_t index)
+NOINLINE static void end_run(struct log_runs *runs, size_t index)
 {
 	struct run *run = take_out(runs, index);
 
@@ -198,7 +196,7 @@ static void end_run(struct log_runs *runs, size_t index)
 	free_run(run);
 }
 
-static struct run *begin_run(struct log_runs *runs)
+NOINLINE static struct run *begin_run(struct log_runs *runs)
 {
 	struct run *run = xcalloc(1, sizeof(*run));
 
@@ -213,8 +211,7 @@ static struct run *begin_run(struct log_runs *runs)
 		.process.last = LOG_STAMP_NONE,
 	};
 	runs->next_version = NULL;
-	*vec_push(&runs->open) = run;
-	return run;
+	return *vec_push(&runs->open) = runs->current = run;
 }
 
 static bool may_begin_run(struct log_runs *runs)
@@ -229,7 +226,7 @@ static struct run *switch_run(struct log_runs *runs, const struct log_stamp *sta
 		if (log_process_wrote(&runs->open.items[i]->process, stamp)) {
 			struct run *run = take_out(runs, i);
 
-			return *vec_push(&runs->open) = run;
+			return *vec_push(&runs->open) = runs->current = run;
 		}
 	}
 	return NULL;
@@ -238,7 +235,7 @@ static struct run *switch_run(struct log_runs *runs, const struct log_stamp *sta
 /* Makes the run of this line's process the current one, if it is open. */
 static inline struct run *find_run(struct log_runs *runs, const struct log_stamp *stamp)
 {
-	struct run *run = current_run(runs);
+	struct run *run = runs->current;
 
 	return run && log_process_wrote(&run->process, stamp) ? run : switch_run(runs, stamp);
 }
@@ -269,7 +266,7 @@ static void follow_process(struct log_runs *runs, const struct log_line *line)
 			run->clock = (struct run_clock){0};
 		}
 	} else if (!run) {
-		run = may_begin_run(runs) ? begin_run(runs) : current_run(runs);
+		run = may_begin_run(runs) ? begin_run(runs) : runs->current;
 	}
 	runs->new_file &= !log_process_follow(&run->process, line) && line->kind != LINE_SUMMARY;
 	adopt_settings(run, &runs->next_settings);
@@ -322,11 +319,19 @@ static bool continues_safepoint(struct log_runs *runs, const struct log_line *li
 	return line_is_about_thread(line) && !runs->new_file && find_run(runs, &line->stamp);
 }
 
+static inline void enqueue(struct log_runs *runs, const struct log_line *line)
+{
+	drain_window(runs, WINDOW_LINES - 1);
+	line_window_push(&runs->window, line);
+}
+
 static void add_line(struct log_runs *runs, const struct log_line *line)
 {
+	if (continues_safepoint(runs, line))
+		return enqueue(runs, line);
 	if (line->kind >= LINE_STARTED)
 		return add_remark(runs, line);
-	if (line->kind <= LAST_ORDERED_LINE && !continues_safepoint(runs, line))
+	if (line->kind <= LAST_ORDERED_LINE)
 		follow_process(runs, line);
 	else if (line->kind == LINE_CYCLE)
 		follow_collector(runs, line);
@@ -336,10 +341,9 @@ static void add_line(struct log_runs *runs, const struct log_line *line)
 
 	if (line_is_about_gc(line)) {
 		drain_window(runs, 0);
-		runs->damaged += !assembler_add_gc(current_run(runs)->assembler, line);
+		runs->damaged += !assembler_add_gc(runs->current->assembler, line);
 	} else {
-		drain_window(runs, WINDOW_LINES - 1);
-		line_window_push(&runs->window, line);
+		enqueue(runs, line);
 	}
 }
 
@@ -356,8 +360,10 @@ static void report_damage(struct log_runs *runs)
 void log_runs_add(struct log_runs *runs, const struct log_lines *lines)
 {
 	runs->new_file |= lines->new_file;
-	for (size_t i = 0; i < lines->count; i++)
+	for (size_t i = 0; i < lines->count; i++) {
+		read_ahead_fetch(&lines->items[i], false);
 		add_line(runs, &lines->items[i]);
+	}
 	if (lines->idle) {
 		drain_window(runs, 0);
 		vec_each(run, &runs->open)

@@ -27,7 +27,7 @@ int64_t trace_clock_place(struct trace_clock *clock, struct run_clock *run,
 {
 	int64_t instant_ns = TRACE_CLOCK_START_NS + clock->latest_ns + begun_ns, dated_ns;
 
-	if (!log_stamp_clocks(stamp))
+	if (!log_stamp_has_time(stamp))
 		return NS_UNKNOWN;
 
 	bool steady = convert(&run->nanos, stamp->nanos, &instant_ns) ||

@@ -56,16 +56,21 @@ static inline unsigned bytes_before(uint64_t marks)
 	return marks ? __builtin_ctzll(marks) / 8 : 8;
 }
 
+/* Each byte is a digit's value, and the lowest byte is the first. */
+static inline uint64_t value_of_digits(uint64_t word)
+{
+	word = (word * (10 << 8 | 1) >> 8) & 0x00ff00ff00ff00ff;
+	word = (word * (100 << 16 | 1) >> 16) & 0x0000ffff0000ffff;
+	return word * (UINT64_C(10000) << 32 | 1) >> 32;
+}
+
 /* Up to eight digits at once: a loop over so few mispredicts its end on nearly every number. */
 static inline unsigned peek_digits(const char *at, uint64_t *value)
 {
 	uint64_t word = load_word(at) ^ EACH_BYTE('0');
 	unsigned count = bytes_before(bytes_above(word, 9));
 
-	word = count ? word << (64 - 8 * count) : 0;
-	word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-	word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-	*value = (word * 10000 + (word >> 32)) & 0xffffffff;
+	*value = count ? value_of_digits(word << (64 - 8 * count)) : 0;
 	return count;
 }
 
@@ -78,7 +83,7 @@ static inline int64_t power_of_ten(unsigned exponent)
 }
 
 /* Up to 18 digits. */
-__attribute__((always_inline)) static inline bool take_number(const char **cursor, int64_t *number)
+ALWAYS_INLINE bool take_number(const char **cursor, int64_t *number)
 {
 	const char *at = *cursor;
 	uint64_t value, more;
@@ -98,30 +103,48 @@ __attribute__((always_inline)) static inline bool take_number(const char **curso
 	return count;
 }
 
-/* The digits after a decimal mark, as so many parts of 10^`places`. Finer ones are dropped. */
-static inline bool take_fraction(const char **cursor, unsigned places, int64_t *parts)
+/*
+ * For a number whose length seldom changes from line to line. The CPU then foresees where it ends,
+ * and reads on without waiting for that. Leaves the digits past the first `most`.
+ */
+ALWAYS_INLINE unsigned take_digits(const char **cursor, unsigned most, int64_t *number)
 {
-	uint64_t value;
-	unsigned count = peek_digits(*cursor, &value);
+	const char *at = *cursor;
+	unsigned count = 0;
+	int64_t value = 0;
 
-	*parts = count <= places ? (int64_t)value * power_of_ten(places - count)
-				 : (int64_t)value / power_of_ten(count - places);
-	for (*cursor += count; is_digit(**cursor); (*cursor)++) {
-		if (count++ == 8 && places == 9)
-			*parts += **cursor - '0';
+#pragma GCC unroll 18
+	for (; count < most; count++) {
+		unsigned digit = (unsigned char)at[count] - '0';
+
+		if (digit > 9)
+			break;
+		value = value * 10 + digit;
 	}
+	*cursor += count;
+	*number = value;
 	return count;
 }
 
+/* The digits after a decimal mark, as so many parts of 10^`places`. Finer ones are dropped. */
+ALWAYS_INLINE bool take_fraction(const char **cursor, unsigned places, int64_t *parts)
+{
+	const char *start = *cursor;
+	unsigned count = take_digits(cursor, places, parts);
+
+	*parts *= power_of_ten(places - count);
+	while (is_digit(**cursor))
+		(*cursor)++;
+	return *cursor > start;
+}
+
 /* "12.345", or "12,345" as some locales have it, in units of 10^`places` nanoseconds. */
-static inline bool take_decimal(const char **cursor, unsigned places, int64_t *ns)
+ALWAYS_INLINE bool take_decimal(const char **cursor, unsigned places, int64_t *ns)
 {
 	const char *at = *cursor;
 	int64_t whole, parts = 0;
 
-	if (is_digit(*at) && !is_digit(at[1]))
-		whole = *at++ - '0';
-	else if (!take_number(&at, &whole) || whole >= NS_PER_S)
+	if (!take_digits(&at, 9, &whole) || is_digit(*at))
 		return false;
 	if ((*at == '.' || *at == ',') && is_digit(at[1])) {
 		at++;
@@ -149,7 +172,7 @@ static inline unsigned peek_hex(const char *at, uint64_t *value)
 }
 
 /* Up to 16 digits: what follows them is the caller's to check. */
-__attribute__((always_inline)) static inline bool take_hex(const char **cursor, uint64_t *number)
+ALWAYS_INLINE bool take_hex(const char **cursor, uint64_t *number)
 {
 	uint64_t more = 0;
 	unsigned count = peek_hex(*cursor, number);

@@ -6,7 +6,7 @@
 
 #include "logs/syntax/gc_words.h"
 
-static struct syntax_index messages;
+static struct syntax_index messages, titles;
 
 /* In JSON or CSV, a quote or an escape ends it. */
 static bool ends_message(const char *at)
@@ -41,7 +41,7 @@ static bool take_pause_time(const char **cursor, int64_t *ns)
 }
 
 /* TITLE (QUALIFIER)... at its begin; with the heap and the time at its end. */
-static enum outcome parse_pause(struct sighting *sighting, struct log_line *line)
+FLATTEN static enum outcome parse_pause(struct sighting *sighting, struct log_line *line)
 {
 	const char **at = &sighting->at;
 	const char *times;
@@ -160,33 +160,47 @@ static enum outcome parse_cleanup(struct sighting *sighting, struct log_line *li
 		title, NULL, LINE_GC_PAUSE, parse_pause, kind \
 	}
 
+/* What follows "Pause ". */
+static const struct syntax title_syntax[] = {
+	PAUSE("Young", COLLECTION_YOUNG),
+	PAUSE("Mixed", COLLECTION_MIXED),
+	PAUSE("Full", COLLECTION_FULL),
+	PAUSE("Remark", COLLECTION_REMARK),
+	PAUSE("Cleanup", COLLECTION_CLEANUP),
+	{"Initial Mark", NULL, LINE_GC_PAUSE, parse_initial_mark, 0},
+	/* ZGC. Its other lines that start with "Pause" are parts of these. */
+	PAUSE("Mark Start", COLLECTION_PHASE),
+	PAUSE("Mark End", COLLECTION_PHASE),
+	PAUSE("Relocate Start", COLLECTION_PHASE),
+	/* Shenandoah */
+	PAUSE("Init ", COLLECTION_PHASE),
+	PAUSE("Final ", COLLECTION_PHASE),
+	PAUSE("Verify ", COLLECTION_PHASE),
+	PAUSE("Degenerated", COLLECTION_DEGENERATED),
+	/* GraalVM */
+	PAUSE("Incremental GC", COLLECTION_YOUNG),
+	{0},
+};
+
+static enum outcome parse_titled(struct sighting *sighting, struct log_line *line)
+{
+	return syntax_parse_prefix(&titles, sighting, line);
+}
+
 static const struct syntax message_syntax[] = {
-	PAUSE("Pause Young", COLLECTION_YOUNG),
-	PAUSE("Pause Mixed", COLLECTION_MIXED),
-	PAUSE("Pause Full", COLLECTION_FULL),
-	PAUSE("Pause Remark", COLLECTION_REMARK),
-	PAUSE("Pause Cleanup", COLLECTION_CLEANUP),
-	{"Pause Initial Mark", NULL, LINE_GC_PAUSE, parse_initial_mark, 0},
+	{"Pause ", NULL, LINE_GC_PAUSE, parse_titled, 0},
 	{"User=", NULL, LINE_GC_CPU, parse_cpu, 0},
 	{"Using ", NULL, LINE_GC_WORKERS, parse_workers, 0},
 	{"To-space exhausted", NULL, LINE_GC_FAILED, NULL, 0},
 	{"Promotion failed", NULL, LINE_GC_FAILED, NULL, 0},
-	/* ZGC. Its other lines that start with "Pause" are parts of these. */
-	PAUSE("Pause Mark Start", COLLECTION_PHASE),
-	PAUSE("Pause Mark End", COLLECTION_PHASE),
-	PAUSE("Pause Relocate Start", COLLECTION_PHASE),
+	/* ZGC */
 	{"Garbage Collection ", NULL, LINE_CYCLE, parse_cycle, COLLECTION_FULL},
 	{"Minor Collection ", NULL, LINE_CYCLE, parse_cycle, COLLECTION_YOUNG},
 	{"Major Collection ", NULL, LINE_CYCLE, parse_cycle, COLLECTION_FULL},
 	{"Live:", NULL, LINE_GC_LIVE, parse_live, 0},
 	/* Shenandoah */
-	PAUSE("Pause Init ", COLLECTION_PHASE),
-	PAUSE("Pause Final ", COLLECTION_PHASE),
-	PAUSE("Pause Verify ", COLLECTION_PHASE),
-	PAUSE("Pause Degenerated", COLLECTION_DEGENERATED),
 	{"Concurrent cleanup", NULL, LINE_CYCLE, parse_cleanup, 0},
 	/* GraalVM */
-	PAUSE("Pause Incremental GC", COLLECTION_YOUNG),
 	{"Incremental GC ", NULL, LINE_GC_PAUSE, parse_untitled, COLLECTION_YOUNG},
 	{"Full GC ", NULL, LINE_GC_PAUSE, parse_untitled, COLLECTION_FULL},
 	{0},
@@ -194,6 +208,7 @@ static const struct syntax message_syntax[] = {
 
 void gc_unified_learn(void)
 {
+	syntax_index_add(&titles, title_syntax);
 	syntax_index_add(&messages, message_syntax);
 	syntax_index_add(&messages, gc_phase_syntax);
 }

@@ -24,7 +24,7 @@ bool take_size(const char **cursor, int64_t *bytes)
 	const char *at = *cursor;
 	int64_t whole, thousandths = 0;
 
-	if (!take_number(&at, &whole))
+	if (!take_digits(&at, 16, &whole))
 		return false;
 	if ((*at == '.' || *at == ',') && is_digit(at[1])) {
 		at++;
@@ -67,11 +67,6 @@ bool take_heap(const char **cursor, struct line_gc *gc)
 	gc->capacity_bytes = capacity;
 	*cursor = at;
 	return true;
-}
-
-bool take_duration(const char **cursor, unsigned places, int64_t *ns)
-{
-	return take_decimal(cursor, places, ns) && *ns <= LOG_DURATION_LIMIT;
 }
 
 /* How many of eight bytes come before the first parenthesis or newline. */

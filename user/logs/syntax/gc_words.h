@@ -6,14 +6,18 @@
 /* A petabyte. A size that claims more is damage. */
 #define LOG_SIZE_LIMIT (INT64_C(1) << 50)
 
+/* A duration in units of 10^`places` nanoseconds. */
+ALWAYS_INLINE bool take_duration(const char **cursor, unsigned places, int64_t *ns)
+{
+	return take_decimal(cursor, places, ns) && *ns <= LOG_DURATION_LIMIT;
+}
+
 /* "12K", "0.0B" or "22,5G". */
 bool take_size(const char **cursor, int64_t *bytes);
 /* "->", whose head may be escaped for JSON or HTML. */
 bool take_arrow(const char **cursor);
 /* "BEFORE->AFTER(CAPACITY)". There may be no capacity, or one after each size, or one size only. */
 bool take_heap(const char **cursor, struct line_gc *gc);
-/* A duration in units of 10^`places` nanoseconds. */
-bool take_duration(const char **cursor, unsigned places, int64_t *ns);
 /* Text in parentheses, which may hold more of them. */
 bool take_parenthesis(const char **cursor, const char **inside, size_t *length);
 /*

@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 
+#include "base/read_ahead.h"
 #include "logs/syntax/gc_legacy.h"
 #include "logs/syntax/gc_unified.h"
 #include "logs/syntax/openj9.h"
@@ -15,7 +16,8 @@
 static struct syntax_index labels;
 
 struct parser {
-	struct log_batch *batch;
+	/* A copy, since the original may share a cache line with another thread's. */
+	struct log_batch batch;
 	struct date_cache dates;
 	const char *at, *end;
 	const char *floor;	   /* the end of the last record */
@@ -62,10 +64,18 @@ static const char *line_start(const struct parser *parser, const char *within)
 	return newline ? newline + 1 : parser->floor;
 }
 
+/* A line that follows a record and has the simplest stamp needs no search for its start. */
+static void read_stamp(struct parser *parser, const char *message, struct log_stamp *stamp)
+{
+	if (*parser->floor != '\n' || !log_stamp_parse_nanos(parser->floor + 1, message, stamp))
+		log_stamp_parse(line_start(parser, message), message, &parser->dates, stamp);
+}
+
 static inline struct log_line *add_line(struct parser *parser, enum line_kind kind)
 {
-	struct log_line *line = vec_push(&parser->batch->lines);
+	struct log_line *line = vec_push(&parser->batch.lines);
 
+	read_ahead_fetch(line, true);
 	line->kind = kind;
 	line->name = NULL;
 	line->stamp = LOG_STAMP_NONE;
@@ -78,12 +88,12 @@ static void add_damage(struct parser *parser, const char *at)
 		return;
 	parser->damaged_until = (const char *)memchr(at, '\n', parser->end - at) + 1;
 	add_line(parser, LINE_DAMAGED);
+	parser->batch.counts[LINE_DAMAGED]++;
 }
 
 static const char *keep_name(struct parser *parser, const struct sighting *sighting)
 {
-	char *name =
-		arena_copy(&parser->batch->names, sighting->name, sighting->name_length + 1, 1);
+	char *name = arena_copy(&parser->batch.names, sighting->name, sighting->name_length + 1, 1);
 
 	name[sighting->name_length] = '\0';
 	if (sighting->name_is_xml)
@@ -108,7 +118,7 @@ static void parse_record(struct parser *parser, const char *label, int which)
 	enum outcome outcome = syntax_parse(row, &sighting, line);
 
 	if (outcome != PARSED) {
-		parser->batch->lines.count--;
+		parser->batch.lines.count--;
 		if (outcome == DAMAGED) {
 			add_damage(parser, label);
 			parser->floor = parser->at;
@@ -118,13 +128,13 @@ static void parse_record(struct parser *parser, const char *label, int which)
 		return;
 	}
 	if (sighting.message && !line_is_detail(line))
-		log_stamp_parse(line_start(parser, sighting.message), sighting.message,
-				&parser->dates, &line->stamp);
+		read_stamp(parser, sighting.message, &line->stamp);
 	if (sighting.name_length > LOG_NAME_LIMIT)
 		line->kind = LINE_OVERLONG;
 	else if (sighting.name_length)
 		line->name = keep_name(parser, &sighting);
 	parser->at = parser->floor = sighting.at;
+	parser->batch.counts[line->kind]++;
 }
 
 static void add_nesting(struct parser *parser, const char *until)
@@ -169,9 +179,10 @@ void log_parse(struct log_block *block, struct log_batch *batch)
 	pthread_once(&once, learn_labels);
 	tidy(block);
 	batch->lines.count = 0;
+	memset(batch->counts, 0, sizeof(batch->counts));
 	arena_reset(&batch->names);
 
-	struct parser parser = {.batch = batch, .end = block->text + block->length};
+	struct parser parser = {.batch = *batch, .end = block->text + block->length};
 	struct scan scan = {.scanner = &labels.scanner, .text = block->text, .end = parser.end};
 
 	parser.at = parser.floor = parser.damaged_until = block->text;
@@ -184,6 +195,7 @@ void log_parse(struct log_block *block, struct log_batch *batch)
 	add_nesting(&parser, parser.end);
 	if (block->cut && ends_inside_label(&parser))
 		add_damage(&parser, parser.end - 1);
+	*batch = parser.batch;
 }
 
 void log_batch_free(struct log_batch *batch)

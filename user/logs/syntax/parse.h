@@ -10,7 +10,8 @@
 
 /* Zero-initialise one to start. */
 struct log_batch {
-	VEC(struct log_line) lines; /* in the order of the text */
+	VEC(struct log_line) lines;    /* in the order of the text */
+	uint32_t counts[LINE_NESTING]; /* of the lines of each kind before that one */
 	struct arena names;
 };
 

@@ -139,7 +139,7 @@ static bool take_thread(const char **cursor, struct line_thread *thread)
 		if (!take_hex(&at, &hex))
 			return false;
 		tid = (int64_t)MIN(hex, INT64_MAX);
-	} else if (!take(&at, "[") || !take_number(&at, &tid)) {
+	} else if (!take(&at, "[") || !take_digits(&at, 10, &tid)) {
 		return false;
 	}
 	thread->tid = (int32_t)tid;
@@ -147,12 +147,12 @@ static bool take_thread(const char **cursor, struct line_thread *thread)
 	return tid > 0 && tid <= INT32_MAX && take(cursor, "]");
 }
 
-static enum outcome parse_thread(struct sighting *sighting, struct log_line *line)
+FLATTEN static enum outcome parse_thread(struct sighting *sighting, struct log_line *line)
 {
 	return take_thread(&sighting->at, &line->thread) ? PARSED : DAMAGED;
 }
 
-static enum outcome parse_thread_status(struct sighting *sighting, struct log_line *line)
+FLATTEN static enum outcome parse_thread_status(struct sighting *sighting, struct log_line *line)
 {
 	const char **at = &sighting->at;
 

@@ -1,10 +1,10 @@
 /*
- * The labels' keys are dealt into eight groups, one for each bit of a byte. Table look-ups by
- * half-byte, which vector units do for a whole register at once, tell for each position which
- * groups might have a key there. Those few positions are marked, and only they are compared.
+ * The labels' keys are dealt into eight groups, one for each bit of a byte. Table look-ups, which
+ * vector units do for a whole register at once, tell for each position which groups might have a
+ * key there. Those few positions are marked, and only they are compared.
  *
- * A group also lets through every mix of its keys' half-bytes. So keys that look alike share a
- * group, and a good key starts with a capital letter or a bracket.
+ * A group also lets through every mix of its keys' bytes, or half-bytes where a table holds only
+ * 16. So keys that look alike share a group, and a good key starts with a capital or a bracket.
  */
 #include "logs/syntax/scan.h"
 
@@ -35,9 +35,10 @@ static void join_group(struct scanner *scanner, const char *key)
 	unsigned group = group_of(key);
 
 	for (size_t i = 0; i < SCAN_KEY_SIZE; i++) {
-		for (int half = 0; half < 16; half++) {
-			scanner->low[i][half] |= (!key[i] || (key[i] & 15) == half) << group;
-			scanner->high[i][half] |= (!key[i] || key[i] >> 4 == half) << group;
+		for (int byte = (uint8_t)key[i]; byte <= (key[i] ?: 127); byte++) {
+			scanner->whole[i][byte] |= 1 << group;
+			scanner->low[i][byte & 15] |= 1 << group;
+			scanner->high[i][byte >> 4] |= 1 << group;
 		}
 	}
 }
@@ -49,6 +50,7 @@ static void add_label(struct scanner *scanner, const char *text, size_t key)
 
 	assert(number < SCAN_LABEL_LIMIT && strlen(text) < sizeof(label->text));
 	*label = (struct scan_label){.length = strlen(text), .key = key};
+	label->mask = UINT64_MAX >> 8 * (8 - MIN(label->length, 8));
 	memcpy(label->text, text, label->length);
 	scanner->by_key[scan_hash(label->text + key)] |= UINT64_C(1) << number;
 }
@@ -129,13 +131,7 @@ AVX2 static void mark_avx2(const struct scanner *scanner, const char *at, uint64
 								<< 32;
 }
 
-#define AVX512 __attribute__((target("avx512bw")))
-
-AVX512 static inline __m512i look_up_wide(const uint8_t *table, __m512i indexes)
-{
-	return _mm512_shuffle_epi8(_mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)table)),
-				   indexes);
-}
+#define AVX512 __attribute__((target("avx512bw,avx512vbmi")))
 
 AVX512 static void mark_avx512(const struct scanner *scanner, const char *at,
 			       uint64_t *restrict marks, size_t words)
@@ -144,13 +140,10 @@ AVX512 static void mark_avx512(const struct scanner *scanner, const char *at,
 		__m512i groups = _mm512_set1_epi8(-1);
 
 #pragma GCC unroll 4
-		for (size_t i = 0; i < SCAN_KEY_SIZE; i++) {
-			__m512i bytes = _mm512_loadu_si512(at + i);
-			__m512i high = _mm512_srli_epi16(bytes, 4) & _mm512_set1_epi8(15);
-
-			groups &= look_up_wide(scanner->low[i], bytes) &
-				  look_up_wide(scanner->high[i], high);
-		}
+		for (size_t i = 0; i < SCAN_KEY_SIZE; i++)
+			groups &= _mm512_permutex2var_epi8(
+				_mm512_loadu_si512(scanner->whole[i]), _mm512_loadu_si512(at + i),
+				_mm512_loadu_si512(scanner->whole[i] + 64));
 		marks[word] = _mm512_test_epi8_mask(groups, groups);
 	}
 }
@@ -164,8 +157,7 @@ static void mark(const struct scanner *scanner, const char *at, uint64_t *marks,
 	mark_neon(scanner, at, marks, words);
 #else
 #if defined(__x86_64__)
-	/* CPUs from before VBMI2 slow down for registers so wide. */
-	if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2"))
+	if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi"))
 		return mark_avx512(scanner, at, marks, words);
 	if (__builtin_cpu_supports("avx2"))
 		return mark_avx2(scanner, at, marks, words);
@@ -194,7 +186,6 @@ static size_t list_marks(const uint64_t *marks, size_t words, uint16_t *offsets)
 	return count;
 }
 
-/* No step waits for the one before, as it would if each label were sought after the last record. */
 bool scan_stretch(struct scan *scan)
 {
 	size_t length = scan->end - scan->text;
@@ -202,25 +193,15 @@ bool scan_stretch(struct scan *scan)
 	if (scan->searched >= length)
 		return false;
 
-	const struct scanner *scanner = scan->scanner;
-	const char *start = scan->text + scan->searched;
-	size_t size = MIN(length - scan->searched, SCAN_STRETCH), found = 0;
+	size_t size = MIN(length - scan->searched, SCAN_STRETCH), words = howmany(size, 64);
 	uint64_t marks[SCAN_STRETCH / 64];
-	uint16_t offsets[SCAN_STRETCH + 2];
 
-	mark(scanner, start, marks, howmany(size, 64));
-
-	size_t count = list_marks(marks, howmany(size, 64), offsets);
-
-	for (size_t i = 0; i < count && offsets[i] < size; i++) {
-		int label = scanner_match(scanner, scan->text, start + offsets[i]);
-
-		if (label >= 0)
-			scan->hits[found++] = (struct scan_hit){
-				(int16_t)(offsets[i] - scanner->labels[label].key), label};
-	}
-	scan->searched += SCAN_STRETCH;
+	scan->stretch = scan->text + scan->searched;
+	mark(scan->scanner, scan->stretch, marks, words);
+	scan->searched += size;
 	scan->next = 0;
-	scan->count = found;
+	scan->count = list_marks(marks, words, scan->marks);
+	while (scan->count && scan->marks[scan->count - 1] >= size)
+		scan->count--;
 	return true;
 }

@@ -10,31 +10,28 @@
 
 struct scan_label {
 	char text[48]; /* padded with zeros */
-	size_t length;
-	size_t key; /* where its key starts */
+	uint64_t mask; /* for as much of it as its first word holds */
+	uint32_t length;
+	uint32_t key; /* where its key starts */
 };
 
 /* Zero-initialise one to start. */
 struct scanner {
-	/* For each byte of a key, by its low and its high half: the groups that allow it. */
-	uint8_t low[SCAN_KEY_SIZE][16], high[SCAN_KEY_SIZE][16];
+	/* For each byte of a key, the groups that allow it: by all of it, and by either half. */
+	uint8_t whole[SCAN_KEY_SIZE][128], low[SCAN_KEY_SIZE][16], high[SCAN_KEY_SIZE][16];
 	uint64_t by_key[256]; /* for each hash of a key, a bit for each label */
 	struct scan_label labels[SCAN_LABEL_LIMIT];
 	size_t count;
-};
-
-struct scan_hit {
-	int16_t offset; /* of the label in the stretch; it may start in the one before */
-	uint8_t label;
 };
 
 /* A search through one text. Set the first three, and zero the counts. */
 struct scan {
 	const struct scanner *scanner;
 	const char *text, *end;
-	size_t searched; /* bytes of the text, which end with the present stretch */
+	size_t searched;     /* bytes of the text, which end with the present stretch */
+	const char *stretch; /* its start */
 	size_t next, count;
-	struct scan_hit hits[SCAN_STRETCH];
+	uint16_t marks[SCAN_STRETCH + 2]; /* where in it a key may stand */
 };
 
 /*
@@ -44,7 +41,7 @@ struct scan {
 void scanner_add(struct scanner *scanner, const char *text, const char *key);
 /* The same, for a label that only scanner_match() has to find. */
 void scanner_add_prefix(struct scanner *scanner, const char *text);
-/* Finds the hits in the next stretch; false if there is none. Reads up to 68 bytes past the end. */
+/* Marks the next stretch; false if there is none. Reads up to 68 bytes past the end. */
 bool scan_stretch(struct scan *scan);
 
 static inline uint8_t scan_hash(const char *key)
@@ -54,14 +51,13 @@ static inline uint8_t scan_hash(const char *key)
 
 static inline bool scan_has_label(const char *text, const struct scan_label *label)
 {
-	for (size_t i = 0;; i += sizeof(uint64_t)) {
-		uint64_t difference = load_word(text + i) ^ load_word(label->text + i);
-
-		if (label->length - i <= sizeof(difference))
-			return !(difference << 8 * (sizeof(difference) - (label->length - i)));
-		if (difference)
+	if ((load_word(text) ^ load_word(label->text)) & label->mask)
+		return false;
+	/* From its end back, so that no other word needs a mask. */
+	for (ptrdiff_t i = (ptrdiff_t)label->length - 8; i > 0; i -= 8)
+		if (load_word(text + i) != load_word(label->text + i))
 			return false;
-	}
+	return true;
 }
 
 /* The number of the label that has its key at `key` and starts at `from` or later, or -1. */
@@ -85,13 +81,10 @@ static inline const char *scan_next(struct scan *scan, const char *from, int *wh
 {
 	do {
 		while (scan->next < scan->count) {
-			const struct scan_hit *hit = &scan->hits[scan->next++];
-			const char *label =
-				scan->text + (scan->searched - SCAN_STRETCH + hit->offset);
+			const char *key = scan->stretch + scan->marks[scan->next++];
 
-			*which = hit->label;
-			if (label >= from)
-				return label;
+			if (key >= from && (*which = scanner_match(scan->scanner, from, key)) >= 0)
+				return key - scan->scanner->labels[*which].key;
 		}
 	} while (scan_stretch(scan));
 	return NULL;

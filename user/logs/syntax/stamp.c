@@ -146,7 +146,7 @@ static const char *read_decorator(const char *at, const char *message, struct da
 	if (*at == ']' || at >= message)
 		return at + 1;
 	/* Only the tags come after the level. */
-	if (log_stamp_clocks(stamp) && !stamp->relayed &&
+	if (log_stamp_has_time(stamp) && !stamp->relayed &&
 	    (take(&at, "info]") || take(&at, "info ") || take(&at, "trace]")))
 		return message;
 
@@ -184,8 +184,7 @@ static const char *skip_word(const char *at, const char *message)
 	return at;
 }
 
-/* "[123ns] ". A trace-level log has millions of short lines, and often only this on each. */
-static bool read_lone_nanos(const char *line, const char *message, struct log_stamp *stamp)
+bool log_stamp_parse_nanos(const char *line, const char *message, struct log_stamp *stamp)
 {
 	const char *at = line + 1;
 	int64_t ns;
@@ -197,13 +196,11 @@ static bool read_lone_nanos(const char *line, const char *message, struct log_st
 	return true;
 }
 
-void log_stamp_parse(const char *line, const char *message, struct date_cache *cache,
-		     struct log_stamp *stamp)
+NOINLINE void log_stamp_parse(const char *line, const char *message, struct date_cache *cache,
+			      struct log_stamp *stamp)
 {
 	bool bare = false;
 
-	if (read_lone_nanos(line, message, stamp))
-		return;
 	for (const char *at = line, *next; at < message; at = next) {
 		if (*at == '[' && !bare) {
 			next = read_decorator(at + 1, message, cache, stamp);

@@ -34,6 +34,8 @@ bool take_local_date(const char **cursor, struct date_cache *cache, int64_t *wal
 /* Adds what stands between the two to a stamp that starts as LOG_STAMP_NONE. */
 void log_stamp_parse(const char *line, const char *message, struct date_cache *cache,
 		     struct log_stamp *stamp);
+/* The same if that is just "[123ns] ", as it often is on a trace-level log's millions of lines. */
+bool log_stamp_parse_nanos(const char *line, const char *message, struct log_stamp *stamp);
 
 /* On the finest clock that it has. */
 static inline int64_t log_stamp_time(const struct log_stamp *stamp)
@@ -84,6 +86,12 @@ static inline void log_stamp_shift(struct log_stamp *stamp, int64_t by_ns)
 		if (*times[i] != NS_UNKNOWN)
 			*times[i] = MAX(*times[i] + by_ns, 0);
 	}
+}
+
+static inline bool log_stamp_has_time(const struct log_stamp *stamp)
+{
+	_Static_assert(NS_UNKNOWN == -1, "only then do all bits tell");
+	return (stamp->wall_ns & stamp->uptime_ns & stamp->nanos) != NS_UNKNOWN;
 }
 
 /* Which clocks it has. The times of two stamps compare only if these are equal. */
