@@ -17,8 +17,11 @@ def shared_arenas(stage, planted):
 
 
 def dying_loaders(stage, planted):
-    flags = [COLLECTORS["Serial"], "-XX:MetaspaceSize=1g", "-Xmn200m"]
-    return stage.jvm("DyingLoaders", flags, gated=True, reuse=not planted)
+    # On a virtual machine, the first touch of memory can cost more than the unloading does.
+    flags = [COLLECTORS["Serial"], "-XX:MetaspaceSize=1g", "-Xmn200m", "-Xms260m",
+             "-XX:+AlwaysPreTouch"]
+    return stage.jvm("DyingLoaders", flags, gated=True, reuse=not planted,
+                     loaders="20000,20000,20000")
 
 
 def late_recording(stage, planted):

@@ -100,6 +100,18 @@ static const char *words_of(struct scene *scene, const struct verdict *verdict,
 	return kept;
 }
 
+int scene_set_up(void **scene)
+{
+	scene_start(*scene, NULL);
+	return 0;
+}
+
+int scene_tear_down(void **scene)
+{
+	scene_free(*scene);
+	return 0;
+}
+
 const char *advice_of(struct scene *scene, const struct verdict *verdict)
 {
 	return words_of(scene, verdict, words_advice);

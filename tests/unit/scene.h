@@ -36,13 +36,19 @@ void scene_event(struct scene *scene, int64_t us, struct event event);
 /* Ends the trace, and returns the first safepoint that came out. */
 const struct episode *scene_finish(struct scene *scene, int64_t us);
 void scene_free(struct scene *scene);
+/* A test of a file that has a `struct scene scene`, which starts with the defaults. */
+#define SCENE_TEST(name) \
+	cmocka_unit_test_prestate_setup_teardown(name, scene_set_up, scene_tear_down, &scene)
+int scene_set_up(void **scene);
+int scene_tear_down(void **scene);
 /* The words for a verdict of one of its episodes; "" for none. They last as long as the scene. */
 const char *advice_of(struct scene *scene, const struct verdict *verdict);
 const char *detail_of(struct scene *scene, const struct verdict *verdict);
 
 /* The requester wakes the VM thread at `woken`, which is on CPU 0 from `begin`, and begins. */
 void request(struct scene *scene, int64_t woken, int64_t begin);
-/* The VM thread sleeps on its timer, having checked; `changes` ends with a 0. */
+#define AWAITS(...) ((const int32_t[]){__VA_ARGS__, 0})
+/* The VM thread sleeps on its timer, having checked; `changes` is NULL or an AWAITS(). */
 void back_off(struct scene *scene, int64_t from, int64_t until, const int32_t *changes);
 /* Its stamps. It then goes back to sleep, which closes the window. */
 void conclude(struct scene *scene, int64_t sync, int64_t leave, int64_t end);

@@ -8,22 +8,9 @@
 #include "views/text/stat_view.h"
 #include "views/text/trace_view.h"
 
-#define AWAITS(...) ((const int32_t[]){__VA_ARGS__, 0})
 #define MS(ms) ((int64_t)(ms)*1000)
 
 static struct scene scene;
-
-static int start(void **state UNUSED)
-{
-	scene_start(&scene, NULL);
-	return 0;
-}
-
-static int stop(void **state UNUSED)
-{
-	scene_free(&scene);
-	return 0;
-}
 
 static void assert_near(int64_t ns, int64_t ms)
 {
@@ -296,24 +283,22 @@ TEST(the_diagnosis_does_not_depend_on_how_many_are_listed)
 	expect_in_every_view(play_six_pauses_and_one_cut_off, "no safepoint poll: App.loop");
 }
 
-#define SCENE(test) cmocka_unit_test_setup_teardown(test, start, stop)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_row_of_the_tables_is_whole),
-		SCENE(a_short_pause_is_no_problem),
-		SCENE(one_long_wait_is_a_problem_however_long_the_trace),
-		SCENE(a_loop_owns_its_waits_for_a_cpu_after_it_first_ran),
-		SCENE(the_largest_of_many_neighbours_is_not_blamed),
-		SCENE(a_neighbour_is_charged_only_with_its_own_part),
-		SCENE(time_taken_by_the_hypervisor_is_a_problem_of_its_own),
-		SCENE(throttling_counts_between_pauses_and_once_for_all_cpus),
-		SCENE(a_jvm_that_is_killed_in_a_slow_pause_is_stuck),
-		SCENE(lost_events_clear_nobody),
-		SCENE(unconfirmed_probes_clear_nobody),
-		SCENE(a_trace_that_ends_inside_its_only_pause_gives_no_all_clear),
-		SCENE(the_diagnosis_does_not_depend_on_how_many_are_listed),
+		SCENE_TEST(a_short_pause_is_no_problem),
+		SCENE_TEST(one_long_wait_is_a_problem_however_long_the_trace),
+		SCENE_TEST(a_loop_owns_its_waits_for_a_cpu_after_it_first_ran),
+		SCENE_TEST(the_largest_of_many_neighbours_is_not_blamed),
+		SCENE_TEST(a_neighbour_is_charged_only_with_its_own_part),
+		SCENE_TEST(time_taken_by_the_hypervisor_is_a_problem_of_its_own),
+		SCENE_TEST(throttling_counts_between_pauses_and_once_for_all_cpus),
+		SCENE_TEST(a_jvm_that_is_killed_in_a_slow_pause_is_stuck),
+		SCENE_TEST(lost_events_clear_nobody),
+		SCENE_TEST(unconfirmed_probes_clear_nobody),
+		SCENE_TEST(a_trace_that_ends_inside_its_only_pause_gives_no_all_clear),
+		SCENE_TEST(the_diagnosis_does_not_depend_on_how_many_are_listed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #include "unit.h"
 
 #include "analysis/engine/blame.h"
+#include "analysis/engine/bystanders.h"
 #include "analysis/engine/condense.h"
 
 #define US(us) ((int64_t)(us)*NS_PER_US)
@@ -191,6 +192,44 @@ TEST(one_long_wait_keeps_the_neighbour_of_its_first_seconds)
 	assert_in_range(world.most_uses, 4096, 8192);
 }
 
+/* Each of the crowd has one turn on the CPU, beside an episode that waits for its first. */
+static void take_turns(int32_t crowd, const open_episode_list *episodes)
+{
+	for (int32_t tid = THREAD; tid < THREAD + crowd; tid++) {
+		emit((struct event){EVENT_SWITCH_IN, .switch_in = {.tid = tid, .cgroup = CGROUP}});
+		pass(US(200), CAUSE_RUNNING, tid);
+		emit((struct event){EVENT_SWITCH_OUT, .switch_out = {tid, .ran_ns = NS_UNKNOWN}});
+		if (world.now >= world.next_tick)
+			forget_bystanders(&world.tracks, episodes, 0);
+		tick();
+	}
+}
+
+TEST(a_crowd_takes_little_memory_and_its_straggler_keeps_its_history)
+{
+	const struct evidence evidence = {.tracks = &world.tracks, .host = &world.host};
+	struct open_episode *handshake =
+		episode_open(1, &(struct event_begin){.kind = KIND_HANDSHAKE});
+	const open_episode_list episodes = {&handshake, 1, 1};
+	int64_t by_cause[CAUSE_COUNT] = {0};
+	piece_list pieces = {0};
+	size_t items = 0;
+
+	episode_party(handshake, THREAD)->awaited = true;
+	for (int round = 0; round < 40; round++)
+		take_turns(2000, &episodes);
+	vec_each(track, &world.tracks.with_history)
+		items += (*track)->spans.count + (*track)->rivals.count;
+	assert_in_range(items, 2000, 100000);
+	blame_alone(&evidence, THREAD, 0, world.now, &pieces);
+	vec_each(piece, &pieces)
+		by_cause[piece->cause] += piece_ns(piece);
+	assert_int_equal(by_cause[CAUSE_RUNNING], 40 * US(200));
+	assert_int_equal(by_cause[CAUSE_RUNQUEUE], world.now - 40 * US(200));
+	vec_free(&pieces);
+	episode_free(handshake);
+}
+
 int main(void)
 {
 #define CASE(name) cmocka_unit_test_setup_teardown(name, start, stop)
@@ -198,6 +237,7 @@ int main(void)
 		CASE(every_cause_keeps_its_time_and_every_neighbour_its_share),
 		CASE(no_time_crosses_the_instant_at_which_a_thread_stopped),
 		CASE(one_long_wait_keeps_the_neighbour_of_its_first_seconds),
+		CASE(a_crowd_takes_little_memory_and_its_straggler_keeps_its_history),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,8 +3,6 @@
 
 #include "scene.h"
 
-#define AWAITS(...) ((const int32_t[]){__VA_ARGS__, 0})
-
 enum {
 	IDLE_WORKER = GC_WORKER + 1
 };

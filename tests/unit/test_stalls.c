@@ -193,6 +193,72 @@ static void a_loss_leaves_nothing_open_for_good(void **state UNUSED)
 	scene_free(&scene);
 }
 
+static void throttle(struct scene *scene, int64_t begin, int64_t end)
+{
+	at(scene, end,
+	   (struct event){EVENT_THROTTLE, .throttle = {7, 0, MS(begin), MS(end), .path = "/pod"}});
+}
+
+static void queue(struct scene *scene, int32_t tid, int64_t begin, int64_t end)
+{
+	at(scene, end ?: begin + 20,
+	   (struct event){EVENT_WAITED, .waited = {.tid = tid,
+						   .kind = STALL_HOST,
+						   .begin_ns = AT(begin),
+						   .end_ns = AT(end),
+						   .quota_cgroup = end ? 7 : 0}});
+}
+
+static void a_wait_that_is_announced_during_a_throttle_is_the_quotas(void **state UNUSED)
+{
+	struct scene scene;
+
+	start(&scene);
+	use_cpu(&scene, 100000, 120000, 0, HOG_PID, "hog");
+	queue(&scene, WORKER, 100, 0);
+	for (int64_t period = 100; period < 1200; period += 100)
+		throttle(&scene, period, period + 60);
+	tick(&scene, 1200);
+	queue(&scene, WORKER, 100, 1300);
+	assert_int_equal(finish(&scene, 2000, 2)->verdicts->step.cause, CAUSE_THROTTLED);
+	scene_free(&scene);
+}
+
+/* The VM thread releases the worker at 120 ms, which takes its CPU. */
+static void release_and_lose_the_cpu(struct scene *scene)
+{
+	start(scene);
+	request(scene, 100000, 100010);
+	block(scene, 100020, WORKER, true);
+	at(scene, 120,
+	   (struct event){EVENT_WAKE, .wake = {.tid = WORKER,
+					       .waker_tid = VM,
+					       .stage = STAGE_RELEASED,
+					       .sleep.kind = SLEEP_FUTEX}});
+	preempt(scene, 120010, VM, 0);
+	run(scene, 120010, WORKER, 0);
+	tick(scene, 150);
+}
+
+static void a_pause_that_is_slow_to_end_holds_nobody_and_hides_no_stall(void **state UNUSED)
+{
+	for (int64_t lost = 0; lost <= 1; lost++) {
+		struct scene scene;
+
+		release_and_lose_the_cpu(&scene);
+		if (lost)
+			at(&scene, 160, (struct event){EVENT_LOSS, .loss = {.events = 1}});
+		throttle(&scene, 200, 700);
+		queue(&scene, WORKER, 200, 700);
+		at(&scene, 1200, (struct event){EVENT_STILL_OPEN, .still_open.stamps.id = 1});
+		assert_int_equal(finish(&scene, 3000, 1)->total_ns, MS(500));
+		assert_int_equal(scene.diagnosis.state, HEALTH_PROBLEM);
+		assert_int_equal(scene.diagnosis.problems->kind, PROBLEM_CPU_QUOTA);
+		assert_in_range(scene.diagnosis.lost_ns, MS(500), MS(521));
+		scene_free(&scene);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -203,6 +269,8 @@ int main(void)
 		cmocka_unit_test(endless_contention_is_a_stall_each_second),
 		cmocka_unit_test(a_cycle_of_holders_is_one_deadlock),
 		cmocka_unit_test(a_loss_leaves_nothing_open_for_good),
+		cmocka_unit_test(a_wait_that_is_announced_during_a_throttle_is_the_quotas),
+		cmocka_unit_test(a_pause_that_is_slow_to_end_holds_nobody_and_hides_no_stall),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

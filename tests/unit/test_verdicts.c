@@ -5,21 +5,7 @@
 
 #include "scene.h"
 
-#define AWAITS(...) ((const int32_t[]){__VA_ARGS__, 0})
-
 static struct scene scene;
-
-static int start(void **state UNUSED)
-{
-	scene_start(&scene, NULL);
-	return 0;
-}
-
-static int stop(void **state UNUSED)
-{
-	scene_free(&scene);
-	return 0;
-}
 
 static const struct verdict *expect_verdict(enum cause cause, int32_t tid, int64_t us)
 {
@@ -431,39 +417,37 @@ TEST(a_stall_of_a_minute_keeps_its_culprit)
 	expect_verdict(CAUSE_RUNNING, WORKER, 59999490);
 }
 
-#define SCENE(name) cmocka_unit_test_setup_teardown(name, start, stop)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		SCENE(a_loop_is_named_by_most_of_its_samples),
-		SCENE(without_samples_there_is_no_method_and_no_loop_advice),
-		SCENE(a_short_run_is_no_methods_fault_even_in_a_slow_safepoint),
-		SCENE(a_stub_gets_its_java_caller_and_no_loop_advice),
-		SCENE(a_flag_that_is_set_is_not_advised),
-		SCENE(the_offender_is_who_had_that_cpu_longest),
-		SCENE(its_own_threads_are_blamed_for_most_of_a_wait),
-		SCENE(but_not_for_merely_the_largest_part),
-		SCENE(a_thread_that_was_moved_did_not_wait_behind_its_new_cpu),
-		SCENE(on_jdk_8_a_thread_back_from_native_code_is_no_straggler),
-		SCENE(the_idle_task_is_no_offender),
-		SCENE(a_quota_takes_only_its_part_of_a_wait),
-		SCENE(another_cgroup_or_cpu_being_throttled_is_no_cause),
-		SCENE(a_fault_from_before_the_safepoint_is_known_by_its_end),
-		SCENE(stolen_time_is_not_put_down_to_java_code),
-		SCENE(a_skipped_switch_in_does_not_turn_waiting_into_running),
-		SCENE(a_wait_that_the_scheduler_counts_as_a_run_is_still_a_wait),
-		SCENE(a_thread_that_was_woken_before_it_slept_was_running),
-		SCENE(the_last_into_block_is_not_blamed_unless_it_was_awaited),
-		SCENE(a_thread_that_leaves_for_native_code_is_blamed_until_its_last_check),
-		SCENE(a_starved_vm_thread_is_blamed_and_no_java_thread),
-		SCENE(a_slow_request_is_delay_outside_the_total),
-		SCENE(waiting_for_a_thread_that_was_not_seen_is_unexplained),
-		SCENE(leaving_is_delay_only_until_the_last_thread_has_resumed),
-		SCENE(a_descheduled_gc_worker_is_found_through_its_wake_up),
-		SCENE(a_busy_gc_worker_is_work),
-		SCENE(each_holder_of_a_lock_answers_for_its_own_turn),
-		SCENE(a_stall_of_a_minute_keeps_its_culprit),
+		SCENE_TEST(a_loop_is_named_by_most_of_its_samples),
+		SCENE_TEST(without_samples_there_is_no_method_and_no_loop_advice),
+		SCENE_TEST(a_short_run_is_no_methods_fault_even_in_a_slow_safepoint),
+		SCENE_TEST(a_stub_gets_its_java_caller_and_no_loop_advice),
+		SCENE_TEST(a_flag_that_is_set_is_not_advised),
+		SCENE_TEST(the_offender_is_who_had_that_cpu_longest),
+		SCENE_TEST(its_own_threads_are_blamed_for_most_of_a_wait),
+		SCENE_TEST(but_not_for_merely_the_largest_part),
+		SCENE_TEST(a_thread_that_was_moved_did_not_wait_behind_its_new_cpu),
+		SCENE_TEST(on_jdk_8_a_thread_back_from_native_code_is_no_straggler),
+		SCENE_TEST(the_idle_task_is_no_offender),
+		SCENE_TEST(a_quota_takes_only_its_part_of_a_wait),
+		SCENE_TEST(another_cgroup_or_cpu_being_throttled_is_no_cause),
+		SCENE_TEST(a_fault_from_before_the_safepoint_is_known_by_its_end),
+		SCENE_TEST(stolen_time_is_not_put_down_to_java_code),
+		SCENE_TEST(a_skipped_switch_in_does_not_turn_waiting_into_running),
+		SCENE_TEST(a_wait_that_the_scheduler_counts_as_a_run_is_still_a_wait),
+		SCENE_TEST(a_thread_that_was_woken_before_it_slept_was_running),
+		SCENE_TEST(the_last_into_block_is_not_blamed_unless_it_was_awaited),
+		SCENE_TEST(a_thread_that_leaves_for_native_code_is_blamed_until_its_last_check),
+		SCENE_TEST(a_starved_vm_thread_is_blamed_and_no_java_thread),
+		SCENE_TEST(a_slow_request_is_delay_outside_the_total),
+		SCENE_TEST(waiting_for_a_thread_that_was_not_seen_is_unexplained),
+		SCENE_TEST(leaving_is_delay_only_until_the_last_thread_has_resumed),
+		SCENE_TEST(a_descheduled_gc_worker_is_found_through_its_wake_up),
+		SCENE_TEST(a_busy_gc_worker_is_work),
+		SCENE_TEST(each_holder_of_a_lock_answers_for_its_own_turn),
+		SCENE_TEST(a_stall_of_a_minute_keeps_its_culprit),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

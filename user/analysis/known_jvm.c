@@ -29,8 +29,11 @@ void known_jvm_tell(struct known_jvm *jvm, const struct event *event)
 {
 	if (jvm->traced)
 		traced_jvm_event(jvm->traced, event);
-	if (jvm->stalls)
-		stall_watch_event(jvm->stalls, event);
+	if (!jvm->stalls)
+		return;
+	if (jvm->traced && traced_jvm_resumed(jvm->traced))
+		stall_watch_resumed(jvm->stalls, traced_jvm_resumed(jvm->traced));
+	stall_watch_event(jvm->stalls, event);
 }
 
 struct replayer {

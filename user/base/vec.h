@@ -26,6 +26,11 @@ static inline void *vec_room(void *items, size_t count, size_t *capacity, size_t
 				 sizeof(__typeof__((vec)->items[0]))),         \
 	 &(vec)->items[(vec)->count++])
 
+/* Gives back its spare room. It must not be empty. */
+#define vec_shrink(vec)                                                             \
+	((vec)->items = xreallocarray((vec)->items, (vec)->capacity = (vec)->count, \
+				      sizeof(__typeof__((vec)->items[0]))))
+
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
 #define vec_each(item, vec)                                    \

@@ -18,6 +18,11 @@
 #define SPARED_SPANS 16
 /* A wait behind more than this keeps only a sum for each thread. */
 #define MANY_RIVALS 64
+/*
+ * Threads that wait side by side each copy the same records. Past this many copies in all, about
+ * 1 MB, further threads go by the host's merged records, which are fair for waits in such a crowd.
+ */
+#define MANY_COPIES 24576
 
 struct rewrite {
 	struct tracks *tracks;
@@ -224,17 +229,24 @@ static void rewrite_track(struct rewrite *rewrite, struct track *track)
 	REPLACE(track, new, throttles);
 }
 
+static size_t copies_in(const struct track *track)
+{
+	return track->rivals.count + track->throttles.count;
+}
+
 void condense(struct tracks *tracks, const struct host *host)
 {
 	struct rewrite rewrite = {.tracks = tracks, .evidence = {.tracks = tracks, .host = host}};
 	bool settles_all = tracks->with_history.count && host_is_crowded(host);
+	size_t copies = 0;
 
 	vec_each(listed, &tracks->with_history) {
 		struct track *track = *listed;
 
-		if ((settles_all || has_many_spans(track)) && track->spans.count > 1 &&
-		    track->window == tracks->window)
+		if (((settles_all && copies < MANY_COPIES) || has_many_spans(track)) &&
+		    track->spans.count > 1 && track->window == tracks->window)
 			rewrite_track(&rewrite, track);
+		copies += copies_in(track);
 	}
 	vec_free(&rewrite.pieces);
 }

@@ -26,9 +26,9 @@ static bool is_for_the_vm(const struct episode *episode)
 void cost_estimate(struct episode *episode)
 {
 	bool is_pause = kinds[episode->kind].stops_the_world;
+	int64_t ns = episode->held_ns == NS_UNKNOWN ? episode_length(episode) : episode->held_ns;
 
-	episode->longest_ns =
-		is_pause || !is_for_the_vm(episode) ? MAX(episode_length(episode), 0) : 0;
+	episode->longest_ns = is_pause || !is_for_the_vm(episode) ? MAX(ns, 0) : 0;
 	episode->lost_ns = is_pause ? episode->longest_ns : 0;
 }
 

@@ -131,6 +131,8 @@ struct episode *explain(struct explainer *explainer, const struct evidence *evid
 	struct episode *result = describe(explainer, evidence, episode);
 
 	if (episode->has_gap) {
+		if (episode->all_resumed)
+			result->held_ns = MAX(episode->all_resumed - episode_begin(episode), 0);
 		cost_estimate(result);
 		return result;
 	}

@@ -15,7 +15,7 @@ struct open_episode *episode_open(int64_t time, const struct event_begin *begin)
 	return episode;
 }
 
-struct party *episode_party(struct open_episode *episode, int32_t tid)
+struct party *episode_find_party(const struct open_episode *episode, int32_t tid)
 {
 	size_t position = (uintptr_t)table_get(&episode->party_index, tid);
 
@@ -24,6 +24,15 @@ struct party *episode_party(struct open_episode *episode, int32_t tid)
 	for (size_t i = 0; i < MIN(episode->parties.count, FEW_PARTIES); i++)
 		if (episode->parties.items[i].tid == tid)
 			return &episode->parties.items[i];
+	return NULL;
+}
+
+struct party *episode_party(struct open_episode *episode, int32_t tid)
+{
+	struct party *party = episode_find_party(episode, tid);
+
+	if (party)
+		return party;
 	*vec_push(&episode->parties) = (struct party){.tid = tid};
 	if (episode->parties.count > FEW_PARTIES)
 		table_put(&episode->party_index, tid, (void *)(uintptr_t)episode->parties.count);

@@ -31,6 +31,7 @@ struct open_episode {
 
 	/* 0 where not known. */
 	int64_t requested, probed, armed, synced, released;
+	int64_t all_resumed; /* only where that was before its end */
 	int64_t first_check; /* if that came as the runner first backed off */
 	struct event_end stamps;
 	bool backed_off;       /* the runner has looked at every thread once */
@@ -45,7 +46,12 @@ struct open_episode {
 	struct table party_index; /* TID to position plus one, once there are many */
 };
 
+typedef VEC(struct open_episode *) open_episode_list;
+
 struct open_episode *episode_open(int64_t time, const struct event_begin *begin);
+/* NULL if the thread is none. */
+struct party *episode_find_party(const struct open_episode *episode, int32_t tid);
+/* Makes it one. */
 struct party *episode_party(struct open_episode *episode, int32_t tid);
 void episode_checked(struct open_episode *episode, int64_t time, const struct event_check *check);
 void episode_blocked(struct open_episode *episode, int64_t time, const struct event_block *block);

@@ -5,6 +5,7 @@
  */
 #include "analysis/engine/traced_jvm.h"
 
+#include "analysis/engine/bystanders.h"
 #include "analysis/engine/condense.h"
 #include "analysis/engine/cost.h"
 #include "analysis/kinds/kinds.h"
@@ -21,8 +22,8 @@ struct traced_jvm {
 	struct tracks tracks;
 	bool window_open;
 	struct vm_request request;
-	uint64_t last_pause;		     /* its ID */
-	VEC(struct open_episode *) episodes; /* open or lingering, the oldest first */
+	uint64_t last_pause;	    /* its ID */
+	open_episode_list episodes; /* open or lingering, the oldest first */
 };
 
 struct traced_jvm *traced_jvm_new(struct traced_context *context, const struct jvm_info *info)
@@ -222,6 +223,14 @@ static void ended(struct traced_jvm *jvm, int64_t time, const struct event_end *
 	forget_the_past(jvm, time);
 }
 
+/* Its threads run again, and its runner needs only a CPU to end it. So nobody is stuck. */
+static bool is_all_but_over(const struct traced_jvm *jvm, const struct open_episode *episode)
+{
+	const struct track *runner = tracks_find(&jvm->tracks, episode->tid);
+
+	return episode->all_resumed && (!runner || vec_last(&runner->spans)->state != SPAN_ASLEEP);
+}
+
 static void still_open(struct traced_jvm *jvm, int64_t time, const struct event_end *stamps)
 {
 	struct open_episode *episode = find(jvm, stamps->kind, stamps->id);
@@ -229,7 +238,8 @@ static void still_open(struct traced_jvm *jvm, int64_t time, const struct event_
 	if (!episode || episode->ended)
 		return;
 	episode_stamped(episode, stamps);
-	hand_on(jvm, explain_open(jvm, episode, time));
+	if (!is_all_but_over(jvm, episode))
+		hand_on(jvm, explain_open(jvm, episode, time));
 }
 
 static void blocked(struct traced_jvm *jvm, int64_t time, const struct event_block *block)
@@ -278,30 +288,57 @@ static void woken(struct traced_jvm *jvm, int64_t time, const struct event_wake 
 	}
 }
 
-static bool all_have_resumed(const struct traced_jvm *jvm, const struct open_episode *episode)
+/* When the last of its threads ran again; ONGOING if one has yet to. */
+static int64_t last_resumption(const struct traced_jvm *jvm, const struct open_episode *episode)
 {
-	int64_t released = episode_release(episode) ?: episode->stamps.end_ns;
+	int64_t released = episode_release(episode) ?: episode->stamps.end_ns, last = released;
 
 	vec_each(party, &episode->parties)
-		if (party->blocked &&
-		    track_next_run(tracks_find(&jvm->tracks, party->tid), released) == ONGOING)
-			return false;
-	return true;
+		if (party->blocked && last != ONGOING)
+			last = MAX(last,
+				   track_next_run(tracks_find(&jvm->tracks, party->tid), released));
+	return last;
+}
+
+/* The threads that it wakes can keep the VM thread from its CPU, and so from the end, for long. */
+static bool is_leaving(const struct open_episode *pause)
+{
+	return !pause->ended && episode_release(pause);
+}
+
+int64_t traced_jvm_resumed(const struct traced_jvm *jvm)
+{
+	const struct open_episode *pause = find_pause(jvm);
+
+	return pause ? pause->all_resumed : 0;
 }
 
 static void ticked(struct traced_jvm *jvm, int64_t now)
 {
 	struct open_episode *pause = find_pause(jvm);
 
-	if (pause && pause->ended &&
-	    (all_have_resumed(jvm, pause) || now - pause->stamps.end_ns > RESUME_PATIENCE_NS))
-		retire(jvm, pause, now);
+	if (pause && pause->ended) {
+		if (last_resumption(jvm, pause) != ONGOING ||
+		    now - pause->stamps.end_ns > RESUME_PATIENCE_NS)
+			retire(jvm, pause, now);
+	} else if (pause && is_leaving(pause) && !pause->has_gap && !pause->before_trace &&
+		   !pause->all_resumed) {
+		int64_t last = last_resumption(jvm, pause);
+
+		pause->all_resumed = last == ONGOING ? 0 : last;
+	}
 	forget_the_past(jvm, now);
+	forget_bystanders(&jvm->tracks, &jvm->episodes, jvm->request.vm_thread);
 	condense(&jvm->tracks, &jvm->context->host);
 }
 
 static void lost_events(struct traced_jvm *jvm, int64_t time)
 {
+	struct open_episode *pause = find_pause(jvm);
+
+	/* Its threads have been let go, and the end of their waits will not be seen. */
+	if (pause && is_leaving(pause) && !pause->all_resumed)
+		pause->all_resumed = time;
 	vec_each(episode, &jvm->episodes)
 		(*episode)->has_gap = true;
 	tracks_restart(&jvm->tracks, time);
@@ -334,7 +371,9 @@ static void report_death(struct traced_jvm *jvm, struct open_episode *episode, i
 static void leave_unfinished(struct traced_jvm *jvm, struct open_episode *episode, int64_t time,
 			     const struct event_jvm_gone *gone)
 {
-	if (gone->exited && died_in(episode, gone)) {
+	if (is_all_but_over(jvm, episode)) {
+		hand_on(jvm, explain_at(jvm, episode, time));
+	} else if (gone->exited && died_in(episode, gone)) {
 		report_death(jvm, episode, time, gone);
 	} else if (gone->exited) {
 		episode->has_gap = true;

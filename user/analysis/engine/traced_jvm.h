@@ -18,5 +18,7 @@ struct traced_jvm *traced_jvm_new(struct traced_context *context, const struct j
 void traced_jvm_event(struct traced_jvm *jvm, const struct event *event);
 /* The earliest instant of which it may still need the host's history; ONGOING for none. */
 int64_t traced_jvm_horizon(const struct traced_jvm *jvm);
+/* When all threads were running again after a pause that has yet to end; 0 if there is none. */
+int64_t traced_jvm_resumed(const struct traced_jvm *jvm);
 const struct evidence *traced_jvm_evidence(const struct traced_jvm *jvm);
 void traced_jvm_free(struct traced_jvm *jvm);

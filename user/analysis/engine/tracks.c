@@ -394,9 +394,7 @@ void tracks_forget_before(struct tracks *tracks, int64_t time)
 			track_free(table_remove(&tracks->by_tid, track->tid));
 		} else if (track->spans.capacity > most_room && track->spans.count) {
 			/* Only its present state is left, and most will not be seen again soon. */
-			track->spans.capacity = 1;
-			track->spans.items =
-				xreallocarray(track->spans.items, 1, sizeof(struct span));
+			vec_shrink(&track->spans);
 		}
 	}
 	tracks->with_history.count = kept;

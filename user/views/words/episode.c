@@ -107,8 +107,13 @@ void words_headline(struct text *out, const struct episode *episode)
 		text_add(out, episode->total_ns == NS_UNKNOWN ? "?" : DURATION(episode->total_ns));
 	text_add(out, "  ");
 	words_operation(out, episode);
-	text_add(out, "  ");
-	words_phases(out, episode);
+
+	struct text phases = {0};
+
+	words_phases(&phases, episode);
+	if (phases.length)
+		text_addf(out, "  %s", text_str(&phases));
+	text_free(&phases);
 }
 
 void words_phase_legend(struct text *out)

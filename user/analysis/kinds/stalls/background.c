@@ -100,17 +100,25 @@ static void end_pause(struct background *background, int64_t time, const struct 
 {
 	int64_t begin = end->begin_ns ?: background->pause_began;
 
-	if (begin)
+	if (begin && !background->was_cut_short)
 		periods_add(&background->pauses, begin, MIN(end->end_ns ?: time, time));
 	background->pause_began = 0;
+}
+
+void background_resumed(struct background *background, int64_t time)
+{
+	end_pause(background, time, &(struct event_end){0});
+	background->was_cut_short = true;
 }
 
 void background_event(struct background *background, const struct event *event)
 {
 	if (event->type == EVENT_BEGIN && kinds[event->begin.kind].stops_the_world) {
 		background->pause_began = event->time_ns;
+		background->was_cut_short = false;
 	} else if (event->type == EVENT_END && kinds[event->end.kind].stops_the_world) {
 		end_pause(background, event->time_ns, &event->end);
+		background->was_cut_short = false;
 	} else if (event->type == EVENT_LOSS) {
 		end_pause(background, event->time_ns, &(struct event_end){0});
 	} else if (event->type == EVENT_THROTTLE) {

@@ -29,6 +29,7 @@ struct sighting {
 struct background {
 	period_list pauses, stops, throttles;
 	int64_t pause_began; /* 0: none is open */
+	bool was_cut_short;  /* the last one, by background_resumed() */
 	struct quota quota;  /* of the last throttle */
 	enum reclaim_reason reclaim;
 	const char *memory_cgroup; /* both of the last reclaim */
@@ -38,6 +39,8 @@ struct background {
 };
 
 void background_event(struct background *background, const struct event *event);
+/* The open pause has held no thread since `time`. */
+void background_resumed(struct background *background, int64_t time);
 void background_free(struct background *background);
 
 void periods_add(period_list *periods, int64_t begin, int64_t end);

@@ -89,6 +89,27 @@ static bool is_report_due(struct stall_watch *watch, struct wait *wait, int64_t 
 	return now >= wait->next_report;
 }
 
+static double share_throttled(const struct stall_watch *watch, int64_t begin, int64_t end)
+{
+	return (double)periods_overlap(&watch->background.throttles, begin, end) /
+	       (double)MAX(end - begin, 1);
+}
+
+/* A throttle is heard of once it is over, which may be after a wait that it held was announced. */
+static void reconsider_queue(const struct stall_watch *watch, struct wait *wait)
+{
+	if (wait->was_reported || wait->kind != STALL_HOST || wait->cause != CAUSE_RUNQUEUE)
+		return;
+
+	double share = share_throttled(watch, wait->begin, wait->end);
+
+	if (MAX(share, share_throttled(watch, wait->begin, wait->judged_until)) < 0.5)
+		return;
+	wait->cause = CAUSE_THROTTLED;
+	wait->share = share;
+	wait->queue = NULL;
+}
+
 static void report_open(struct stall_watch *watch, int64_t now, bool is_last)
 {
 	group_list open = {0};
@@ -105,6 +126,7 @@ static void report_open(struct stall_watch *watch, int64_t now, bool is_last)
 		if (!wait || !any_due)
 			continue;
 		wait->end = MAX(now, wait->begin);
+		reconsider_queue(watch, wait);
 		groups_add_to(&open, wait, now)->is_open = true;
 	}
 	find_root_causes(watch, &open, &open);

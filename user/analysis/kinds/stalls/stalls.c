@@ -49,6 +49,7 @@ static bool judge_queue(const struct stall_watch *watch, struct wait *wait,
 	wait->kind = STALL_HOST;
 	wait->heap_wait = HEAP_WAIT_NONE;
 	wait->sleep.kind = SLEEP_NONE;
+	wait->judged_until = wait->end;
 	if (throttled_ns >= foreign_ns / 2 && throttled_ns >= MIN(watch->threshold_ns, ns / 2)) {
 		wait->cause = CAUSE_THROTTLED;
 		wait->share = (double)throttled_ns / (double)ns;
@@ -231,6 +232,11 @@ void stall_watch_event(struct stall_watch *watch, const struct event *event)
 	default:
 		return;
 	}
+}
+
+void stall_watch_resumed(struct stall_watch *watch, int64_t time)
+{
+	background_resumed(&watch->background, time);
 }
 
 void stall_watch_pause(struct stall_watch *watch, int64_t begin, int64_t end)

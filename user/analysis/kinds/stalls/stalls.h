@@ -11,6 +11,8 @@ struct stall_watch *stall_watch_new(const struct evidence *evidence, struct sink
 				    int64_t start_ns, int64_t threshold_ns);
 /* Takes all of the JVM's events, each after the engine has, and EVENT_TICK. */
 void stall_watch_event(struct stall_watch *watch, const struct event *event);
+/* The open pause has held no thread since `time`. */
+void stall_watch_resumed(struct stall_watch *watch, int64_t time);
 /* A pause that a flight recorder kept without its events. */
 void stall_watch_pause(struct stall_watch *watch, int64_t begin, int64_t end);
 void stall_watch_free(struct stall_watch *watch);

@@ -28,6 +28,7 @@ struct wait {
 	struct sleep_reason sleep; /* owns its subject */
 	double share;		   /* of its time that is not queueing behind its own JVM */
 	struct verdict *queue;	   /* who had its CPU; may be NULL */
+	int64_t judged_until;	   /* how much of it `cause` and `queue` go by */
 	struct arena arena;
 
 	int64_t next_report; /* while it is open */
