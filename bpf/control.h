@@ -71,7 +71,6 @@ static __always_inline int watch(void)
 	if (vm_thread)
 		jvm->vm_thread = BPF_CORE_READ(vm_thread, pid);
 	if (is_new) {
-		jvm->in_safepoint = request.in_safepoint;
 		reset_scan(jvm);
 		jvm->tgid = tgid;
 		process_filter[tgid % FILTER_SIZE].index = index;
@@ -103,6 +102,13 @@ static __always_inline int look_at_thread(struct jvm *jvm, u32 tgid, bool is_awa
 	return 0;
 }
 
+static __always_inline void hold_for_open_safepoint(struct jvm *jvm)
+{
+	hold_window(jvm, bpf_ktime_get_ns());
+	if (!jvm->serial)
+		jvm->in_safepoint = true;
+}
+
 /* Returns 0 when done. */
 SEC("raw_tp")
 int control(void *ctx)
@@ -124,7 +130,7 @@ int control(void *ctx)
 	if (request.kind == REQUEST_FORGET)
 		forget(jvm, tgid);
 	else if (request.kind == REQUEST_HOLD)
-		hold_window(jvm, bpf_ktime_get_ns());
+		hold_for_open_safepoint(jvm);
 	else if (request.kind == REQUEST_RELEASE)
 		release_window(jvm);
 	else if (request.kind != REQUEST_SERIAL)

@@ -29,20 +29,24 @@ struct {
 	__type(value, struct open_episode);
 } open_episodes SEC(".maps");
 
-/* For the thread that runs it. `flags` are from the hold that it has taken on the window. */
-static __always_inline void record_begin(struct jvm *jvm, u64 episode, struct operation operation,
-					 u32 tid, u8 flags, u64 now)
+/*
+ * For the thread that runs it, which submits the record. `flags` are from the hold that it has
+ * taken on the window.
+ */
+static __always_inline struct record_begin *
+reserve_begin(struct jvm *jvm, u64 episode, struct operation operation, u32 tid, u8 flags, u64 now)
 {
 	struct record_begin *record =
 		reserve(sizeof(*record), RECORD_BEGIN, jvm->config.id, tid, now);
 
 	if (!record)
-		return;
+		return NULL;
 	record->head.flags = flags;
 	record->episode = episode;
 	record->operation = operation;
+	record->switched_in = 0;
 	read_current_identity(&record->who, jvm);
-	submit(record);
+	return record;
 }
 
 /* RECORD_SYNC, RECORD_ARRIVED or RECORD_CHECKED. */
@@ -100,7 +104,12 @@ static __always_inline void begin_episode(struct jvm *jvm, u8 kind, struct opera
 		return;
 	}
 	__sync_fetch_and_add(&jvm->episodes, 1);
-	record_begin(jvm, open.episode, operation, tid, hold_window(jvm, now), now);
+
+	struct record_begin *record =
+		reserve_begin(jvm, open.episode, operation, tid, hold_window(jvm, now), now);
+
+	if (record)
+		submit(record);
 }
 
 /* Ends the one that the current thread runs, if there is one. */

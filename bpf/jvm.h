@@ -58,6 +58,7 @@ struct jvm {
 	 * hold twice.
 	 */
 	u64 serial, begun, synchronized;
+	u64 switched_in; /* the VM thread, as long as no record has told of that run */
 	u32 vm_awake, in_safepoint, released;
 	u32 variables[VARIABLES_BYTES / 4];
 

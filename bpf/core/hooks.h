@@ -10,10 +10,10 @@
 
 /* Whether or not the JVM's window is open, and before the hooks below. Keep them cheap. */
 static __always_inline void on_every_switch_out(struct jvm *jvm, struct task_struct *task,
-						bool preempted, u64 now);
+						const struct wait *wait, u64 now);
 static __always_inline void on_every_switch_in(struct jvm *jvm, struct task_struct *task,
 					       struct task_struct *previous, u64 now);
-static __always_inline void on_every_wake(struct jvm *jvm, struct task_struct *task);
+static __always_inline void on_every_wake(struct jvm *jvm, struct task_struct *task, u64 now);
 /* Of a thread that waits for a CPU. */
 static __always_inline void on_every_move(struct jvm *jvm, struct task_struct *task);
 /* For the current thread, which holds no lock. Returns whether the reclaim is to be recorded. */
@@ -27,11 +27,13 @@ struct reaction {
 	u8 stage;      /* enum probed_stage */
 	u8 flags;      /* from a hold that it took */
 	bool releases; /* a hold, which the caller drops once it has reserved the record */
+	bool is_implied; /* a switch-out that needs no record after all */
 };
 
 /* The rest are called inside a window only. */
 static __always_inline bool switch_out_is_implied(struct jvm *jvm, struct task_struct *next,
 						  u64 now);
+static __always_inline bool switch_in_is_implied(struct jvm *jvm, struct task_struct *task, u64 now);
 static __always_inline struct reaction on_switch_out(struct jvm *jvm, struct task_struct *task,
 						     const struct wait *wait, u64 now);
 static __always_inline struct reaction on_switch_in(struct jvm *jvm, struct task_struct *task,

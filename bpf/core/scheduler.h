@@ -8,26 +8,31 @@
 #include "bpf/core/hooks.h"
 #include "bpf/core/spinners.h"
 
-static __always_inline void switched_out(struct jvm *jvm, struct task_struct *task, bool preempted,
-					 u64 now)
-{
-	struct wait wait = {.syscall = -1};
+enum half_of_switch {
+	SWITCH_OUT = 1,
+	SWITCH_IN = 2,
+};
 
-	/* One that is preempted on its way to sleep has the state set already, but is runnable. */
-	if (!preempted)
-		read_whole_wait(&wait, jvm, task, true);
-	if (!wait.flags)
+static __always_inline void switched_out(struct jvm *jvm, struct task_struct *task,
+					 struct wait *wait, u64 now)
+{
+	complete_wait(wait, jvm, task, true);
+	if (!wait->flags)
 		check_quota(jvm, task, now, false, true);
 
-	struct reaction reaction = on_switch_out(jvm, task, &wait, now);
+	struct reaction reaction = on_switch_out(jvm, task, wait, now);
+
+	if (reaction.is_implied)
+		return (void)release_window(jvm);
+
 	struct record_switch_out *record = reserve(sizeof(*record), RECORD_SWITCH_OUT,
 						   jvm->config.id, tid_of(task, true), now);
 
 	if (!release_window_for((struct record *)record, jvm, reaction.releases))
 		return;
-	record->wait = wait;
+	record->wait = *wait;
 	record->stage = reaction.stage;
-	record->yielded = !wait.flags && last_call_was_yield(task, true);
+	record->yielded = !wait->flags && last_call_was_yield(task, true);
 	record->ran = 0;
 	if (bpf_core_field_exists(task->sched_info.last_arrival))
 		record->ran = run_queue(task, true)->clock - task->sched_info.last_arrival;
@@ -53,40 +58,47 @@ static __always_inline void switched_in(struct jvm *jvm, struct task_struct *tas
 	submit_closing(record);
 }
 
-/* These are apart from the program, so that its quick return has no frame to set up. */
-static __noinline int switched_in_window(bool preempted, struct task_struct *prev,
-					 struct task_struct *next, u64 now)
+/* Returns which halves of the switch are to be recorded. */
+static __noinline int switched_traced(struct wait *wait, bool preempted, struct task_struct *prev,
+				      struct task_struct *next, u64 now)
+{
+	struct jvm *jvm = find_jvm(prev->tgid);
+	int halves = 0;
+
+	if (jvm) {
+		/* One that is preempted on its way to sleep has the state set, but is runnable. */
+		if (!preempted)
+			read_wait(wait, prev, true);
+		on_every_switch_out(jvm, prev, wait, now);
+		if (window_holds(jvm) && !switch_out_is_implied(jvm, next, now))
+			halves = SWITCH_OUT;
+	}
+	if (next->tgid != prev->tgid)
+		jvm = find_jvm(next->tgid);
+	if (jvm) {
+		on_every_switch_in(jvm, next, prev, now);
+		if (window_holds(jvm) && !switch_in_is_implied(jvm, next, now))
+			halves |= SWITCH_IN;
+	}
+	return halves;
+}
+
+static __noinline int record_switch(int halves, struct wait *wait, struct task_struct *prev,
+				    struct task_struct *next, u64 now)
 {
 	struct jvm *jvm = find_jvm(prev->tgid);
 
-	if (jvm && window_holds(jvm) && !switch_out_is_implied(jvm, next, now))
-		switched_out(jvm, prev, preempted, now);
+	if (jvm && (halves & SWITCH_OUT))
+		switched_out(jvm, prev, wait, now);
 	if (next->tgid != prev->tgid)
 		jvm = find_jvm(next->tgid);
-	if (jvm && window_holds(jvm))
+	/* The switch-out may have closed the window. */
+	if (jvm && (halves & SWITCH_IN) && window_holds(jvm))
 		switched_in(jvm, next, !prev->pid, now);
 	return 0;
 }
 
-/* Returns whether the window of either thread's JVM is open. */
-static __noinline int switched_traced(bool preempted, struct task_struct *prev,
-				      struct task_struct *next, u64 now)
-{
-	struct jvm *jvm = find_jvm(prev->tgid);
-	s64 holds = 0;
-
-	if (jvm) {
-		on_every_switch_out(jvm, prev, preempted, now);
-		holds = window_holds(jvm);
-	}
-	jvm = find_jvm(next->tgid);
-	if (jvm) {
-		on_every_switch_in(jvm, next, prev, now);
-		holds |= window_holds(jvm);
-	}
-	return holds != 0;
-}
-
+/* Those two are apart, so that the quick return has no frame to set up, and theirs do not add up. */
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_struct *next)
 {
@@ -95,17 +107,18 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 		return 0;
 
 	u64 now = bpf_ktime_get_ns();
+	struct wait wait = {.syscall = -1};
+	int halves = switched_traced(&wait, preempted, prev, next, now);
 
-	if (switched_traced(preempted, prev, next, now))
-		switched_in_window(preempted, prev, next, now);
+	if (halves)
+		record_switch(halves, &wait, prev, next, now);
 	return 0;
 }
 
-static __noinline int woke_in_window(struct jvm *jvm, struct task_struct *task)
+static __noinline int woke_in_window(struct jvm *jvm, struct task_struct *task, u64 now)
 {
 	u64 waker = bpf_get_current_pid_tgid();
 	bool is_from_same_jvm = waker >> 32 == (u32)task->tgid;
-	u64 now = bpf_ktime_get_ns();
 	struct wait wait = {.syscall = -1}, call = {.syscall = -1};
 
 	if (is_from_same_jvm)
@@ -142,9 +155,12 @@ int BPF_PROG(on_waking, struct task_struct *task)
 
 	if (!jvm)
 		return 0;
-	on_every_wake(jvm, task);
+
+	u64 now = bpf_ktime_get_ns();
+
+	on_every_wake(jvm, task, now);
 	if (window_holds(jvm) || wake_opens_window(jvm, task))
-		woke_in_window(jvm, task);
+		woke_in_window(jvm, task, now);
 	return 0;
 }
 

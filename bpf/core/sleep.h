@@ -103,10 +103,10 @@ static __always_inline u64 as_number(struct task_struct *task, bool typed)
 	return typed ? READ_KERNEL(u64, &task) : (u64)task;
 }
 
-static __always_inline void read_whole_wait(struct wait *wait, struct jvm *jvm,
-					    struct task_struct *task, bool typed)
+/* For what read_wait() has found. */
+static __always_inline void complete_wait(struct wait *wait, struct jvm *jvm,
+					  struct task_struct *task, bool typed)
 {
-	read_wait(wait, task, typed);
 	if (!wait->flags || is_futex_sleep(wait) || is_timer_sleep(wait) ||
 	    (wait->flags & WAIT_HALTED))
 		return;
@@ -116,4 +116,11 @@ static __always_inline void read_whole_wait(struct wait *wait, struct jvm *jvm,
 	if (wait->syscall < 0)
 		wait->argument =
 			READ_KERNEL(u64, &REGS_PC((struct pt_regs *)saved_regs(task, false)));
+}
+
+static __always_inline void read_whole_wait(struct wait *wait, struct jvm *jvm,
+					    struct task_struct *task, bool typed)
+{
+	read_wait(wait, task, typed);
+	complete_wait(wait, jvm, task, typed);
 }

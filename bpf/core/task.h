@@ -144,6 +144,13 @@ static __always_inline void read_current_syscall(struct wait *wait)
 		read_syscall(wait, current_task(), false);
 }
 
+static __always_inline u64 current_user_sp(void)
+{
+	if (HAS_TYPED_HELPERS)
+		return REGS_SP((struct pt_regs *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+	return READ_KERNEL(u64, &REGS_SP((struct pt_regs *)saved_regs(current_task(), false)));
+}
+
 static __always_inline void read_current_identity(struct identity *who, struct jvm *jvm)
 {
 	if (HAS_TYPED_HELPERS)
@@ -226,6 +233,14 @@ static __always_inline void read_counters(struct counters *counters, struct task
 	counters->stolen_ns = FIELD(typed, rq, clock) - FIELD(typed, rq, clock_task);
 	counters->major_faults = FIELD(typed, task, maj_flt);
 	counters->faults = FIELD(typed, task, min_flt) + counters->major_faults;
+}
+
+static __always_inline void read_current_counters(struct counters *counters)
+{
+	if (HAS_TYPED_HELPERS)
+		read_counters(counters, bpf_get_current_task_btf(), true);
+	else
+		read_counters(counters, current_task(), false);
 }
 
 /* Since it joined the queue that it is on, which moving to another resets. 0: not known. */

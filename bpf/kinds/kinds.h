@@ -9,9 +9,9 @@
 #include "bpf/kinds/vm_thread.h"
 
 static __always_inline void on_every_switch_out(struct jvm *jvm, struct task_struct *task,
-						bool preempted, u64 now)
+						const struct wait *wait, u64 now)
 {
-	stall_switch_out(jvm, task, preempted, now);
+	stall_switch_out(jvm, task, wait, now);
 }
 
 static __always_inline void on_every_switch_in(struct jvm *jvm, struct task_struct *task,
@@ -20,9 +20,9 @@ static __always_inline void on_every_switch_in(struct jvm *jvm, struct task_stru
 	stall_switch_in(jvm, task, previous, now);
 }
 
-static __always_inline void on_every_wake(struct jvm *jvm, struct task_struct *task)
+static __always_inline void on_every_wake(struct jvm *jvm, struct task_struct *task, u64 now)
 {
-	stall_wake(jvm, task);
+	stall_wake(jvm, task, now);
 }
 
 static __always_inline void on_every_move(struct jvm *jvm, struct task_struct *task)
@@ -43,7 +43,12 @@ static __always_inline bool wake_opens_window(struct jvm *jvm, struct task_struc
 static __always_inline bool switch_out_is_implied(struct jvm *jvm, struct task_struct *next,
 						  u64 now)
 {
-	return makes_way_for_vm_thread(jvm, next, now);
+	return vm_thread_starts(jvm, next, now);
+}
+
+static __always_inline bool switch_in_is_implied(struct jvm *jvm, struct task_struct *task, u64 now)
+{
+	return defer_switch_in(jvm, task, now);
 }
 
 static __always_inline struct reaction on_switch_out(struct jvm *jvm, struct task_struct *task,
@@ -56,10 +61,13 @@ static __always_inline struct reaction on_switch_out(struct jvm *jvm, struct tas
 		reaction.stage = safepoint_runner_leaves(jvm, tgid, wait, now);
 	else if (jvm->episodes)
 		handshake_thread_leaves(tgid, tid, wait, now);
-	if (is_vm_thread(jvm, tid))
+	if (is_vm_thread(jvm, tid)) {
 		jvm->operating = reaction.stage == PROBED_SYNCHRONIZED;
+		jvm->switched_in = 0;
+	}
 	stopped_thread_leaves(jvm, tid, wait, now);
 	reaction.releases = reaction.stage == PROBED_NONE && vm_thread_goes_idle(jvm, tid, wait);
+	reaction.is_implied = reaction.releases && closes_brief_window(jvm, now);
 	return reaction;
 }
 

@@ -161,7 +161,14 @@ int safepoint_begin(struct pt_regs *ctx)
 	operation_begins(jvm, now);
 	if (jvm->config.operation_is_object)
 		operation = (struct operation){OPERATION_CODE, jvm->operation.vtable};
-	record_begin(jvm, current_safepoint(jvm), operation, current_tid(ids), flags, now);
+
+	struct record_begin *record =
+		reserve_begin(jvm, current_safepoint(jvm), operation, current_tid(ids), flags, now);
+
+	if (!record)
+		return 0;
+	add_switch_in(jvm, record);
+	submit(record);
 	return 0;
 }
 

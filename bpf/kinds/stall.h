@@ -32,12 +32,20 @@ static __always_inline u8 sort_in_kernel(const struct wait *wait)
 									 : DOING_IDLE;
 }
 
-static __always_inline u32 depth_in_vm(struct jvm *jvm, struct followed_thread *thread, u64 task)
+/* For the current thread. One that sleeps with the same stack pointer again is in the same place. */
+static __always_inline u32 depth_in_vm(struct jvm *jvm, struct followed_thread *thread)
 {
-	struct pt_regs *regs = saved_regs((struct task_struct *)task, false);
+	u64 sp = current_user_sp();
+	struct known_depth *known = &thread->depths[0];
 
-	return READ_USER(u64, thread->java_thread + jvm->config.anchor[0]) -
-	       READ_KERNEL(u64, &REGS_SP(regs));
+	if (known->sp != (u32)sp)
+		known = &thread->depths[1];
+	if (known->sp == (u32)sp)
+		return known->depth;
+	thread->depths[1] = thread->depths[0];
+	thread->depths[0].sp = sp;
+	thread->depths[0].depth = READ_USER(u64, thread->java_thread + jvm->config.anchor[0]) - sp;
+	return thread->depths[0].depth;
 }
 
 /* The current thread begins a sleep that may hold it up. */
@@ -47,7 +55,7 @@ static __noinline int begin_sleep(struct jvm *jvm, struct followed_thread *threa
 	u64 task = bpf_get_current_task(), now = thread->since;
 	struct joined_wait *joined = &thread->wait;
 	u32 depth = thread->doing == DOING_VM || thread->doing == DOING_FUTURE
-			    ? depth_in_vm(jvm, thread, task)
+			    ? depth_in_vm(jvm, thread)
 			    : 0;
 
 	if (joined->lock == sleep->lock && joined->depth == depth &&
@@ -76,7 +84,7 @@ static __noinline int begin_sleep(struct jvm *jvm, struct followed_thread *threa
 }
 
 static __always_inline void stall_switch_out(struct jvm *jvm, struct task_struct *task,
-					     bool preempted, u64 now)
+					     const struct wait *wait, u64 now)
 {
 	u32 id = jvm->config.id, slot;
 
@@ -84,16 +92,13 @@ static __always_inline void stall_switch_out(struct jvm *jvm, struct task_struct
 		return;
 
 	struct followed_thread *thread = find_thread(id, task->pid, &slot);
-	struct wait wait = {.syscall = -1};
 	struct sorted_sleep sleep = {0};
 
 	if (!thread)
 		thread = thread_in(slot = follow_thread(bpf_get_current_task(), id, now));
 	if (!thread)
 		return;
-	if (!preempted)
-		read_wait(&wait, task, true);
-	if (wait.flags & WAIT_DEAD) {
+	if (wait->flags & WAIT_DEAD) {
 		close_wait(thread, slot, bpf_get_current_task(), now);
 		return unfollow_thread(thread, slot);
 	}
@@ -101,22 +106,22 @@ static __always_inline void stall_switch_out(struct jvm *jvm, struct task_struct
 		thread->ran_ns += now - thread->since;
 	thread->since = now;
 	thread->switches = switch_count(task, true);
-	thread->syscall = wait.syscall;
+	thread->syscall = wait->syscall;
 
-	if (jvm->in_safepoint && is_futex_sleep(&wait) && find_stopped(jvm, task->pid) &&
+	if (jvm->in_safepoint && is_futex_sleep(wait) && find_stopped(jvm, task->pid) &&
 	    is_at_safepoint(jvm)) {
 		thread->doing = DOING_PAUSED;
 		thread->state = STATE_ASLEEP;
 		return;
 	}
 
-	bool is_javas = is_futex_sleep(&wait) || is_timer_sleep(&wait);
-	bool is_known = waits_in_vm_again(jvm, thread, &wait);
+	bool is_javas = is_futex_sleep(wait) || is_timer_sleep(wait);
+	bool is_known = waits_in_vm_again(jvm, thread, wait);
 
 	if (thread->role == THREAD_UNKNOWN ||
-	    (is_application(thread) && is_javas && !is_known && !is_parking(thread, wait.argument)))
+	    (is_application(thread) && is_javas && !is_known && !is_parking(thread, wait->argument)))
 		identify_thread(slot, task->TLS_BASE_FIELD);
-	if (!wait.flags) {
+	if (!wait->flags) {
 		thread->doing = DOING_QUEUE;
 		thread->state = STATE_RUNNABLE;
 		return;
@@ -124,11 +129,11 @@ static __always_inline void stall_switch_out(struct jvm *jvm, struct task_struct
 	if (is_known)
 		thread->doing = sort_vm_wait(jvm, &sleep);
 	else if (is_javas && is_application(thread))
-		thread->doing = sort_java_sleep(jvm, thread, &wait, &sleep);
+		thread->doing = sort_java_sleep(jvm, thread, wait, &sleep);
 	else
-		thread->doing = sort_in_kernel(&wait);
+		thread->doing = sort_in_kernel(wait);
 	if (thread->doing > DOING_QUEUE && is_application(thread))
-		begin_sleep(jvm, thread, slot, &wait, &sleep);
+		begin_sleep(jvm, thread, slot, wait, &sleep);
 	else if (thread->is_waiting && thread->doing != DOING_PAUSED)
 		close_wait(thread, slot, bpf_get_current_task(), now);
 	thread->state = STATE_ASLEEP;
@@ -178,7 +183,7 @@ __noinline int sort_late(u32 slot)
 	return 0;
 }
 
-static __always_inline void stall_wake(struct jvm *jvm, struct task_struct *task)
+static __always_inline void stall_wake(struct jvm *jvm, struct task_struct *task, u64 now)
 {
 	u32 slot;
 	struct followed_thread *thread =
@@ -186,17 +191,23 @@ static __always_inline void stall_wake(struct jvm *jvm, struct task_struct *task
 
 	if (!thread || thread->state != STATE_ASLEEP)
 		return;
-
-	u64 now = bpf_ktime_get_ns();
-
 	if (thread->doing == DOING_UNSORTED && now - thread->since >= stall_grain_ns() &&
 	    bpf_get_current_pid_tgid() >> 32 == jvm->tgid)
 		sort_late(slot);
 	end_sleep(thread, now);
-	if (!is_in_wait(thread) || bpf_get_current_pid_tgid() >> 32 != jvm->tgid)
+	if (!is_in_wait(thread))
+		return;
+
+	u64 waker = bpf_get_current_pid_tgid();
+
+	if (waker >> 32 != jvm->tgid)
 		return;
 	if (is_long(thread, now))
 		copy_waiters_stack(thread, slot, as_number(task, true));
+	/* A requester of a quick operation was not waiting for anybody's turn to end. */
+	if (thread->doing == DOING_VM && (u32)waker == jvm->vm_thread &&
+	    now - thread->wait.end < stall_grain_ns())
+		return;
 	if (thread->doing >= DOING_VM)
 		hand_over(slot, now);
 }

@@ -59,7 +59,7 @@ enum request_kind {
 	REQUEST_TURN,  /* who has `cpu` now */
 	REQUEST_SERIAL,
 	REQUEST_FORGET,
-	REQUEST_HOLD, /* keeps its window open */
+	REQUEST_HOLD, /* keeps its window open, for a safepoint that began before it was watched */
 	REQUEST_RELEASE,
 	REQUEST_STATUS,	 /* of thread `tid` */
 	REQUEST_AWAITED, /* the same, for an awaited `java_thread`, whose `tid` is the JVM's own */
@@ -68,7 +68,6 @@ enum request_kind {
 struct request {
 	__u32 kind, pid, tid, cpu;
 	__u32 key;	    /* WATCH sets it, and the later kinds need it */
-	__u32 in_safepoint; /* WATCH: one may be open already */
 	__u64 java_thread;
 	__u64 serial; /* every kind that needs a key answers with that of the last safepoint */
 	struct turn turn;

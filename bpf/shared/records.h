@@ -132,6 +132,9 @@ struct record_begin {
 	__u64 episode;
 	struct identity who;
 	struct operation operation;
+	/* When its runner got the CPU, if that had no record of its own; else 0. */
+	__u64 switched_in;
+	struct counters counters;
 };
 
 struct record_end {

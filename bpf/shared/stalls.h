@@ -71,6 +71,11 @@ struct joined_wait {
 	__u8 is_announced; /* user space has been told that it is open */
 };
 
+/* How deep in the VM a thread was when it slept with these low bits of its stack pointer. */
+struct known_depth {
+	__u32 sp, depth;
+};
+
 /* The members are in the order of how often they are used. */
 struct followed_thread {
 	__u32 tid; /* the kernel's own; 0: a free entry */
@@ -93,6 +98,7 @@ struct followed_thread {
 	__u32 stack_size, visible_tid;
 	__u8 has_its_turn;			     /* a release has woken it from `wait` */
 	__u64 ran_before_gap, gaps_ns, reported_end; /* of `wait` */
+	struct known_depth depths[2]; /* one lock of the VM's has two places to sleep */
 	struct joined_wait wait;
 	struct thread_history history;
 } __attribute__((aligned(64)));

@@ -27,12 +27,11 @@ _Static_assert(RECORD_TYPE_COUNT <= 64, "a part has a bit for each type of recor
 	} while (0)
 
 /* From then on the programs heed the JVM, so nothing is ever seen through half of its probes. */
-static int watch(struct target *target, bool in_safepoint)
+static int watch(struct target *target)
 {
 	struct request request = {.kind = REQUEST_WATCH,
 				  .pid = target->pid,
 				  .tid = target->decoder.vm_thread,
-				  .in_safepoint = in_safepoint,
 				  .config = target->config};
 	int error = target_request(target, &request);
 
@@ -68,7 +67,7 @@ int target_attach(struct target *target)
 	for (size_t i = 0; i < ARRAY_SIZE(parts) && !error; i++)
 		error = parts[i]->attach ? parts[i]->attach(target) : 0;
 	target->attached_ns = trace_now();
-	return error ?: watch(target, !target->is_early && stuck_may_be_open(target));
+	return error ?: watch(target);
 }
 
 void target_announce(struct target *target, bool now_or_never)
@@ -78,7 +77,7 @@ void target_announce(struct target *target, bool now_or_never)
 	if (target->is_early) {
 		meet_vm(target);
 		EACH_PART(configure, target);
-		watch(target, false);
+		watch(target);
 	}
 
 	struct event event = {.info = *jvm_describe(target->jvm)};

@@ -58,12 +58,6 @@ static struct event_end read_stamps(struct target *target)
 	return decode_stamps(&target->decoder, &stamps, operation);
 }
 
-/* With stamps, the programs find out for themselves whether one really is. */
-bool stuck_may_be_open(struct target *target)
-{
-	return target->config.stamps.end || vm_state(target);
-}
-
 static bool was_open_at_attach(struct target *target, const struct event_end *stamps)
 {
 	if (!target->config.stamps.end)

@@ -3,8 +3,6 @@
 
 #include "capture/target.h"
 
-/* Whether the programs should take a safepoint to be open as they start to watch the JVM. */
-bool stuck_may_be_open(struct target *target);
 /* Announces the safepoint that was open before the probes went in, if there is one. */
 void stuck_at_attach(struct target *target);
 /* Lets go of the window that was held open for that one, once it has ended. */

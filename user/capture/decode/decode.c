@@ -10,6 +10,7 @@ static void dispatch(struct record_decoder *decoder, const struct record *head)
 
 	switch (head->type) {
 	case RECORD_BEGIN:
+		decode_deferred_switch_in(decoder, record);
 		return decode_begin(decoder, record);
 	case RECORD_SYNC:
 	case RECORD_ARRIVED:

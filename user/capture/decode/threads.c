@@ -92,6 +92,19 @@ void decode_switch_in(struct record_decoder *decoder, const struct record_switch
 	decoder_emit(decoder, &event, EVENT_SWITCH_IN, (int64_t)record->head.time);
 }
 
+void decode_deferred_switch_in(struct record_decoder *decoder, const struct record_begin *record)
+{
+	const struct record *head = &record->head;
+	struct place place = {.cpu = head->cpu};
+	struct event event;
+
+	if (!record->switched_in || record->switched_in > head->time)
+		return;
+	place.queued = (record->switched_in - decoder->opened) | 1;
+	event.switch_in = to_place(head, &place, &record->counters);
+	decoder_emit(decoder, &event, EVENT_SWITCH_IN, (int64_t)record->switched_in);
+}
+
 void decode_wake(struct record_decoder *decoder, const struct record_wake *record)
 {
 	const struct record *head = &record->head;
