@@ -53,14 +53,14 @@ def test_4000_threads_churn_and_back_to_back_safepoints(jdk, figure, matrix):
     assert resident_mb <= 32
 
 
-def test_an_ordinary_jvm_takes_at_most_18_mb(figure):
+def test_an_ordinary_jvm_takes_at_most_16_mb(figure):
     with Jvm("Mixed", "21", ["-XX:+UseSerialGC"], pause=2) as jvm, trace_json(jvm) as tracer:
         tracer.collect(20, lambda safepoint: "method" in safepoint["verdict"])
         resident_mb = tracer.status("VmHWM") / 1024
     figure(f"{resident_mb:.1f} MB resident")
     # The peak is while libbpf holds two copies of the kernel's types, which grow with each release.
     types_mb = os.path.getsize("/sys/kernel/btf/vmlinux") / 2**20
-    assert resident_mb <= max(18, 2 * types_mb + 6.6)
+    assert resident_mb <= max(16, 2 * types_mb + 4.6)
 
 
 @pytest.mark.parametrize("jdk", cases(["21"], MODERN_JDKS))

@@ -2,8 +2,10 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <link.h>
 #include <malloc.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/diag.h"
@@ -19,6 +21,7 @@
 #define LARGEST_RING (8 * MIB)
 #define RING_PER_CPU (MIB / 8)
 #define FILLING_SHARE 8
+#define LARGE_BLOCK_BYTES (128 << 10)
 /* The kernel's LOCAL_FREE_TARGET. */
 #define LRU_ENTRIES_PER_CPU 128
 
@@ -164,6 +167,33 @@ static int map_memory(struct programs *programs)
 			 sizeof(struct record_counters));
 }
 
+/* Pages that are the file's, unchanged. They come back if they are needed again. */
+static int drop_read_only_pages(struct dl_phdr_info *object, size_t size UNUSED, void *data UNUSED)
+{
+	for (int i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		uintptr_t begin = object->dlpi_addr + segment->p_vaddr;
+		size_t into_page = begin % sysconf(_SC_PAGESIZE);
+
+		if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W))
+			madvise((void *)(begin - into_page), into_page + segment->p_filesz,
+				MADV_DONTNEED);
+	}
+	return 0;
+}
+
+/*
+ * Memory peaks in the load, while libbpf holds two copies of the kernel's types. Most of what the
+ * start has touched is not needed again, above all the object file in this executable.
+ */
+static void make_room_for_load(void)
+{
+	/* Setting it keeps it there. Else large arrays grow in the heap, and leave holes. */
+	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
+	malloc_trim(0);
+	dl_iterate_phdr(drop_read_only_pages, NULL);
+}
+
 int programs_load(struct programs *programs, const struct program_needs *needs)
 {
 	int error;
@@ -173,6 +203,7 @@ int programs_load(struct programs *programs, const struct program_needs *needs)
 	if (!programs->skeleton)
 		return diag_fail(EINVAL, "cannot open the BPF programs: %s", strerror(errno));
 	prepare(programs->skeleton, needs);
+	make_room_for_load();
 	error = tracer_bpf__load(programs->skeleton);
 	/* EACCES is the verifier's refusal, not a matter of privilege. */
 	if (error)
