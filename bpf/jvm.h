@@ -14,7 +14,6 @@
 #define NS_PER_MS 1000000ULL
 #define FILTER_SIZE 16384
 #define MAX_AWAITED 64 /* watched at one time; more follow as these arrive */
-#define WATCHED_CPUS 64
 
 /* A thread that an episode is waiting for. */
 struct awaited {
@@ -70,9 +69,7 @@ struct jvm {
 	/* The time that quotas have held its cgroups, and when that sum was first seen. */
 	u64 throttled_sum, throttles_over_by;
 
-	/* While an operation runs: the last of its threads on each CPU, modulo the size. */
-	u32 operating;
-	struct task_struct *last_on_cpu[WATCHED_CPUS];
+	u32 operating; /* the VM thread left its CPU with every thread stopped */
 
 	struct unloading unloading;
 	struct running_operation operation;

@@ -75,9 +75,9 @@ static __always_inline struct reaction on_switch_in(struct jvm *jvm, struct task
 						    u64 now)
 {
 	if (jvm->in_safepoint && jvm->operating)
-		look_for_spinners(jvm, task, now);
+		look_for_spinners(task, now);
 	if (jvm->in_safepoint)
-		note_on_cpu(jvm, task);
+		note_on_cpu(task, now);
 	return (struct reaction){.releases = end_hold(jvm, task->pid)};
 }
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "bpf/core/spinners.h"
 #include "bpf/kinds/safepoint.h"
 
 #define SAMPLE_WORKERS_AFTER_NS (3 * NS_PER_MS)
@@ -56,12 +57,13 @@ int on_timer(void *ctx)
 	u64 ids = bpf_get_current_pid_tgid();
 	struct jvm *jvm = find_jvm(ids >> 32);
 
-	if (!jvm || !jvm->in_safepoint || !jvm->config.operations.samples_workers)
+	if (!jvm || !jvm->in_safepoint)
 		return 0;
 
 	u64 now = bpf_ktime_get_ns();
 
-	if (now - jvm->begun < SAMPLE_WORKERS_AFTER_NS ||
+	note_timer(now);
+	if (!jvm->config.operations.samples_workers || now - jvm->begun < SAMPLE_WORKERS_AFTER_NS ||
 	    READ_USER(u32, jvm->config.state) != VM_SYNCHRONIZED || !is_due_for_sample(now))
 		return 0;
 

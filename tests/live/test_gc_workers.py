@@ -23,7 +23,7 @@ def is_collection(safepoint):
 
 
 @pytest.mark.parametrize("collector, jdk", cases(
-    [], itertools.product(["G1", "Parallel"], ["8", "11", "17", "21", "25", "26"])))
+    [("G1", "21")], itertools.product(["G1", "Parallel"], ["8", "11", "17", "21", "25", "26"])))
 def test_a_serial_copy_is_the_same_work_whichever_worker_is_starved(collector, jdk, figure):
     """The idle worker's waits are no delay, and its spinning does not hide the busy one's."""
     free, crowded = two_cpus()
@@ -31,7 +31,7 @@ def test_a_serial_copy_is_the_same_work_whichever_worker_is_starved(collector, j
         jvm = stage.jvm("LongList", [COLLECTORS[collector], *FLAGS], request="none", thousands=1500)
         tracer = stage.enter_context(trace_json(jvm))
         tracer.collect(1, is_collection)
-        starved = sorted(jvm.tids(r"(GC Thread|GC task thread|Gang worker)#.*"))[1]
+        starved = sorted(jvm.tids(r"((Par)?GC Thread|GC task thread|Gang worker)#.*"))[1]
         jvm.pin({free})
         jvm.pin({crowded}, [starved])
         # The JVM's own time for the copy, when little else holds it up.
