@@ -19,21 +19,25 @@ static __always_inline void on_every_move(struct jvm *jvm, struct task_struct *t
 /* For the current thread, which holds no lock. Returns whether the reclaim is to be recorded. */
 static __always_inline bool on_every_reclaim(struct jvm *jvm, u64 begin, u64 now);
 
+/* The java.lang.Thread that runs on a JavaThread of the current process, or 0. */
+static __always_inline u64 thread_mounted_on(struct jvm *jvm, u64 java_thread);
+
 /* Whether this thread's wake-up takes a hold on the window, so that it is recorded in any case. */
 static __always_inline bool wake_opens_window(struct jvm *jvm, struct task_struct *task);
 
 /* What a hook adds to the record of the event. */
 struct reaction {
-	u8 stage;      /* enum probed_stage */
-	u8 flags;      /* from a hold that it took */
-	bool releases; /* a hold, which the caller drops once it has reserved the record */
+	u8 stage;	 /* enum probed_stage */
+	u8 flags;	 /* from a hold that it took */
+	bool releases;	 /* a hold, which the caller drops once it has reserved the record */
 	bool is_implied; /* a switch-out that needs no record after all */
 };
 
 /* The rest are called inside a window only. */
 static __always_inline bool switch_out_is_implied(struct jvm *jvm, struct task_struct *next,
 						  u64 now);
-static __always_inline bool switch_in_is_implied(struct jvm *jvm, struct task_struct *task, u64 now);
+static __always_inline bool switch_in_is_implied(struct jvm *jvm, struct task_struct *task,
+						 u64 now);
 static __always_inline struct reaction on_switch_out(struct jvm *jvm, struct task_struct *task,
 						     const struct wait *wait, u64 now);
 static __always_inline struct reaction on_switch_in(struct jvm *jvm, struct task_struct *task,

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "bpf/core/hooks.h"
 #include "bpf/core/ring.h"
 #include "bpf/core/task.h"
 
@@ -56,6 +57,7 @@ static __always_inline void record_sample(struct jvm *jvm, const struct awaited 
 	record->lr = REGS_LR(regs);
 	record->bcp = REGS_BCP(regs);
 	record->kind = kind;
+	record->mounted = thread_mounted_on(jvm, thread->java_thread);
 	for (int i = 0; i < 3; i++)
 		record->anchor[i] = READ_USER(u64, thread->java_thread + jvm->config.anchor[i]);
 	/* In steps, because the stack may end. */

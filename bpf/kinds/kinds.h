@@ -35,6 +35,14 @@ static __always_inline bool on_every_reclaim(struct jvm *jvm, u64 begin, u64 now
 	return stall_reclaimed(jvm, begin, now);
 }
 
+static __always_inline u64 thread_mounted_on(struct jvm *jvm, u64 java_thread)
+{
+	const struct wait_layout *layout = &followed_jvm_of(jvm->config.id)->layout;
+
+	return layout->mounted ? read_root(layout, READ_USER(u64, java_thread + layout->mounted))
+			       : 0;
+}
+
 static __always_inline bool wake_opens_window(struct jvm *jvm, struct task_struct *task)
 {
 	return is_vm_thread(jvm, task->pid);

@@ -252,6 +252,7 @@ enum sample_kind {
 struct record_sample {
 	struct record head;
 	__u64 pc, sp, fp, lr, bcp, anchor[3];
+	__u64 mounted; /* the java.lang.Thread that runs on it, which may be a virtual one; or 0 */
 	__u32 kind, stack_size;
 	__u8 stack[STACK_COPY_BYTES];
 };

@@ -10,15 +10,15 @@ import files
 import fleet
 import lifecycle
 import overhead
+import servers
 import stalls
-import tomcat
 from harness import ROOT
 from harness.process import CPUS, unwind_on_termination
 
 SECTIONS = {section.__name__: section for section in (
-    stalls.java_switch, stalls.server_share,
-    overhead.safepoint, overhead.host, overhead.switches, fleet.fleet, lifecycle.lifecycle,
-    tomcat.server, files.logs, files.growth, files.replay, files.scrape)}
+    overhead.safepoint, overhead.host, overhead.switches, stalls.java_switch, fleet.fleet,
+    lifecycle.lifecycle, servers.server, servers.server_share,
+    files.logs, files.growth, files.replay, files.scrape)}
 PAGE = ROOT / "docs/performance.md"
 
 

@@ -57,18 +57,25 @@ def is_present(name, program):
     return found
 
 
+def floor_program():
+    return c_program(HERE / "floor.c", "-lbpf")
+
+
+def for_any_jvm(pid):
+    return {
+        OURS: [WHYSTW, "stat", "-p", pid],
+        SERVE: [WHYSTW, "serve", "--listen", "127.0.0.1:0", "-p", pid],
+        TRACEPOINTS: [floor_program(), *SCHEDULER],
+        SIGNAL: [floor_program(), "signal_generate"],
+    }
+
+
 def commands(jvm, names):
     """Name to command, for those of `names` that this machine has."""
     library, script = libjvm(jvm), jvm.directory / "baseline.bt"
-    floor = c_program(HERE / "floor.c", "-lbpf")
-    known = {
-        OURS: [WHYSTW, "stat", "-p", jvm.pid],
-        SERVE: [WHYSTW, "serve", "--listen", "127.0.0.1:0", "-p", jvm.pid],
-        TRACEPOINTS: [floor, *SCHEDULER],
-        SIGNAL: [floor, "signal_generate"],
-    }
+    known = for_any_jvm(jvm.pid)
     if UPROBE in names:
-        known[UPROBE] = [floor, *SCHEDULER, f"{library}:{file_offset(library, BEGIN)}"]
+        known[UPROBE] = [floor_program(), *SCHEDULER, f"{library}:{file_offset(library, BEGIN)}"]
     if BPFTRACE in names and is_present(BPFTRACE, "bpftrace") and \
             is_present(BPFTRACE, BASELINE_SCRIPT):
         script.write_text(BASELINE_SCRIPT.read_text().replace("LIBJVM", library))

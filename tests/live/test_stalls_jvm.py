@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from harness import COLLECTORS, Cgroup, MS, of_type
-from harness.faults import two_cpus
+from harness import COLLECTORS, Cgroup, Jvm, MS, of_type, trace_json
+from harness.faults import loop_flags, two_cpus
 from harness.matrix import cases
 from harness.problems import check_advice, check_ranked_first
 from harness.stalls import (THRESHOLD_NS, as_run, check_felt, observe, overlap, span_of, stage,
@@ -40,7 +40,7 @@ def allocate(jdk, collector, heap=160, count=5, flags=(), quota=None):
 
 @pytest.mark.parametrize("jdk", cases(["25"], ZGC_JDKS))
 def test_zgcs_stalls_are_those_of_its_log(jdk, matrix, figure):
-    observed, _, log = allocate(jdk, "Z", count=30 if matrix else 5)
+    observed, _, log = allocate(jdk, "Z", count=150 if matrix else 5)
     logged = [(int(end) - observed.origin_ns, int(float(ms) * MS)) for end, ms in re.findall(
         r"\[(\d+)ns\] Allocation Stall \(requester\) ([\d.]+)ms", log)]
     pauses = united(map(span_of, of_type(observed.records, "safepoint")))
@@ -56,9 +56,10 @@ def test_zgcs_stalls_are_those_of_its_log(jdk, matrix, figure):
     runs = [run for run in runs if is_found(run[0][0] - run[0][1], run[-1][0]) and
             all(after[0] - after[1] - before[0] < MS for before, after in zip(run, run[1:]))]
     logged = [(end, ns) for end, ns in logged if ns > THRESHOLD_NS + MS]
-    matched = sum(any(each in run for run in runs) for each in logged)
-    figure(f"{matched} of {len(logged)} logged stalls within 1 ms")
-    assert logged and matched >= 0.99 * len(logged), (logged, found)
+    missed = [(end - ns, ns) for end, ns in logged if not any((end, ns) in run for run in runs)]
+    figure(f"{len(logged) - len(missed)} of {len(logged)} logged stalls within 1 ms")
+    assert logged and len(missed) <= 0.01 * len(logged), [
+        (each, min(found, key=lambda wait: abs(wait[0] - each[0]))) for each in missed]
     assert {stall["subject"] for stall in observed.stalls("allocation")} >= {"allocation stall"}
     check_felt(observed, "requester", figure)
     check_ranked_first(observed.diagnosis, "allocation-rate")
@@ -120,6 +121,16 @@ def test_the_advice_for_a_critical_region_gives_the_time_back(jdk, cure, figure)
         assert planted or not observed.stalls("jni-critical"), observed.shown
         return result
     check_advice(run, "jni-critical", advice="smaller arrays", report=figure)
+
+
+@pytest.mark.parametrize("jdk", cases(["25"], ["21", "26", "28"]))
+def test_a_safepoints_straggler_is_named_as_a_virtual_thread(jdk):
+    with Jvm("Ledger", jdk, loop_flags(jdk, with_polls=False), virtual=True) as jvm, \
+            trace_json(jvm) as tracer:
+        found = tracer.collect(5, lambda each: "method" in each["verdict"])
+    for verdict in (each["verdict"] for each in found):
+        assert (verdict["virtual_thread"], verdict["method"]) == ("order", "Ledger.checksum")
+        assert verdict["thread"].startswith("ForkJoinPool")
 
 
 def pin(jdk, inside):

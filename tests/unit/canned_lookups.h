@@ -42,6 +42,12 @@ static size_t canned_stack(struct record_decoder *decoder UNUSED,
 	return depth;
 }
 
+static const char *canned_virtual_thread(struct record_decoder *decoder UNUSED,
+					 uint64_t object UNUSED)
+{
+	return "order";
+}
+
 static uint64_t canned_java_thread(struct record_decoder *decoder UNUSED, pid_t ns_tid UNUSED,
 				   int64_t now UNUSED)
 {
@@ -96,6 +102,7 @@ static const struct lookups canned_lookups = {
 	.stack = canned_stack,
 	.java_thread = canned_java_thread,
 	.java_name = canned_java_name,
+	.virtual_thread = canned_virtual_thread,
 	.identity = canned_identity,
 	.is_alive = canned_is_alive,
 	.path = canned_file,

@@ -2,7 +2,7 @@
  * "worker-3" runs a counted loop of millis=40 in Ledger.checksum. C2 leaves no poll in it under
  * Serial or Parallel GC, or on JDK 8. Ledger.audit and Ledger.seal are inlined on either side of
  * the loop, and are innocent. With inlined=true, checksum is itself inlined into Ledger.handle.
- * native=true is as in Spinners.
+ * native=true is as in Spinners. With virtual=true, the loop runs in the virtual thread "order".
  */
 public final class Ledger {
     private static long audited;
@@ -54,7 +54,15 @@ public final class Ledger {
         if (workload.flag("native")) {
             Spinners.startNativeReader();
         }
-        Workload.repeat(workload.text("name", "worker-3"), () -> handle(entries));
+        if (workload.flag("virtual")) {
+            StallPinned.startVirtual("order", () -> {
+                while (true) {
+                    handle(entries);
+                }
+            });
+        } else {
+            Workload.repeat(workload.text("name", "worker-3"), () -> handle(entries));
+        }
         workload.run();
     }
 }

@@ -8,13 +8,14 @@ import java.nio.channels.FileChannel;
  *
  * <pre>
  * job=spin    or sleep; or touch: a new page of `file` each time; or map: a new mapping of it;
- *             or none
+ *             or allocate: 64 kB; or none
  * others=0    further threads that do the same, all the time
  * </pre>
  */
 public final class StallTicker {
     private static final int PAGE_STRIDE = 1 << 20;
     private static int nextPage;
+    private static volatile byte[] garbage;
 
     static void spin() {
         long end = System.nanoTime() + 10_000_000;
@@ -36,6 +37,8 @@ public final class StallTicker {
             return StallTicker::spin;
         case "sleep":
             return () -> StallFelt.timed(() -> Thread.sleep(1));
+        case "allocate":
+            return () -> StallFelt.timed(() -> garbage = new byte[64 << 10]);
         case "none":
             return null;
         default:

@@ -6,6 +6,7 @@
 
 #include "jvm/process/cgroup_root.h"
 #include "jvm/process/process.h"
+#include "jvm/waits.h"
 
 #define LIST_REFRESH_NS NS_PER_S
 #define JAVA_NAME_BYTES 256
@@ -13,6 +14,7 @@
 struct inspection {
 	struct table java_threads; /* their addresses, by the JVM's own TID */
 	int64_t listed;
+	char virtual_thread[JVM_NAME_BYTES];
 	/* The last operation that was named by a text. Most episodes are like the one before. */
 	uint64_t operation_at;
 	char operation[64];
@@ -91,6 +93,14 @@ static size_t unwind(struct record_decoder *decoder, const struct record_sample 
 	struct jvm_snapshot snapshot = snapshot_of_sample(sample);
 
 	return jvm_unwind(target_of(decoder)->jvm, &snapshot, frames, capacity);
+}
+
+static const char *name_virtual_thread(struct record_decoder *decoder, uint64_t object)
+{
+	const struct target *target = target_of(decoder);
+	char *name = target->inspection->virtual_thread;
+
+	return target->waits && jvm_virtual_thread_name(target->waits, object, name) ? name : NULL;
 }
 
 /* Reading the whole list is dear with thousands of threads, so it may be a second old. */
@@ -213,6 +223,7 @@ static const struct lookups live_lookups = {
 	.stack = unwind,
 	.java_thread = find_java_thread,
 	.java_name = name_java_thread,
+	.virtual_thread = name_virtual_thread,
 	.identity = identify,
 	.is_alive = is_alive,
 	.path = find_path,

@@ -10,6 +10,7 @@ struct target {
 	const struct capture_plan *plan;
 	struct programs *programs;
 	struct jvm *jvm;
+	const struct jvm_waits *waits; /* while its stalls are traced */
 	pid_t pid;
 	bool is_early; /* attached before its VM was up */
 	struct jvm_config config;

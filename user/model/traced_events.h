@@ -159,6 +159,7 @@ struct event_sample {
 	bool in_fault;
 	const struct frame *frames;
 	size_t depth;
+	const char *virtual_thread; /* that it carries; may be NULL */
 };
 
 #define TRACED_EVENT_TYPES                                                                       \

@@ -18,15 +18,11 @@ static struct run_queue *copy_queue(struct arena *arena, const struct run_queue 
 
 void verdict_copy(struct arena *arena, struct verdict *verdict)
 {
-	const char **texts[] = {&verdict->step.thread,
-				&verdict->subject,
-				&verdict->sleep.subject,
-				&verdict->quota.cgroup,
-				&verdict->held_lock.subject,
-				&verdict->waiter,
-				&verdict->holder,
-				&verdict->method,
-				&verdict->cgroup};
+	const char **texts[] = {
+		&verdict->step.thread,	&verdict->subject,	     &verdict->sleep.subject,
+		&verdict->quota.cgroup, &verdict->held_lock.subject, &verdict->waiter,
+		&verdict->holder,	&verdict->virtual_thread,    &verdict->method,
+		&verdict->cgroup};
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		*texts[i] = arena_strdup(arena, *texts[i]);

@@ -112,6 +112,7 @@ struct verdict {
 	/* Who held that lock; or, of one that the thread waited for, who was next to release it. */
 	const char *holder;
 	bool delayed_holder; /* the thread is not that holder, but one that the holder waited for */
+	const char *virtual_thread; /* that the thread carried */
 	const char *method;
 	const struct frame *stack;
 	size_t depth;

@@ -265,6 +265,7 @@ static const struct field sample_fields[] = {
 	FIELD_SIGNED(struct event_sample, tid),
 	FIELD_BOOL(struct event_sample, in_fault),
 	FIELD_ARRAY(struct event_sample, frames, depth, frame_table),
+	FIELD_TEXT_OR_NULL(struct event_sample, virtual_thread),
 };
 FIELD_TABLE(sample, struct event_sample);
 

@@ -65,6 +65,7 @@ static void add_stack(struct inquiry *inquiry, bool in_fault)
 	verdict->stack = sample->frames;
 	verdict->depth = sample->depth;
 	verdict->method = sample_method(sample);
+	verdict->virtual_thread = sample->virtual_thread;
 }
 
 static void add_running(struct inquiry *inquiry)

@@ -52,6 +52,7 @@ struct sample {
 	bool in_fault;
 	const struct frame *frames;
 	size_t depth;
+	const char *virtual_thread;
 };
 
 struct reclaim {

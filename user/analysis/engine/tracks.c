@@ -316,7 +316,8 @@ static void sampled(struct tracks *tracks, int64_t time, const struct event_samp
 		return;
 	*vec_push(&track->samples) = (struct sample){
 		time, event->in_fault,
-		frames_copy(&track->sample_arena, event->frames, event->depth), event->depth};
+		frames_copy(&track->sample_arena, event->frames, event->depth), event->depth,
+		arena_strdup(&track->sample_arena, event->virtual_thread)};
 }
 
 static void named(struct tracks *tracks, const struct event_thread *thread)

@@ -23,6 +23,7 @@ struct lookups {
 	/* A thread's JavaThread, or 0. */
 	uint64_t (*java_thread)(struct record_decoder *, pid_t ns_tid, int64_t now);
 	const char *(*java_name)(struct record_decoder *, uint64_t java_thread, const char *comm);
+	const char *(*virtual_thread)(struct record_decoder *, uint64_t object);
 	/* False if it is no thread of this JVM. */
 	bool (*identity)(struct record_decoder *, pid_t tid, struct identity *who);
 	bool (*is_alive)(struct record_decoder *, pid_t tid);

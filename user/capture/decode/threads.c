@@ -169,5 +169,6 @@ void decode_sample(struct record_decoder *decoder, const struct record_sample *r
 	}
 
 	EMIT(decoder, record->head.time, EVENT_SAMPLE, sample, (int32_t)record->head.tid,
-	     record->kind == SAMPLE_IN_FAULT, frames + first, depth - first);
+	     record->kind == SAMPLE_IN_FAULT, frames + first, depth - first,
+	     record->mounted ? decoder->lookups->virtual_thread(decoder, record->mounted) : NULL);
 }

@@ -19,6 +19,7 @@ static void start(struct stalls *stalls, int64_t now)
 {
 	const struct jvm_info *info = jvm_describe(stalls->target->jvm);
 
+	stalls->target->waits = stalls->waits;
 	stalls->has_concurrent_collector = jvm_info_flag_is_set(info, "UseZGC") ||
 					   jvm_info_flag_is_set(info, "UseShenandoahGC");
 	stalls->started_at = stalls->polled_at = stalls->load_sent_at = now;
@@ -42,6 +43,7 @@ static void release(struct target *target)
 	vec_free(&stalls->frozen_threads);
 	free(stalls);
 	target->stalls = NULL;
+	target->waits = NULL;
 }
 
 static void try_to_start(struct target *target, int64_t now)
@@ -50,7 +52,10 @@ static void try_to_start(struct target *target, int64_t now)
 		return start(target->stalls, now);
 	if (now - target->attached_ns < STARTUP_NS)
 		return;
-	target_note(target, now, "Stalls are not traced in this build of the JVM.");
+	/* One that is exiting has no threads left to adopt. */
+	if (!target->vm_is_gone &&
+	    target->decoder.lookups->is_alive(&target->decoder, target->decoder.vm_thread))
+		target_note(target, now, "Stalls are not traced in this build of the JVM.");
 	release(target);
 }
 

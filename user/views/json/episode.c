@@ -147,6 +147,7 @@ static void add_verdict(struct text *out, const char *key, const struct episode 
 		json_verdict_words(out, episode, verdict);
 		add_evidence(out, verdict);
 	}
+	json_string(out, "virtual_thread", verdict->virtual_thread);
 	json_string(out, "method", verdict->method);
 	if (verdict->depth)
 		add_stack(out, verdict);

@@ -29,15 +29,6 @@ static void add_awaited(struct text *out, enum holdup_kind kind, const char *sub
 	text_add(out, awaited[kind].after);
 }
 
-static void add_virtual(struct text *out, const char *name)
-{
-	if (!name)
-		return;
-	text_add(out, ", carrying virtual thread \"");
-	text_add_printable(out, name);
-	text_add(out, "\",");
-}
-
 static void add_victims(struct text *out, const struct holdup *holdup)
 {
 	if (holdup->is_whole_process) {
@@ -45,7 +36,7 @@ static void add_victims(struct text *out, const struct holdup *holdup)
 	} else if (holdup->thread_count == 1 && holdup->victim_count) {
 		words_thread(out, holdup->victims->name,
 			     holdup->victims->name ? 0 : holdup->victims->tid);
-		add_virtual(out, holdup->victims->virtual_thread);
+		words_mounted(out, holdup->victims->virtual_thread);
 	} else {
 		text_addf(out, "%" PRId64 " thread%s", holdup->thread_count,
 			  PLURAL(holdup->thread_count));
@@ -90,7 +81,7 @@ void words_holdup(struct text *out, const struct episode *episode)
 static void add_holder(struct text *out, const struct holder *holder)
 {
 	words_thread(out, holder->name, holder->tid);
-	add_virtual(out, holder->virtual_thread);
+	words_mounted(out, holder->virtual_thread);
 }
 
 static void add_wait_of(struct text *out, const struct holder *holder, const struct holder *next)
@@ -117,16 +108,6 @@ void words_holders(struct text *out, const struct holdup *holdup, const struct v
 		add_wait_of(out, &holdup->holders[i], &holdup->holders[i + 1]);
 		text_add(out, ", whose holder ");
 	}
-}
-
-void words_mounted(struct text *out, const struct holdup *holdup, int32_t tid)
-{
-	for (size_t i = 0; i < holdup->holder_count; i++)
-		if (holdup->holders[i].tid == tid)
-			return add_virtual(out, holdup->holders[i].virtual_thread);
-	for (size_t i = 0; i < holdup->victim_count; i++)
-		if (holdup->victims[i].tid == tid)
-			return add_virtual(out, holdup->victims[i].virtual_thread);
 }
 
 void words_deadlock(struct text *out, const struct holdup *holdup)

@@ -8,8 +8,6 @@
 void words_holdup(struct text *out, const struct episode *episode);
 /* What leads up to the thread of a verdict: "Its holder ", or the chain of holders before it. */
 void words_holders(struct text *out, const struct holdup *holdup, const struct verdict *verdict);
-/* ", carrying virtual thread \"order-7\",", where that thread carries one. */
-void words_mounted(struct text *out, const struct holdup *holdup, int32_t tid);
 /* All of the verdict on a deadlock. */
 void words_deadlock(struct text *out, const struct holdup *holdup);
 /* Returns false for a verdict that is the host's doing, which has advice of its own. */

@@ -4,6 +4,15 @@
 
 #include "views/words/homes.h"
 
+void words_mounted(struct text *out, const char *name)
+{
+	if (!name)
+		return;
+	text_add(out, ", carrying virtual thread \"");
+	text_add_printable(out, name);
+	text_add(out, "\",");
+}
+
 void words_thread(struct text *out, const char *name, int32_t tid)
 {
 	if (name) {

@@ -9,6 +9,8 @@
 
 /* "\"worker-3\" (tid 4121)" */
 void words_thread(struct text *out, const char *name, int32_t tid);
+/* ", carrying virtual thread \"order\"," or, for NULL, nothing. */
+void words_mounted(struct text *out, const char *name);
 /* "Ledger.checksum:41 (C2)" */
 void words_frame(struct text *out, const struct frame *frame);
 /* "gcore (pid 977)" */

@@ -74,6 +74,7 @@ static void add_time(struct text *out, const struct verdict *verdict)
 {
 	const struct step *step = &verdict->step;
 
+	words_mounted(out, verdict->virtual_thread);
 	text_addf(out, " %s %s%s%s", causes[step->cause].verb, step->estimated ? "about " : "",
 		  DURATION(verdict->thread_ns), causes[step->cause].object);
 }
@@ -105,7 +106,6 @@ static void add_holdup(struct text *out, const struct episode *episode, struct v
 	} else {
 		words_holders(out, holdup, &verdict);
 		words_thread(out, verdict.step.thread, verdict.step.tid);
-		words_mounted(out, holdup, verdict.step.tid);
 	}
 	add_time(out, &verdict);
 	if (!add_detail(out, causes[verdict.step.cause].joint, episode, &verdict) &&

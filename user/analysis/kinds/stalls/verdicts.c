@@ -48,6 +48,7 @@ static struct verdict *blame_on_victims(struct draft *draft, enum cause cause)
 		return verdict;
 	verdict->step.tid = worst->tid;
 	verdict->step.thread = worst->name;
+	verdict->virtual_thread = worst->virtual_thread;
 	verdict->thread_ns = MIN(worst->ns, verdict->step.ns);
 	/* The code of a thread that lacks a CPU or memory is not the cause. */
 	if (cause != CAUSE_RUNQUEUE && cause != CAUSE_THROTTLED && cause != CAUSE_STOPPED &&
@@ -71,6 +72,7 @@ static void add_rivals(const struct draft *draft, struct verdict *verdict)
 		return;
 	verdict->step.tid = witness->tid;
 	verdict->step.thread = witness->name;
+	verdict->virtual_thread = witness->virtual_thread;
 	verdict->thread_ns = MIN(witness->end - witness->begin, verdict->step.ns);
 	verdict->queue = witness->queue->queue;
 	verdict->subject = witness->queue->subject;
@@ -186,6 +188,7 @@ static void blame_on_holder(struct draft *draft, const struct share *share, int6
 
 	verdict->step.tid = share->tid;
 	verdict->step.thread = hold->name;
+	verdict->virtual_thread = hold->virtual_thread;
 	verdict->step.estimated = hold->estimated;
 	verdict->step.ns = draft->blame.cause_ns[share->cause];
 	verdict->thread_ns = share->ns;
