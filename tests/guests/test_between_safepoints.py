@@ -34,7 +34,7 @@ def test_a_wait_for_a_lock_has_its_victims_stack_and_its_holders(jdk, lock, kind
 @pytest.mark.matrix
 def test_a_quota_is_found_with_no_safepoint():
     with stage() as staged:
-        pod = staged.enter_context(Cgroup("cpu", staged.cgroup, "pod"))
+        pod = staged.enter_context(Cgroup("cpu"))
         jvm = staged.jvm("StallTicker", INTERPRETED, cgroup=pod, gated=True, pause=0, count=10_000)
         pod.set_quota(30)
         staged.callback(pod.set_quota, None)

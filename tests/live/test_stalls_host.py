@@ -134,7 +134,7 @@ def test_a_memory_cgroup_at_its_limit_is_named(jdk):
                          file=staged.slow_disk(3) / "index.db")
         used = memory.path / ("memory.current" if memory.v2 else "memory.usage_in_bytes")
         memory.write("memory.max" if memory.v2 else "memory.limit_in_bytes",
-                     int(used.read_text()) + (512 << 10))
+                     int(used.read_text()) + (2 << 20))
         observed = observe(staged, jvm)
     check_ranked_first(observed.diagnosis, "memory-pressure", re.escape(memory.name))
 
