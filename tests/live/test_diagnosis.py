@@ -159,6 +159,15 @@ def test_top_and_by_never_change_the_diagnosis():
     assert len({text.split("\n\n")[0] for text in texts}) == 1
 
 
+def test_a_logged_pause_is_shared_out_among_its_phases(tmp_path):
+    (tmp_path / "safepoint.log").write_text(
+        '[1.000s][info][safepoint] Safepoint "ThreadDump", Time since last: 1000 ns, Reaching '
+        "safepoint: 153000000 ns, At safepoint: 147000000 ns, Total: 300000000 ns\n")
+    problems = diagnosis_of(tmp_path / "safepoint.log")["problems"]
+    assert [(each["kind"], each["ns"]) for each in problems] == \
+        [("unexplained", 153 * MS), ("operation", 147 * MS)]
+
+
 def test_several_jvms_get_a_row_each_with_the_worst_first():
     with Stage("21", {}) as stage, FAULTS["loop"]("21", gated=True, count=8) as scene:
         calm = stage.jvm("Spinners", workers=0, request="none")

@@ -15,7 +15,7 @@ ZGC_JDKS = ["11", "17", "21", "25", "26"]
 ONE_CARRIER = ["-Djdk.virtualThreadScheduler.parallelism=1"]
 
 
-def allocate(jdk, collector, heap=160, count=5, flags=(), quota=None):
+def allocate(jdk, collector, heap=160, count=5, flags=(), quota=None, options=()):
     """Returns what was observed, the run, and the GC log."""
     with stage(jdk) as staged:
         log = staged.directory / "gc.log"
@@ -34,7 +34,7 @@ def allocate(jdk, collector, heap=160, count=5, flags=(), quota=None):
         os.setpriority(os.PRIO_PROCESS, jvm.tid("requester"), -20)
         cgroup.set_quota(quota)
         staged.callback(cgroup.set_quota, None)
-        observed = observe(staged, jvm)
+        observed = observe(staged, jvm, *options)
         return observed, as_run(observed, jvm), log.read_text()
 
 
@@ -63,6 +63,17 @@ def test_zgcs_stalls_are_those_of_its_log(jdk, matrix, figure):
     assert {stall["subject"] for stall in observed.stalls("allocation")} >= {"allocation stall"}
     check_felt(observed, "requester", figure)
     check_ranked_first(observed.diagnosis, "allocation-rate")
+
+
+@pytest.mark.parametrize("jdk", cases([], ["25", "26"]))
+def test_zgcs_relocation_stalls_are_named(jdk, figure):
+    observed, _, log = allocate(jdk, "Z", 110, 20, options=["--stalls", "1ms"])
+    logged = [(int(end) - observed.origin_ns - int(float(ms) * MS), int(end) - observed.origin_ns)
+              for end, ms in re.findall(r"\[(\d+)ns\] Relocation Stall \(\w+\) ([\d.]+)", log)]
+    found = united(span_of(stall) for stall in observed.stalls("allocation")
+                   if "relocation" in stall["subject"])
+    figure(f"{len(found)} found; logged, in ms: {[(end - at) // MS for at, end in logged]}")
+    assert found and all(overlap(span, logged) for span in found), (logged, found)
 
 
 @pytest.mark.parametrize("jdk", cases(["25"], ["17", "21"]))

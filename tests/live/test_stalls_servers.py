@@ -56,14 +56,14 @@ def test_tomcat_is_healthy_under_a_light_load_and_short_of_cpu_when_saturated():
     assert saturated.diagnosis["queued_ns"] > saturated.diagnosis["duration_ns"]
 
 
-def serve(staged, server, meanwhile=lambda: None):
+def serve(staged, server, meanwhile=lambda: None, per_second=30):
     """Returns what was observed, and the requests as its client timed them."""
     requests = []
 
     def load():
         trouble = threading.Timer(1, meanwhile)
         trouble.start()
-        requests.extend(server.load(5))
+        requests.extend(server.load(5, per_second))
         trouble.join()
     return observe(staged, server.pid, during=load), requests
 
@@ -104,7 +104,7 @@ def test_opensearch_is_healthy_until_it_is_stopped_or_throttled(figure):
 def test_opensearch_short_of_heap(collector, heap, figure):
     with stage() as staged:
         server = staged.enter_context(OpenSearch(heap, collector, prefix=staged.cgroup.prefix))
-        observed, requests = serve(staged, server)
+        observed, requests = serve(staged, server, per_second=90)
     assert observed.stalls("allocation"), observed.shown
     check_client_felt_it(observed, requests, figure)
     assert observed.diagnosis["problems"][0]["kind"] in ("heap-full", "allocation-rate")
