@@ -12,7 +12,7 @@ local -a commands=(
 	'top:the JVMs here, worst first, live'
 	'stat:a one-shot diagnosis'
 	'diff:two recordings or logs, problem by problem'
-	'trace:a line for each safepoint, as it happens'
+	'trace:a line for each pause or stall, as it happens'
 	'hist:histograms for each thread'
 	'record:save a recording'
 	'report:write an HTML, Trace Event, folded or hlog report'

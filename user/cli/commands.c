@@ -30,7 +30,7 @@ const struct command commands[] = {
 	 "  whystw report night.stw -o night.html\n"
 	 "  ssh HOST sudo whystw report -p 4100 -d 30s --format html -o - > host.html\n"},
 	{"serve", SERVE, command_serve, "SOURCE",
-	 "Prometheus metrics at /metrics, and slow safepoints as lines",
+	 "Prometheus metrics at /metrics, and a line when a JVM loses time",
 	 "  sudo whystw serve --all\n"},
 	{0},
 };
@@ -52,7 +52,7 @@ const struct option_spec option_specs[] = {
 	{"json", OPTION_JSON, EVERY, NULL, "print JSON Lines; record and report print nothing"},
 	{"output", 'o', EVERY, "FILE", "write the result there"},
 	{"log", OPTION_LOG, WITH_SOURCE, "FILE",
-	 "the JVM's safepoint log, if its options do not name it"},
+	 "the JVM's safepoint or GC log, if its options do not name it"},
 	{"record", OPTION_RECORD, WITH_SOURCE, "FILE", "also save a recording"},
 	{"keep", OPTION_KEEP, WITH_SOURCE, "SIZE",
 	 "record into a folder, and keep the latest 200m, 2g, ..."},

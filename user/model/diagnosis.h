@@ -4,6 +4,9 @@
 #include "model/episode.h"
 #include "model/finding.h"
 
+/* A log may be an excerpt of a few lines, and a share of less than this says nothing. */
+#define SHORTEST_LOG_NS (10 * NS_PER_S)
+
 /* The first that fits counts. */
 enum health {
 	HEALTH_STUCK,

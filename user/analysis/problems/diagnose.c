@@ -8,9 +8,8 @@
 #define ROUTINE_WAIT_NS (200 * NS_PER_MS)
 /* Routine collections that are shorter than this are too many, rather than too long. */
 #define SHORT_COLLECTION_NS (50 * NS_PER_MS)
-/* A share of less than this says nothing: a log may be an excerpt of a few lines. */
+/* A share of less than this says nothing. */
 #define SHORTEST_TRACE_NS NS_PER_S
-#define SHORTEST_LOG_NS (10 * NS_PER_S)
 
 /* Copies of a ledger's accounts, to be moved between and merged. */
 typedef VEC(struct account) account_list;

@@ -10,8 +10,10 @@
 
 static void add_loss(struct text *out, const struct diagnosis *diagnosis)
 {
-	/* A share of a span that is a single pause would always be all of it. */
-	bool is_excerpt = diagnosis->jvm->from_log && diagnosis->pauses < 2;
+	/* A few lines of a log are mostly pause, however healthy the JVM is. */
+	bool is_excerpt = diagnosis->jvm->from_log &&
+			  (diagnosis->pauses < 2 || (diagnosis->state == HEALTH_GOOD &&
+						     diagnosis->duration_ns < SHORTEST_LOG_NS));
 
 	if (diagnosis->duration_ns <= 0 || is_excerpt)
 		return text_addf(out, "lost %s", DURATION(diagnosis->lost_ns));
