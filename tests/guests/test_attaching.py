@@ -8,6 +8,7 @@ import pytest
 from harness import Jvm, MS, Tracer
 from harness.server import Server
 from test_health import check_unready, readiness
+from test_kill import patched_pages
 from test_shared_probes import SMALL, check_one_attach_for_each_library, start_traced
 
 pytestmark = pytest.mark.matrix
@@ -24,6 +25,16 @@ def waits(safepoints, cause):
 
 def test_all_attaches_once_for_each_library(tmp_path):
     check_one_attach_for_each_library(tmp_path)
+
+
+@pytest.mark.parametrize("choice", ["--all", "-p"])
+def test_an_ordinary_exit_leaves_no_breakpoint(choice):
+    with Jvm("Spinners", flags=SMALL, pause=1, seconds=900) as jvm:
+        for _ in range(3):
+            with Tracer("stat", choice, *[jvm.pid] * (choice == "-p")) as tracer:
+                assert patched_pages(jvm)
+                tracer.stop()
+            assert not patched_pages(jvm)
 
 
 def test_jvms_that_come_and_go_hold_up_no_other(figure):

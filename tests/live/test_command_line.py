@@ -13,7 +13,7 @@ import pytest
 from harness import (Jvm, Process, Tracer, WHYSTW, classes, java_command, of_type,
                      read_safepoint_log, scratch, trace_json, whystw)
 from harness.checks import check_equals_log
-from harness.faults import FAULTS
+from harness.faults import FAULTS, Stage
 from harness.jvm import log_flags
 
 NOBODY = 65534
@@ -247,8 +247,9 @@ def test_a_jvm_without_safepoints_is_told_so():
 
 
 def test_a_healthy_jvm_gets_no_culprit():
-    with Jvm("Spinners", workers=0, pause=200) as calm:
-        text = whystw("stat", "-p", calm.pid, "-d", "1s", "--stalls", "off").stdout
+    with Stage("17", {}) as stage:
+        calm = stage.jvm("Spinners", workers=0, pause=600)
+        text = whystw("stat", "-p", calm.pid, "-d", "2s", "--stalls", "off").stdout
     assert re.search(r"is healthy: it lost .* to \d+ pauses", text), text
     assert "Only pauses were watched" in text
 

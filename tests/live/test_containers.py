@@ -45,8 +45,10 @@ def contained(prefix, jdk="17", cgroups=()):
         cgroup = stage.cgroup
         for name in cgroups:
             cgroup = stage.enter_context(Cgroup("cpu", cgroup, name))
-        yield stage.jvm("Ledger", [SERIAL, "-Xbatch"], prefix, cgroup, millis=10, gated=True,
-                        count=40, pause=2)
+        # A periodic safepoint would wait for the loop too, and may fall outside the trace.
+        only_requested = ["-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0"]
+        yield stage.jvm("Ledger", [SERIAL, "-Xbatch", *only_requested * (jdk == "17")], prefix,
+                        cgroup, millis=10, gated=True, count=40, pause=2)
 
 
 def host_tid(pid, name):

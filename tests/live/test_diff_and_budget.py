@@ -20,11 +20,11 @@ def runs():
     """Two recordings of a loop with no poll, of two lengths, and one with the advised flags."""
     with scratch() as directory:
         with FAULTS["loop"]() as scene:
-            before = record(scene.jvm, directory / "before.stw", 1)
+            before = record(scene.jvm, directory / "before.stw", 2)
         with FAULTS["loop"]() as scene:
-            again = record(scene.jvm, directory / "again.stw", 1.6)
+            again = record(scene.jvm, directory / "again.stw", 3)
         with FAULTS["loop"](planted=False) as scene:
-            fixed = record(scene.jvm, directory / "fixed.stw", 1)
+            fixed = record(scene.jvm, directory / "fixed.stw", 2)
         yield before, again, fixed
 
 

@@ -89,7 +89,7 @@ def test_the_last_awaited_thread_agrees_with_the_trace_log(workload, figure, mat
 def test_under_one_percent_of_delay_is_unexplained(collector, jdk, figure, matrix):
     flags = [COLLECTORS[collector], "-Xmx128m"]
     with Jvm("Mixed", jdk, flags, pause=10) as jvm, trace_json(jvm) as tracer:
-        tracer.collect(100 if matrix else 20, lambda safepoint: safepoint.get("operation") not in (
+        tracer.collect(100 if matrix else 40, lambda safepoint: safepoint.get("operation") not in (
             "FindDeadlocks", "Cleanup", "ICBufferFull"))
         summary = tracer.stop().summary
     share = unexplained_share(summary)

@@ -12,7 +12,7 @@ def stack_dumps(stage, planted):
 
 
 def shared_arenas(stage, planted):
-    return stage.jvm("ArenaCloser", request="none", arenas=10_000,
+    return stage.jvm("ArenaCloser", request="none", arenas=40_000,
                      arena="ofShared" if planted else "ofConfined")
 
 
@@ -21,7 +21,7 @@ def dying_loaders(stage, planted):
     flags = [COLLECTORS["Serial"], "-XX:MetaspaceSize=1g", "-Xmn200m", "-Xms260m",
              "-XX:+AlwaysPreTouch"]
     return stage.jvm("DyingLoaders", flags, gated=True, reuse=not planted,
-                     loaders="20000,20000,20000")
+                     loaders=",".join(["20000"] * 5))
 
 
 def late_recording(stage, planted):

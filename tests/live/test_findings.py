@@ -127,10 +127,14 @@ def test_list_warns_of_mass_deoptimization_by_state_not_version():
         assert ("mass-deoptimization" in str(listed)) == at_risk
 
 
+# On a virtual machine, the first touch of memory can cost more than the unloading does.
+TOUCHED = ["-Xms200m", "-XX:+AlwaysPreTouch"]
+
+
 def dying_loaders(jdk, flags=(), **arguments):
     tags = "gc+phases=debug,class+loader+data=debug,class+unload"
-    return Jvm("DyingLoaders", jdk, [f"-Xlog:{tags}:file=gc.log:none:filecount=0", *flags],
-               **arguments)
+    return Jvm("DyingLoaders", jdk, [f"-Xlog:{tags}:file=gc.log:none:filecount=0", *TOUCHED,
+                                     *flags], **arguments)
 
 
 def run_to_end(jvm, kind):
@@ -343,7 +347,7 @@ def test_zgcs_own_operations_are_nobodys_request():
 @pytest.mark.parametrize("live", cases([170], [0]))
 def test_zgc_is_advised_only_for_a_heap_with_room(live):
     flags = [COLLECTORS["G1"], "-Xms200m", "-Xmx200m", "-XX:MetaspaceSize=1g"]
-    with dying_loaders("21", flags, loaders=5000, live=live) as jvm:
+    with dying_loaders("21", flags, loaders=10_000, live=live) as jvm:
         (finding,) = run_to_end(jvm, "class-unloading")
     assert ("UseZGC" in finding["advice"]) == (not live)
 
@@ -355,7 +359,7 @@ def test_an_occasional_dump_is_quiet():
 
 def test_probes_find_their_jvm_from_inside_a_pid_namespace(tmp_path):
     result = tmp_path / "result"
-    done = whystw("stat", "--json", "-o", result, "--", java("21"), "-cp", classes(),
+    done = whystw("stat", "--json", "-o", result, "--", java("21"), *TOUCHED, "-cp", classes(),
                   "DyingLoaders", "loaders=5000", input="\n",
                   prefix=["unshare", "-pf", "--mount-proc"])
     assert done.returncode == 0

@@ -1,6 +1,7 @@
 """In a collection the path follows the worker that has the work, whichever finishes last."""
 import itertools
 import os
+import signal
 import statistics
 
 import pytest
@@ -34,12 +35,15 @@ def test_a_serial_copy_is_the_same_work_whichever_worker_is_starved(collector, j
         starved = sorted(jvm.tids(r"((Par)?GC Thread|GC task thread|Gang worker)#.*"))[1]
         jvm.pin({free})
         jvm.pin({crowded}, [starved])
-        # The JVM's own time for the copy, when little else holds it up.
-        copy_ns = min(each["total_ns"] for each in next_collections(tracer, 6))
-
-        stage.hog("batch-job", crowded)
         os.setpriority(os.PRIO_PROCESS, starved, 5)
-        shares = sorted(each["work_ns"] / copy_ns for each in next_collections(tracer, 20))
+        hog, shares = stage.hog("batch-job", crowded), []
+        # In turns, since a virtual machine changes speed.
+        for _ in range(4):
+            os.kill(hog.pid, signal.SIGSTOP)
+            copy_ns = min(each["total_ns"] for each in next_collections(tracer, 3))
+            os.kill(hog.pid, signal.SIGCONT)
+            shares += [each["work_ns"] / copy_ns for each in next_collections(tracer, 8)]
+    shares.sort()
     figure(f"work is {shares[0]:.2f} to {shares[-1]:.2f} of the undisturbed copy, "
            f"median {statistics.median(shares):.2f}")
     assert statistics.mean(0.6 < share < 1.6 for share in shares) >= 0.9, shares

@@ -9,6 +9,7 @@ import pytest
 
 from harness import Cgroup, JDKS, MS, Tracer, of_type, whystw
 from harness.faults import two_cpus
+from harness.kernel import undisturbed
 from harness.matrix import cases
 from harness.problems import check_ranked_first
 from harness.process import CPUS, on_cpus
@@ -47,12 +48,15 @@ def stop_for(seconds, pid, stop, resume):
     [("25", "signal"), ("11", "v2")],
     [(jdk, how) for jdk in JDKS for how in ("signal", *FREEZERS)]))
 def test_a_stop_between_safepoints_is_one_stall_of_the_whole_process(jdk, how, figure):
-    with stage(jdk) as staged:
-        prefix, subject, stop, resume = stopper(staged, how)
-        jvm = ticker(staged, prefix=prefix)
-        observed = observe(staged, jvm, during=lambda: stop_for(0.5, jvm.pid, stop, resume))
+    @undisturbed
+    def run():
+        with stage(jdk) as staged:
+            prefix, subject, stop, resume = stopper(staged, how)
+            jvm = ticker(staged, prefix=prefix)
+            return subject, observe(staged, jvm, during=lambda: stop_for(1, jvm.pid, stop, resume))
+    subject, observed = run()
     (stall,) = [stall for stall in observed.stalls() if stall.get("whole_process")]
-    assert stall["verdict"]["cause"] == "stopped" and stall["lost_ns"] >= 490 * MS, stall
+    assert stall["verdict"]["cause"] == "stopped" and stall["lost_ns"] >= 980 * MS, stall
     check_felt(observed, "requester", figure)
     check_ranked_first(observed.diagnosis, "stopped", subject)
 
@@ -115,8 +119,8 @@ def test_a_neighbour_is_named(jdk, figure):
 def test_a_slow_mapped_file_is_named(jdk, figure):
     with stage(jdk) as staged:
         staged.sparse_file("backing/index.db", 1 << 30)
-        jvm = staged.jvm("StallTicker", gated=True, count=6, job="touch",
-                         file=staged.slow_disk(110) / "index.db")
+        jvm = staged.jvm("StallTicker", gated=True, count=4, job="touch",
+                         file=staged.slow_disk(200) / "index.db")
         observed = observe(staged, jvm)
     check_felt(observed, "requester", figure)
     check_ranked_first(observed.diagnosis, "page-faults", r"index\.db")
@@ -155,9 +159,12 @@ def test_a_wait_for_the_address_space_is_a_kernel_lock(jdk):
 
 @pytest.mark.parametrize("others", cases([11], [len(CPUS) - 1]))
 def test_queueing_behind_its_own_threads_is_load(others):
-    with stage() as staged:
-        jvm = ticker(staged, others=others, count=10_000)
-        observed = observe(staged, jvm, during=lambda: time.sleep(1))
+    @undisturbed
+    def run():
+        with stage() as staged:
+            jvm = ticker(staged, others=others, count=10_000)
+            return observe(staged, jvm, during=lambda: time.sleep(2))
+    observed = run()
     check_silent(observed)
     if others > 4 * len(CPUS):
         assert observed.diagnosis["queued_ns"] > 4 * observed.diagnosis["duration_ns"]

@@ -6,6 +6,7 @@ import pytest
 
 from harness import COLLECTORS, Cgroup, Jvm, MS, of_type, trace_json
 from harness.faults import loop_flags, two_cpus
+from harness.kernel import undisturbed
 from harness.matrix import cases
 from harness.problems import check_advice, check_ranked_first
 from harness.stalls import (THRESHOLD_NS, as_run, check_felt, observe, overlap, span_of, stage,
@@ -15,6 +16,7 @@ ZGC_JDKS = ["11", "17", "21", "25", "26"]
 ONE_CARRIER = ["-Djdk.virtualThreadScheduler.parallelism=1"]
 
 
+@undisturbed
 def allocate(jdk, collector, heap=160, count=5, flags=(), quota=None, options=()):
     """Returns what was observed, the run, and the GC log."""
     with stage(jdk) as staged:
@@ -38,9 +40,8 @@ def allocate(jdk, collector, heap=160, count=5, flags=(), quota=None, options=()
         return observed, as_run(observed, jvm), log.read_text()
 
 
-@pytest.mark.parametrize("jdk", cases(["25"], ZGC_JDKS))
-def test_zgcs_stalls_are_those_of_its_log(jdk, matrix, figure):
-    observed, _, log = allocate(jdk, "Z", count=150 if matrix else 5)
+def compare_with_log(observed, log):
+    """Returns the logged stalls that are over the threshold, and those of them that were missed."""
     logged = [(int(end) - observed.origin_ns, int(float(ms) * MS)) for end, ms in re.findall(
         r"\[(\d+)ns\] Allocation Stall \(requester\) ([\d.]+)ms", log)]
     pauses = united(map(span_of, of_type(observed.records, "safepoint")))
@@ -56,10 +57,20 @@ def test_zgcs_stalls_are_those_of_its_log(jdk, matrix, figure):
     runs = [run for run in runs if is_found(run[0][0] - run[0][1], run[-1][0]) and
             all(after[0] - after[1] - before[0] < MS for before, after in zip(run, run[1:]))]
     logged = [(end, ns) for end, ns in logged if ns > THRESHOLD_NS + MS]
-    missed = [(end - ns, ns) for end, ns in logged if not any((end, ns) in run for run in runs)]
+    return logged, [((end - ns, ns), min(found, key=lambda wait: abs(wait[0] - (end - ns))))
+                    for end, ns in logged if not any((end, ns) in run for run in runs)]
+
+
+@pytest.mark.parametrize("jdk", cases(["25"], ZGC_JDKS))
+def test_zgcs_stalls_are_those_of_its_log(jdk, matrix, figure):
+    observed, _, log = allocate(jdk, "Z", count=30 if matrix else 5)
+    logged, missed = compare_with_log(observed, log)
+    # One miss is only under 1% of more than a hundred.
+    while missed and len(logged) < 300:
+        further, _, log = allocate(jdk, "Z", count=100)
+        logged, missed = map(list.__add__, (logged, missed), compare_with_log(further, log))
     figure(f"{len(logged) - len(missed)} of {len(logged)} logged stalls within 1 ms")
-    assert logged and len(missed) <= 0.01 * len(logged), [
-        (each, min(found, key=lambda wait: abs(wait[0] - each[0]))) for each in missed]
+    assert logged and len(missed) <= 0.01 * len(logged), missed
     assert {stall["subject"] for stall in observed.stalls("allocation")} >= {"allocation stall"}
     check_felt(observed, "requester", figure)
     check_ranked_first(observed.diagnosis, "allocation-rate")
@@ -78,7 +89,7 @@ def test_zgcs_relocation_stalls_are_named(jdk, figure):
 
 @pytest.mark.parametrize("jdk", cases(["25"], ["17", "21"]))
 def test_shenandoahs_pacing_is_joined_into_waits(jdk, figure):
-    observed, _, _ = allocate(jdk, "Shenandoah", count=3, flags=["-XX:ShenandoahPacingMaxDelay=20"])
+    observed, _, _ = allocate(jdk, "Shenandoah", count=8, flags=["-XX:ShenandoahPacingMaxDelay=20"])
     assert "pacing" in {stall["subject"] for stall in observed.stalls("allocation")}, observed.shown
     check_felt(observed, "requester", figure)
     check_ranked_first(observed.diagnosis, "allocation-rate")
@@ -98,6 +109,7 @@ def test_why_the_collector_fell_behind(heap, quota, problem):
     check_ranked_first(observed.diagnosis, problem)
 
 
+@undisturbed
 def compress(jdk, collector, **arguments):
     with stage(jdk) as staged:
         jvm = staged.jvm("StallCritical", [
@@ -144,6 +156,7 @@ def test_a_safepoints_straggler_is_named_as_a_virtual_thread(jdk):
         assert verdict["thread"].startswith("ForkJoinPool")
 
 
+@undisturbed
 def pin(jdk, inside):
     with stage(jdk) as staged:
         jvm = staged.jvm("StallPinned", ONE_CARRIER, gated=True, count=4, **{"in": inside})

@@ -4,6 +4,7 @@ import time
 import pytest
 
 from harness import JDKS, MS, Tracer, of_type
+from harness.kernel import undisturbed
 from harness.matrix import cases
 from harness.problems import check_advice, check_ranked_first
 from harness.stalls import as_run, check_felt, check_silent, observe, stage
@@ -20,6 +21,7 @@ WAITERS = {"requester", "waiter-0", "waiter-1"}
 ROUNDS = 4
 
 
+@undisturbed
 def contend(jdk, flags=(), **arguments):
     with stage(jdk) as staged:
         jvm = staged.jvm("StallLocks", flags, gated=True, count=ROUNDS, **arguments)
@@ -74,6 +76,10 @@ def test_doing_the_slow_part_outside_the_lock_gives_the_time_back(lock, figure):
     check_advice(run, "contention", advice="out of the lock|before the load", report=figure)
 
 
+def waits_for_locks(tracer):
+    return [stall for stall in tracer.records("stall") if stall["kind"] != "host"]
+
+
 @pytest.mark.parametrize("jdk, locks, before", cases(
     [("21", "monitors", False), ("11", "locks", True)],
     [(jdk, locks, before) for jdk in JDKS for locks in ("monitors", "locks")
@@ -87,8 +93,8 @@ def test_a_deadlock_is_reported_while_it_lasts_with_its_cycle(jdk, locks, before
             time.sleep(0.1)
         with Tracer("stat", "--json", "-p", jvm.pid) as tracer:
             jvm.release()
-            (stall,) = tracer.wait_for(lambda: tracer.records("stall"), "a report")
-            tracer.wait_for(lambda: tracer.records("stall")[-1]["open_ns"] >= 1000 * MS, "a second")
+            (stall,) = tracer.wait_for(lambda: waits_for_locks(tracer), "a report")
+            tracer.wait_for(lambda: waits_for_locks(tracer)[-1]["open_ns"] >= 1000 * MS, "a second")
             (diagnosis,) = tracer.stop().records("diagnosis")
     assert stall["deadlock"] and not stall["complete"], stall
     assert not before or stall["open_ns"] < 1000 * MS, stall
@@ -112,5 +118,9 @@ def test_a_long_wait_is_reported_while_open_and_counted_once():
 
 @pytest.mark.parametrize("jdk", cases(["17"], JDKS))
 def test_waiting_for_work_is_no_stall(jdk):
-    with stage(jdk) as staged:
-        check_silent(observe(staged, staged.jvm("StallIdlers", gated=True, count=35)))
+    @undisturbed
+    def run():
+        with stage(jdk) as staged:
+            flags = ["-Xms64m", "-XX:+AlwaysPreTouch"]
+            return observe(staged, staged.jvm("StallIdlers", flags, gated=True, count=35))
+    check_silent(run())

@@ -74,7 +74,7 @@ def test_a_tiny_buffer(jdk):
 def test_the_text_tells_of_losses():
     with storm(count=500) as jvm, Tracer("stat", "-p", jvm.pid, "--buffer", "4k") as tracer:
         jvm.make_requests()
-        assert re.search(r"lost", tracer.stop().stdout, re.IGNORECASE)
+        assert re.search(r"\d+ events were lost", tracer.stop().stdout)
 
 
 def test_a_stopped_tracer_holds_nobody_up():

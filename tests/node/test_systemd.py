@@ -49,6 +49,7 @@ def test_the_unit_traces_and_names_a_jvm(kernel, runner):
         assert "CAP_SYS_ADMIN" in said["installed"] and said["cured"] == "ready"
     else:
         assert said["installed"] == "ready"
+    assert "leaking uprobe" not in printed
     name = "shop.service" if runner == "unit" else "container shop"
     assert 'main="Spinners"' in said["traced"] and f'runs_in="{name}"' in said["traced"]
     assert (said["user"], said["removed"]) == ("whystw", "inactive")

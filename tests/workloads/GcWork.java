@@ -22,6 +22,8 @@ public final class GcWork {
     }
 
     static final class Finalized {
+        final byte[] buffer = new byte[16];
+
         @Override
         @SuppressWarnings("deprecation")
         protected void finalize() {

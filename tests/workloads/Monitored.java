@@ -22,7 +22,7 @@ public final class Monitored {
                 LockSupport.parkNanos(workload.number("micros", 1000) * 1000L);
             });
             long begin = System.nanoTime();
-            work(200_000);
+            work(600_000);
             System.out.println("done " + (System.nanoTime() - begin));
         });
         workload.run();

@@ -246,7 +246,7 @@ def mapped_file(stage, planted):
 def warm_mapping(stage, planted):
     """A counted loop touches each page of a new mapping. The control's loop has polls."""
     # A thousand first touches between two polls would still take milliseconds.
-    jvm = stage.jvm("MappingWarmer", loop_flags(stage.jdk, not planted, turns_per_poll=10),
+    jvm = stage.jvm("MappingWarmer", loop_flags(stage.jdk, not planted, turns_per_poll=2),
                     file=stage.directory / "commit.log")
     return Scene(jvm, {"running", "page-fault"}, {jvm.tid("warmer")}, slow("reach_ns", 10), "reach",
                  detail=r"\d+ (\w+ )*faults", method=r"^MappingWarmer\.warm$", is_loop=True)

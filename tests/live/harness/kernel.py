@@ -1,8 +1,10 @@
 """The kernel's own accounts, which the tracer's figures are held against."""
 import collections
 import contextlib
+import functools
 import os
 import pathlib
+import time
 
 Schedstat = collections.namedtuple("Schedstat", "ran_ns waited_ns switches")
 TICK_NS = 10**9 // os.sysconf("SC_CLK_TCK")
@@ -37,3 +39,23 @@ def stolen_ns():
     """From all CPUs, by the hypervisor and by interrupts. It grows by whole ticks."""
     irq, softirq, steal = map(int, pathlib.Path("/proc/stat").read_text().split()[6:9])
     return (irq + softirq + steal) * TICK_NS
+
+
+def taken_by_hypervisor_ns():
+    return int(pathlib.Path("/proc/stat").read_text().split()[8]) * TICK_NS
+
+
+def undisturbed(scene):
+    """Plays a scene again, up to twice, if the hypervisor took over 1% of a CPU's time meanwhile.
+
+    That is a fault which nobody planted. It is decided before anything that the tracer said is read.
+    """
+    @functools.wraps(scene)
+    def play(*arguments, **options):
+        for _ in range(3):
+            taken, began = taken_by_hypervisor_ns(), time.monotonic_ns()
+            result = scene(*arguments, **options)
+            if taken_by_hypervisor_ns() - taken <= (time.monotonic_ns() - began) // 100:
+                break
+        return result
+    return play

@@ -96,6 +96,32 @@ static void name_routine_work(account_list *accounts)
 			account->sum.subject = phase;
 }
 
+/*
+ * A heap that hovers around full also falls behind in between. The larger heap that cures the one
+ * cures the other, so they are one problem.
+ */
+static void join_to_full_heap(account_list *accounts)
+{
+	const struct account *full = NULL;
+	int64_t full_ns = 0, behind_ns = 0;
+
+	vec_each(account, accounts) {
+		if (account->sum.kind == PROBLEM_ALLOCATION_RATE)
+			behind_ns = add_saturating(behind_ns, account->sum.ns);
+		if (account->sum.kind != PROBLEM_HEAP_FULL)
+			continue;
+		full_ns = add_saturating(full_ns, account->sum.ns);
+		full = account;
+	}
+	vec_each(account, accounts) {
+		if (!full || full_ns < behind_ns / 2 ||
+		    account->sum.kind != PROBLEM_ALLOCATION_RATE)
+			continue;
+		account->sum.kind = PROBLEM_HEAP_FULL;
+		account->sum.subject = full->sum.subject;
+	}
+}
+
 static void merge_alike(account_list *accounts)
 {
 	size_t kept = 0;
@@ -172,6 +198,7 @@ static void find_problems(struct diagnosis *diagnosis, const struct ledger *ledg
 	name_routine_work(&accounts);
 	merge_alike(&accounts);
 	keep_problems(&accounts, diagnosis);
+	join_to_full_heap(&accounts);
 	merge_alike(&accounts);
 
 	struct problem *found = arena_alloc(arena, accounts.count * sizeof(*found));

@@ -7,7 +7,8 @@
 /* In a shorter time, any phase may happen to be the largest. */
 #define NOTABLE_PHASE_NS (5 * NS_PER_MS)
 #define NOTABLE_IDLE_NS (10 * NS_PER_MS)
-#define REFERENCES_SHARE 8
+#define REFERENCES_SHARE 10
+#define NOTABLE_REFERENCES_NS (2 * NS_PER_MS)
 #define NEARLY_ALL 0.8
 /* A log rounds CPU times to 10 ms. */
 #define NOTABLY_OFF_CPU_NS (50 * NS_PER_MS)
@@ -117,7 +118,7 @@ static enum gc_phase phase_to_blame(const struct episode *episode, const struct 
 	int64_t all = work_in_phases(episode, gc, ns);
 
 	/* The references themselves, and all that waits to be finalized, count as copying. */
-	if (ns[GC_REFERENCES] >= MAX(all / REFERENCES_SHARE, NOTABLE_PHASE_NS) &&
+	if (ns[GC_REFERENCES] >= MAX(all / REFERENCES_SHARE, NOTABLE_REFERENCES_NS) &&
 	    !is_curable(largest))
 		return GC_REFERENCES;
 	if ((largest == GC_COPY || largest == GC_MARK) &&

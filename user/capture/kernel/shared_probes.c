@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "capture/kernel/same_file.h"
@@ -21,35 +22,58 @@ struct probed_library {
 };
 
 static VEC(struct probed_library) libraries;
-static VEC(pthread_t) closers; /* of shared links */
+
+/* Threads that each close one link. */
+static struct {
+	pthread_mutex_t lock;
+	pthread_cond_t all_done;
+	size_t count;
+	bool is_awaited_at_exit;
+} closers = {.lock = PTHREAD_MUTEX_INITIALIZER, .all_done = PTHREAD_COND_INITIALIZER};
 
 static void *close_link(void *link)
 {
 	close((int)(intptr_t)link);
+	pthread_mutex_lock(&closers.lock);
+	if (!--closers.count)
+		pthread_cond_broadcast(&closers.all_done);
+	pthread_mutex_unlock(&closers.lock);
 	return NULL;
-}
-
-static void close_aside(int link, bool is_shared)
-{
-	pthread_attr_t attributes;
-	pthread_t closer;
-
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, CLOSER_STACK_BYTES);
-	if (pthread_create(&closer, &attributes, close_link, (void *)(intptr_t)link))
-		close(link);
-	else if (is_shared)
-		*vec_push(&closers) = closer;
-	else
-		pthread_detach(closer);
-	pthread_attr_destroy(&attributes);
 }
 
 static void wait_for_closers(void)
 {
-	vec_each(closer, &closers)
-		pthread_join(*closer, NULL);
-	vec_free(&closers);
+	pthread_mutex_lock(&closers.lock);
+	while (closers.count)
+		pthread_cond_wait(&closers.all_done, &closers.lock);
+	pthread_mutex_unlock(&closers.lock);
+}
+
+/* An exit kills the closers, and the kernel then gives up and leaves the breakpoints in the JVM. */
+static void let_closers_finish(void)
+{
+	signal(SIGINT, SIG_IGN);
+	signal(SIGTERM, SIG_IGN);
+	signal(SIGHUP, SIG_IGN);
+	wait_for_closers();
+}
+
+static void close_aside(int link)
+{
+	pthread_attr_t attributes;
+	pthread_t closer;
+
+	if (!closers.is_awaited_at_exit)
+		closers.is_awaited_at_exit = !atexit(let_closers_finish);
+	pthread_mutex_lock(&closers.lock);
+	closers.count++;
+	pthread_mutex_unlock(&closers.lock);
+	pthread_attr_init(&attributes);
+	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+	pthread_attr_setstacksize(&attributes, CLOSER_STACK_BYTES);
+	if (pthread_create(&closer, &attributes, close_link, (void *)(intptr_t)link))
+		close_link((void *)(intptr_t)link);
+	pthread_attr_destroy(&attributes);
 }
 
 static void forget_if_unused(struct probed_library *library)
@@ -107,7 +131,7 @@ int shared_probe_use(const struct probe_place *place, attach_function *attach, l
 	error = attach(place, &made);
 	vec_each(fd, &made) {
 		if (error)
-			close_aside(*fd, true);
+			close_aside(*fd);
 		else
 			*vec_push(&library->links) = (struct shared_link){
 				.fd = *fd,
@@ -129,7 +153,7 @@ static bool leave_users(int fd)
 			if (link->fd != fd)
 				continue;
 			if (!--link->users) {
-				close_aside(fd, true);
+				close_aside(fd);
 				*link = library->links.items[--library->links.count];
 				forget_if_unused(library);
 			}
@@ -143,6 +167,6 @@ void links_detach(link_list *links)
 {
 	vec_each(link, links)
 		if (!leave_users(*link))
-			close_aside(*link, false);
+			close_aside(*link);
 	vec_free(links);
 }
