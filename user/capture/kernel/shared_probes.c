@@ -80,9 +80,12 @@ static void forget_if_unused(struct probed_library *library)
 {
 	if (library->links.count)
 		return;
-	close(library->file);
-	vec_free(&library->links);
+
+	struct probed_library unused = *library;
+
 	*library = libraries.items[--libraries.count];
+	close(unused.file);
+	vec_free(&unused.links);
 }
 
 static int find_or_add_library(const char *path, struct probed_library **found)

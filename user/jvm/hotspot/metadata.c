@@ -13,8 +13,6 @@
 #define STATUS_NOT_C2_COMPILABLE (1 << 8)
 /* An Array<u1> or Array<u2> is its length and then its items. */
 #define ARRAY_ITEMS 4
-/* Of a packed field: it has an initial value, a generic signature, a contention group. */
-#define FIELD_HAS_EXTRA (1 << 0 | 1 << 2 | 1 << 4)
 
 static bool read_symbol(const struct jvm *jvm, uint64_t symbol, char name[NAME_SIZE])
 {
@@ -146,6 +144,19 @@ static uint32_t find_in_field_array(const struct jvm *jvm, uint64_t array, uint6
 	return 0;
 }
 
+/* Each of these flags adds a number to a packed field. */
+static int count_extras(const struct vm_structs *vm, uint32_t flags)
+{
+	const uint64_t bits[] = {vm->field_is_initialised, vm->field_is_generic,
+				 vm->field_is_contended, vm->field_is_flat,
+				 vm->field_has_null_marker};
+	int count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(bits); i++)
+		count += bits[i] < 32 && (flags >> bits[i] & 1);
+	return count;
+}
+
 static uint32_t find_in_field_stream(const struct jvm *jvm, uint64_t array, uint64_t pool,
 				     const char *name)
 {
@@ -168,7 +179,7 @@ static uint32_t find_in_field_stream(const struct jvm *jvm, uint64_t array, uint
 			field[column] = stream_unsigned(&fields);
 		if (pool_has_name(jvm, pool, field[NAME], name))
 			return field[OFFSET];
-		for (int extra = __builtin_popcount(field[FLAGS] & FIELD_HAS_EXTRA); extra; extra--)
+		for (int extra = count_extras(&jvm->vm, field[FLAGS]); extra; extra--)
 			stream_unsigned(&fields);
 	}
 	return 0;
