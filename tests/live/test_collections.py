@@ -108,14 +108,17 @@ PLANTED = {
     "tree": ("GcWork", dict(scene="tree", size=3), ROOMY, {"copy"}),
     # Half of two workers' time each.
     "list": ("GcWork", dict(scene="list", size=3), ROOMY, {"copy", "idle"}),
-    "array": ("GcWork", dict(scene="array", size=90), ROOMY, {"copy", "idle"}),
+    "array": ("GcWork", dict(scene="array", size=280),
+              [*ROOMY, "-Xms1500m", "-Xmx1500m", "-Xmn1200m"], {"copy", "idle"}),
     # The references themselves must be copied too.
     "weak": ("GcWork", dict(scene="weak", size=1000), ROOMY, {"references", "copy"}),
     "soft": ("GcWork", dict(scene="soft", size=1000), ROOMY, {"copy"}),
     "final": ("GcWork", dict(scene="final", size=400), ROOMY, {"references", "copy", "idle"}),
     "interned": ("GcWork", dict(scene="interned", size=2000),
                  [*SMALL_EDEN, "-XX:StringTableSize=2000003"], {"weak-tables"}),
-    "stacks": ("GcWork", dict(scene="stacks", size=1000), SMALL_EDEN, {"thread-stacks"}),
+    # On JDK 8 and 11 the sweeper would walk the stacks too, in the cleanup.
+    "stacks": ("GcWork", dict(scene="stacks", size=1000), [*SMALL_EDEN, "-XX:-MethodFlushing"],
+               {"thread-stacks"}),
     "cards": ("GcWork", dict(scene="cards", size=300), SMALL_EDEN, {"remembered-set"}),
     "full": ("GcCauses", dict(scene="explicit", live=64), SMALL_EDEN, {"mark", "compact"}),
 }
