@@ -46,24 +46,19 @@ static inline void add_known(struct histogram *histogram, int64_t ns)
 static void add_operation(struct summarizer *summarizer, const struct episode *episode)
 {
 	const char *name = episode->operation;
-	struct operation_summary *operation = summarizer->last_operation[episode->kind];
+	uint64_t key = table_key(name, episode->kind);
+	struct operation_summary *operation = table_get(&summarizer->operations, key);
 
-	if (!operation || !same_text(operation->name, name)) {
-		uint64_t key = table_key(name, episode->kind);
-
+	if (!operation && summarizer->operations.count >= MAX_OPERATIONS) {
+		name = "(others)";
+		key = table_key(name, episode->kind);
 		operation = table_get(&summarizer->operations, key);
-		if (!operation && summarizer->operations.count >= MAX_OPERATIONS) {
-			name = "(others)";
-			key = table_key(name, episode->kind);
-			operation = table_get(&summarizer->operations, key);
-		}
-		if (!operation) {
-			operation = arena_alloc(&summarizer->arena, sizeof(*operation));
-			operation->name = arena_strdup(&summarizer->arena, name);
-			table_put(&summarizer->operations, key, operation);
-			*vec_push(&summarizer->summary.kinds[episode->kind].operations) = operation;
-		}
-		summarizer->last_operation[episode->kind] = operation;
+	}
+	if (!operation) {
+		operation = arena_alloc(&summarizer->arena, sizeof(*operation));
+		operation->name = arena_strdup(&summarizer->arena, name);
+		table_put(&summarizer->operations, key, operation);
+		*vec_push(&summarizer->summary.kinds[episode->kind].operations) = operation;
 	}
 	operation->count++;
 	operation->total_ns = add_saturating(operation->total_ns, MAX(episode->total_ns, 0));

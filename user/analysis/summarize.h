@@ -12,7 +12,6 @@ struct summarizer {
 	struct arena arena;
 	int64_t threads_left_out, findings_left_out;
 	int64_t slowest_floor_ns[KIND_COUNT]; /* to enter the list */
-	struct operation_summary *last_operation[KIND_COUNT];
 };
 
 void summarizer_init(struct summarizer *summarizer, const struct wishes *wishes);

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "analysis/findings/finder.h"
+#include "base/table.h"
 #include "model/operation.h"
 
 /* A second is stormy with both. */
@@ -31,6 +32,7 @@ struct asker {
 };
 
 struct operation {
+	uint64_t key; /* of its name */
 	char name[OPERATION_BYTES];
 	int64_t count, total_ns, lost_ns, longest_ns;
 	int64_t first_ns, span_ns;
@@ -58,26 +60,28 @@ struct weather {
 	for (struct operation *operation = (tally)->operations; \
 	     operation < (tally)->operations + (tally)->operation_count; operation++)
 
-static struct operation *find_operation(struct tally *tally, const char *name)
+static struct operation *find_operation(struct tally *tally, uint64_t key)
 {
 	each_operation(operation, tally)
 	{
-		if (!strncmp(operation->name, name, OPERATION_BYTES - 1))
+		if (operation->key == key)
 			return operation;
 	}
 	return NULL;
 }
 
 /* NULL where there is no room. */
-static struct operation *get_operation(struct tally *tally, const char *name, int64_t now_ns)
+static struct operation *get_operation(struct tally *tally, uint64_t key, const char *name,
+				       int64_t now_ns)
 {
-	struct operation *operation = find_operation(tally, name);
+	struct operation *operation = find_operation(tally, key);
 
 	if (operation || tally->operation_count == OPERATIONS)
 		return operation;
 	operation = &tally->operations[tally->operation_count++];
 	memset(operation, 0, offsetof(struct operation, askers));
 	copy_name(operation->name, sizeof(operation->name), name);
+	operation->key = key;
 	operation->first_ns = now_ns;
 	return operation;
 }
@@ -131,7 +135,7 @@ static void claim(const struct finder_context *context, enum episode_kind kind,
 
 static void add_to_sum(struct tally *sum, const struct operation *from)
 {
-	struct operation *to = get_operation(sum, from->name, from->first_ns);
+	struct operation *to = get_operation(sum, from->key, from->name, from->first_ns);
 
 	sum->count += from->count;
 	add_amount(&sum->total_ns, from->total_ns);
@@ -154,7 +158,7 @@ static void count_raging(struct weather *weather, const struct finder_context *c
 		return;
 	each_operation(operation, counted)
 	{
-		const struct operation *there = find_operation(where, operation->name);
+		const struct operation *there = find_operation(where, operation->key);
 
 		if (operation->is_counted || !there || !there->is_raging)
 			continue;
@@ -186,8 +190,8 @@ NOINLINE static void end_second(struct weather *weather, const struct finder_con
 	clear(before);
 }
 
-static void note_episode(void *state, const struct finder_context *context,
-			 const struct episode *episode)
+FLATTEN static void note_episode(void *state, const struct finder_context *context,
+				 const struct episode *episode)
 {
 	struct weather *weather = (struct weather *)state + episode->kind;
 	struct tally *second = &weather->seconds[weather->current];
@@ -204,7 +208,8 @@ static void note_episode(void *state, const struct finder_context *context,
 	if (!second->count++)
 		second->begin_ns = episode->begin_ns;
 	add_amount(&second->total_ns, episode->total_ns);
-	operation = get_operation(second, episode->operation ?: "", episode->begin_ns);
+	operation = get_operation(second, table_key(episode->operation, 0), episode->operation,
+				  episode->begin_ns);
 	if (!operation)
 		return;
 	operation->count++;
