@@ -101,6 +101,14 @@ def test_frequent_collections_are_left_to_their_cause(tmp_path):
     assert kinds(read_text(tmp_path, log)) == ["explicit-gc"]
 
 
+def test_a_time_of_openj9_has_no_zone(tmp_path):
+    (tmp_path / "gc.xml").write_text(
+        '<exclusive-start id="1" timestamp="2024-01-31T10:00:00.500">\n'
+        '<response-info timems="0.000" />\n</exclusive-start>\n'
+        '<exclusive-end id="2" timestamp="2024-01-31T10:00:01.500" durationms="1000.000" />\n')
+    assert "It began at 10:00:00.500 on 2024-01-31" in whystw("stat", tmp_path / "gc.xml").stdout
+
+
 @pytest.mark.parametrize("options, count", [([], 1), (["--stalls", "1ms"], 2),
                                             (["--stalls", "off"], 0)])
 def test_the_threshold_for_stalls_holds_for_a_log(options, count, tmp_path):

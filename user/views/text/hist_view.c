@@ -67,7 +67,7 @@ static void print_threads(struct hist_view *view, const struct summary *summary,
 		    (!thread->metrics[metric].count && (view->metric >= 0 || !printer->json)))
 			continue;
 		if (needs_time) {
-			printer_add_time(printer, until_ns, false);
+			printer_add_time(printer, until_ns);
 			text_add(&printer->pending, "\n");
 			needs_time = false;
 		}

@@ -87,10 +87,10 @@ void printer_add_origin(struct printer *printer, const struct jvm_info *jvm, int
 	json_add_origin(&printer->pending, jvm, printer_wall_ns(printer, since_start_ns));
 }
 
-void printer_add_time(struct printer *printer, int64_t since_start_ns, bool with_date)
+void printer_add_time(struct printer *printer, int64_t since_start_ns)
 {
 	if (printer->start.wall_ns == NS_UNKNOWN ||
 	    !words_time_of_day(&printer->pending, printer->start.wall_ns + since_start_ns, true,
-			       with_date))
+			       false))
 		text_addf(&printer->pending, "%+12.3f", (double)since_start_ns / NS_PER_S);
 }

@@ -24,7 +24,7 @@ void printer_write(struct printer *printer);
 /* Appends the JSON's diagnoses and summary, or else the losses; writes, and frees. */
 void printer_finish(struct printer *printer, const struct summary *summary);
 /* The local time of day, or the seconds since the start where the source has no dates. */
-void printer_add_time(struct printer *printer, int64_t since_start_ns, bool with_date);
+void printer_add_time(struct printer *printer, int64_t since_start_ns);
 /* NS_UNKNOWN where the source has no dates. */
 int64_t printer_wall_ns(const struct printer *printer, int64_t since_start_ns);
 /* Makes the JSON record that is pending stand alone. `jvm` may be NULL. */

@@ -10,6 +10,7 @@
 #include "views/text/diagnosis.h"
 #include "views/text/text.h"
 #include "views/words/evidence.h"
+#include "views/words/names.h"
 
 #define NAME_WIDTH 32
 #define SHOWN_REPEATS 5
@@ -200,7 +201,9 @@ static void add_date(struct printer *view, const struct episode *episode)
 	    (view->start.live && episode->begin_ns < SHORT_TRACE_NS))
 		return;
 	text_add(&view->pending, "    It began at ");
-	printer_add_time(view, episode->begin_ns, true);
+	printer_add_time(view, episode->begin_ns);
+	words_date(&view->pending, printer_wall_ns(view, episode->begin_ns),
+		   !episode->jvm->zone_is_unknown);
 	text_add(&view->pending, "\n");
 }
 

@@ -42,7 +42,7 @@ static void on_episode(struct sink *sink, const struct episode *episode)
 	} else {
 		add_legend(view);
 		if (episode->has_begin) {
-			printer_add_time(printer, episode->begin_ns, false);
+			printer_add_time(printer, episode->begin_ns);
 			text_add(&printer->pending, "  ");
 		}
 		text_episode_line(&printer->pending, episode, printer->colour);

@@ -76,6 +76,9 @@ void tell_of_collections(struct text *out, const struct diagnosis *diagnosis UNU
 		  DURATION(problem->longest_ns));
 	if (!worst)
 		return text_add(out, ".");
+	/* The rest of it is another problem's. */
+	if (worst->gc && worst->total_ns / 10 * 9 > problem->longest_ns)
+		text_addf(out, ", in a pause of %s", DURATION(worst->total_ns));
 	text_add(out, problem->count > 1 ? ". The longest: " : ", ");
 	if (worst->gc)
 		words_collection(out, worst->gc);
