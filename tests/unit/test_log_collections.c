@@ -350,6 +350,13 @@ static void assert_stall(size_t index, enum holdup_kind kind, int64_t total_ms, 
 	assert_string_equal(episode->holdup->victims->name, worst);
 }
 
+TEST(spaces_may_end_a_line)
+{
+	log_results_of(&results,
+		       "[0.1s] Using G1  \n[1.0s] GC(0) Pause Full (System.gc()) 1.5ms \n");
+	assert_true(jvm_info_flag_is_set(results.jvms.items[0], "UseG1GC"));
+}
+
 TEST(the_pacing_in_a_cycle_is_one_stall)
 {
 	log_results_of(&results, "[1.000s] Allocation pacing accrued:\n"
@@ -463,6 +470,7 @@ int main(void)
 		cmocka_unit_test(a_gc_log_is_joined_to_the_safepoint_log_beside_it),
 		cmocka_unit_test(the_logs_of_two_jvms_are_not_joined),
 		cmocka_unit_test(a_copy_of_a_gc_log_counts_once),
+		cmocka_unit_test(spaces_may_end_a_line),
 		cmocka_unit_test(the_pacing_in_a_cycle_is_one_stall),
 		cmocka_unit_test(waits_that_overlap_are_one_stall),
 		cmocka_unit_test(waits_for_jni_critical_regions_are_stalls),

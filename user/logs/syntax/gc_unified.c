@@ -11,6 +11,7 @@ static struct syntax_index messages, titles;
 /* In JSON or CSV, a quote or an escape ends it. */
 static bool ends_message(const char *at)
 {
+	skip_spaces(&at);
 	return *at == '\n' || *at == '\r' || *at == '"' || *at == '\\';
 }
 

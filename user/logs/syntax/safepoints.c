@@ -113,11 +113,7 @@ static enum outcome parse_remnant(struct sighting *sighting, struct log_line *li
 
 static enum outcome parse_entering(struct sighting *sighting, struct log_line *line UNUSED)
 {
-	if (!take_name(sighting, "\"\\\r\n[,:"))
-		return DAMAGED;
-	while (sighting->name_length && sighting->name[sighting->name_length - 1] == ' ')
-		sighting->name_length--;
-	return PARSED;
+	return take_bare_name(sighting, "\"\\\r\n[,:") ? PARSED : DAMAGED;
 }
 
 /* ADDRESS [TID], or before JDK 26 ADDRESS  [0xTID] */

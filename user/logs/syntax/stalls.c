@@ -54,7 +54,7 @@ static enum outcome parse_pacing(struct sighting *sighting, struct log_line *lin
 	sighting->message -= strlen(" of");
 	skip_spaces(at);
 	if (!find_number_before(sighting, &ms) || !take_decimal(at, 0, &share) ||
-	    !take(at, "%): ") || **at == '<' || !take_name(sighting, "\"\\\r\n"))
+	    !take(at, "%): ") || **at == '<' || !take_bare_name(sighting, "\"\\\r\n"))
 		return NOT_OURS;
 	line->stall = (struct line_stall){ms * NS_PER_MS, HEAP_WAIT_PACING};
 	return is_of_the_jvm(sighting->name) ? NOT_OURS : PARSED;

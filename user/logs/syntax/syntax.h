@@ -119,6 +119,16 @@ static inline bool take_name(struct sighting *sighting, const char *stops)
 	return sighting->name_length;
 }
 
+/* For one that nothing encloses, and which may be the last on its line. */
+static inline bool take_bare_name(struct sighting *sighting, const char *stops)
+{
+	if (!take_name(sighting, stops))
+		return false;
+	while (sighting->name_length && sighting->name[sighting->name_length - 1] == ' ')
+		sighting->name_length--;
+	return true;
+}
+
 /* From after its opening quote. */
 static inline bool take_quoted_name(struct sighting *sighting)
 {
