@@ -1,0 +1,44 @@
+"""Commands on files: none is lost, and what was not read is not cleared."""
+import gzip
+import pathlib
+import re
+import shutil
+
+import pytest
+
+from harness import ROOT, java_command, of_type, whystw
+
+RECORDING = ROOT / "tests/unit/recordings/format-1.stw"
+LOG = "".join(f"{second}.000: Total time for which application threads were stopped: "
+              f"0.00{second * 7919 % 99991:05} seconds\n" for second in range(1, 2000))
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(RECORDING, "whole.stw")
+    pathlib.Path("gc.log").write_text(LOG)
+    assert whystw("record", "whole.stw", "-o", "night", "--keep", "1m").returncode == 0
+
+
+def contents():
+    return {path: path.read_bytes() for path in pathlib.Path().rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("arguments", [
+    "stat whole.stw --log gc.log* -o gc.log", "stat whole.stw --log gc.l?g --record gc.log",
+    "stat night -o SEGMENT", "record night -o SEGMENT", "diff whole.stw night -o SEGMENT",
+    "record SEGMENT -o night --keep 1m", "record link -o night --keep 1m",
+    "record night -o night/. --keep 1m", "stat whole.stw -o SEGMENT --record night --keep 1m"])
+def test_no_output_replaces_or_removes_an_input(arguments):
+    (segment,) = pathlib.Path("night").iterdir()
+    pathlib.Path("link").symlink_to(segment)
+    before = contents()
+    result = whystw(*arguments.replace("SEGMENT", str(segment)).split())
+    assert result.returncode == 1 and re.search("also an input|give two files", result.stderr)
+    assert contents() == before
+
+
+def test_a_result_may_lie_beside_the_segments():
+    for _ in range(2):
+        assert whystw("stat", "night", "-o", "night/result.txt").returncode == 0
