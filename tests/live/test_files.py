@@ -42,3 +42,20 @@ def test_no_output_replaces_or_removes_an_input(arguments):
 def test_a_result_may_lie_beside_the_segments():
     for _ in range(2):
         assert whystw("stat", "night", "-o", "night/result.txt").returncode == 0
+
+
+def test_a_log_is_not_made_into_a_folder():
+    assert whystw("record", "gc.log", "-o", "log.stw").returncode == 0
+    before = contents()
+    for source in "gc.log", "log.stw":
+        result = whystw("record", source, "-o", "night", "--keep", "1m")
+        assert result.returncode == 1 and "is a log" in result.stderr
+    assert contents() == before
+
+
+def test_a_program_does_not_write_into_a_recording_on_stdout():
+    result = whystw("record", "-o", "-", "--", *java_command("Greeter"), input="world\n",
+                    prefix=["sh", "-c", 'exec "$@" >piped.stw', "-"])
+    assert result.returncode == 0 and "hello, world" in result.stderr
+    (summary,) = of_type(whystw("stat", "--json", "piped.stw").stdout, "summary")
+    assert summary["safepoints"] and b"hello" not in pathlib.Path("piped.stw").read_bytes()

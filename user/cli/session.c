@@ -24,10 +24,20 @@ struct session {
 	bool outlives_recording;
 };
 
+/* A log has no ticks to cut segments at, and may have no dates to name them after. */
+static void refuse_to_keep_a_log(struct session *session)
+{
+	diag_error("--keep is for traces, and this source is a log: record it into one file");
+	output_close(&session->output, false);
+	exit(EXIT_FAILED);
+}
+
 static void on_event(struct event_sink *input, const struct event *event)
 {
 	struct session *session = container_of(input, struct session, input);
 
+	if (event->type == EVENT_START && session->recorder && !event->start.live)
+		refuse_to_keep_a_log(session);
 	if (event->type == EVENT_NOTE)
 		diag_warn("%s", event->note.text);
 	if (session->saver)
@@ -124,6 +134,13 @@ static int start_saving(struct session *session, const struct options *options)
 	return error;
 }
 
+/* One line of a program's would spoil these. They have a descriptor of their own by now. */
+static void keep_program_off_stdout(const struct options *options)
+{
+	if (same_text(options->record, "-") || (options->format && same_text(options->output, "-")))
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
 int session_run(const struct options *options, struct sink *view, FILE **out)
 {
 	struct session session = {.input.event = on_event,
@@ -147,6 +164,7 @@ int session_run(const struct options *options, struct sink *view, FILE **out)
 	} else if (!error) {
 		plan.program_ignores_interrupts = is_ignored(SIGINT);
 		catch_interrupts(SA_RESTART);
+		keep_program_off_stdout(options);
 		error = capture_run(&plan, &session.input, &capture);
 	}
 	bool failed = recording_close(session.recording) || flight_recorder_close(session.recorder);
