@@ -59,3 +59,16 @@ def test_a_program_does_not_write_into_a_recording_on_stdout():
     assert result.returncode == 0 and "hello, world" in result.stderr
     (summary,) = of_type(whystw("stat", "--json", "piped.stw").stdout, "summary")
     assert summary["safepoints"] and b"hello" not in pathlib.Path("piped.stw").read_bytes()
+
+
+def pid_in(path):
+    return of_type(whystw("stat", "--json", path).stdout, "jvm")[0]["pid"]
+
+
+def test_each_name_after_p_must_be_a_jvm():
+    other = RECORDING.with_name("format-1-signal.stw")
+    both = f"{pid_in(RECORDING)},{pid_in(other)}"
+    assert whystw("diff", RECORDING, other, "-p", both).returncode == 0
+    for result in (whystw("stat", RECORDING, "-p", f"{pid_in(RECORDING)},Chekout"),
+                   whystw("diff", RECORDING, other, "-p", f"{both},Chekout")):
+        assert result.returncode == 1 and "-p Chekout is no JVM" in result.stderr

@@ -9,15 +9,27 @@
 
 #define LONGEST_OFFER 400
 
-bool is_chosen(const choice_list *choices, const struct jvm_info *jvm)
+bool choose(const choice_list *choices, const struct jvm_info *jvm, struct table *matched)
 {
-	vec_each(choice, choices) {
-		long pid = parse_number(*choice, INT_MAX);
+	bool is_chosen = !choices->count;
 
-		if (pid > 0 ? pid == jvm->pid : jvm_info_answers_to(jvm, *choice))
-			return true;
+	for (size_t i = 0; i < choices->count; i++) {
+		long pid = parse_number(choices->items[i], INT_MAX);
+
+		if (pid > 0 ? pid != jvm->pid : !jvm_info_answers_to(jvm, choices->items[i]))
+			continue;
+		table_put(matched, i + 1, matched);
+		is_chosen = true;
 	}
-	return !choices->count;
+	return is_chosen;
+}
+
+const char *choice_unmatched(const choice_list *choices, const struct table *matched)
+{
+	for (size_t i = 0; i < choices->count; i++)
+		if (!table_get(matched, i + 1))
+			return choices->items[i];
+	return NULL;
 }
 
 void choice_offer(struct text *offered, const struct jvm_info *jvm)

@@ -23,12 +23,12 @@ static void on_event(struct event_sink *input, const struct event *event)
 	reader->analysis->event(reader->analysis, event);
 }
 
-static int read_side(const struct options *options, enum side side, struct sampled_trace *trace)
+static int read_side(const struct selection *selection, const char *path,
+		     struct sampled_trace *trace)
 {
 	struct analysis *analysis = analysis_new(&trace->sink);
-	struct side_reader reader = {
-		{on_event}, analysis_input(analysis), options->files.items[side]};
-	int error = selection_read(&options->selection, &reader.path, 1, NULL, &reader.input)
+	struct side_reader reader = {{on_event}, analysis_input(analysis), path};
+	int error = selection_read(selection, &reader.path, 1, NULL, &reader.input)
 			    ?: analysis_finish(analysis);
 
 	analysis_free(analysis);
@@ -36,6 +36,23 @@ static int read_side(const struct options *options, enum side side, struct sampl
 		return diag_fail(ENODATA, "%s has %s, so it gives no rates to compare", reader.path,
 				 trace->facts.jvms ? "no timestamps" : "no JVM");
 	return error;
+}
+
+/* A JVM has another PID after a restart, so each choice need name one on only one side. */
+static int read_sides(const struct options *options, struct sampled_trace *traces)
+{
+	struct selection selection = options->selection;
+	struct table matched = {0};
+	int error = 0;
+
+	selection.matched = &matched;
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		error = error ?: read_side(&selection, options->files.items[side], &traces[side]);
+
+	const char *wrong = error ? NULL : choice_unmatched(&selection.choices, &matched);
+
+	table_free(&matched, NULL);
+	return wrong ? choice_fail(wrong, "of either source", &(struct text){0}) : error;
 }
 
 static void print_comparison(const struct options *options, const struct sampled_trace *traces,
@@ -57,14 +74,14 @@ int command_diff(const struct options *options)
 {
 	struct sampled_trace traces[SIDE_COUNT];
 	struct output output;
-	int error = 0;
 
 	if (output_open(&output, options))
 		return EXIT_FAILED;
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
+	for (enum side side = 0; side < SIDE_COUNT; side++)
 		sampled_trace_init(&traces[side], words_problem_subject);
-		error = error ?: read_side(options, side, &traces[side]);
-	}
+
+	int error = read_sides(options, traces);
+
 	if (!error)
 		print_comparison(options, traces, output.file);
 	for (enum side side = 0; side < SIDE_COUNT; side++)

@@ -38,7 +38,7 @@ struct filter {
 	struct period period;
 	struct table in_period;
 
-	struct table chosen;
+	struct table chosen, *matched;
 	struct text offered;
 };
 
@@ -129,9 +129,9 @@ static void consider(struct filter *filter, const struct event *event)
 {
 	if (filter->census && !table_get(&filter->in_period, event->jvm))
 		return;
-	if (is_chosen(filter->choices, &event->info))
+	if (choose(filter->choices, &event->info, filter->matched))
 		table_put(&filter->chosen, event->jvm, filter);
-	else
+	if (filter->choices->count)
 		choice_offer(&filter->offered, &event->info);
 }
 
@@ -227,12 +227,22 @@ static int read_period(const struct selection *selection, shelf *files, const ch
 	return error;
 }
 
+static const char *wrong_choice(const struct selection *selection, const struct filter *filter)
+{
+	if (filter->choices->count && !filter->chosen.count)
+		return filter->choices->items[0];
+	return selection->matched ? NULL : choice_unmatched(filter->choices, filter->matched);
+}
+
 int selection_read(const struct selection *selection, const char *const *paths, size_t count,
 		   const char *log, struct event_sink *out)
 {
 	const struct period always = {INT64_MIN, INT64_MAX};
-	struct filter filter = {
-		.sink.event = filter_event, .out = out, .choices = &selection->choices};
+	struct table matched = {0};
+	struct filter filter = {.sink.event = filter_event,
+				.out = out,
+				.choices = &selection->choices,
+				.matched = selection->matched ?: &matched};
 	bool has_period = selection->since.kind || selection->until.kind;
 	shelf files = {0};
 	int error = shelf_fill(&files, paths, count);
@@ -241,13 +251,14 @@ int selection_read(const struct selection *selection, const char *const *paths, 
 		error = read_period(selection, &files, log, &filter);
 	else if (!error)
 		error = read_some(&files, &always, log, filter.choices->count ? &filter.sink : out);
-	if (!error && filter.choices->count && !filter.chosen.count)
-		error = choice_fail(filter.choices->items[0],
+	if (!error && wrong_choice(selection, &filter))
+		error = choice_fail(wrong_choice(selection, &filter),
 				    has_period ? "of the source in that time" : "of the source",
 				    &filter.offered);
 	shelf_free(&files);
 	table_free(&filter.in_period, NULL);
 	table_free(&filter.chosen, NULL);
+	table_free(&matched, NULL);
 	text_free(&filter.offered);
 	return error;
 }

@@ -8,6 +8,8 @@
 struct selection {
 	choice_list choices;
 	struct moment since, until;
+	/* If set, one choice that names a JVM is enough, and this collects those that do. */
+	struct table *matched;
 };
 
 /* `log` may be NULL, or a pattern. Returns 0, or a negative errno after saying why. */
