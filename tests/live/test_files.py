@@ -72,3 +72,17 @@ def test_each_name_after_p_must_be_a_jvm():
     for result in (whystw("stat", RECORDING, "-p", f"{pid_in(RECORDING)},Chekout"),
                    whystw("diff", RECORDING, other, "-p", f"{both},Chekout")):
         assert result.returncode == 1 and "-p Chekout is no JVM" in result.stderr
+
+
+@pytest.mark.parametrize("name, whole", [
+    ("cut.stw", RECORDING.read_bytes()), ("gc.log.gz", gzip.compress(LOG.encode()))],
+    ids=["recording", "log"])
+def test_a_source_that_was_read_in_part_is_not_within_the_budget(name, whole):
+    pathlib.Path(name).write_bytes(whole)
+    assert whystw("stat", name, "--budget", "longest=1h").returncode == 0
+    pathlib.Path(name).write_bytes(whole[:len(whole) * 3 // 4])
+    assert whystw("record", name, "-o", "copy.stw").returncode == 0
+    for source in name, "copy.stw":
+        result = whystw("stat", source, "--budget", "longest=1h")
+        assert result.returncode == 1 and "cannot vouch" in result.stderr
+        assert "could not be read" in result.stderr

@@ -12,6 +12,7 @@
 #include "cli/selection.h"
 #include "flight/recorder.h"
 #include "night.h"
+#include "recording/format.h"
 #include "recording/segments.h"
 
 #define FOLDER "night"
@@ -258,6 +259,80 @@ TEST(a_time_that_nobody_watched_is_not_cleared)
 	}
 }
 
+static bool has_note(const struct outcome *outcome, const char *part)
+{
+	vec_each(note, &outcome->summary.notes)
+		if (strstr(*note, part))
+			return true;
+	return false;
+}
+
+TEST(a_stub_at_either_end_moves_no_period)
+{
+	struct outcome outcome;
+
+	record_five_minutes();
+	put_file(FOLDER "/whystw-20270101T235900.000000Z.stw", "\x89whystw");
+	put_file(FOLDER "/whystw-20270102T000500.000000Z.stw", "\x89whystw");
+	assert_int_equal(read_part(&outcome, FOLDER, "-2m", "-1m"), 0);
+	assert_int_equal(outcome.blamed, 1);
+	assert_true(has_note(&outcome, "T000500.000000Z.stw is left out"));
+	assert_true(outcome.summary.was_read_in_part);
+	analysis_free(outcome.analysis);
+	assert_int_equal(read_part(&outcome, FOLDER, "+30s", "+150s"), 0);
+	assert_int_equal(outcome.diagnosis.duration_ns, 60 * NS_PER_S);
+	analysis_free(outcome.analysis);
+}
+
+/* What no thinning takes away, and no diagnosis counts. */
+static void fill_segments(struct night *night, int count)
+{
+	char noise[1024] = "";
+
+	for (int second = 0; second < count * 100; second++) {
+		for (size_t i = 0; i + 1 < sizeof(noise); i++)
+			noise[i] = (char)('0' + next_random(&night->seed) % 64);
+		night_tell(night, (struct event){EVENT_THREAD, .thread = {WORKER + 1, 0, noise}});
+		night_wait(night, NS_PER_S);
+	}
+}
+
+/* Leaves only the block that has its start. */
+static void cut_after_start(const struct segment *segment)
+{
+	struct block_header block;
+	char path[64];
+
+	snprintf(path, sizeof(path), FOLDER "/%s", segment->name);
+
+	int fd = open(path, O_RDWR);
+
+	assert_int_equal(pread(fd, &block, sizeof(block), sizeof(struct file_header)), sizeof(block));
+	assert_int_equal(ftruncate(fd, sizeof(struct file_header) + sizeof(block) + block.packed_size), 0);
+	close(fd);
+}
+
+TEST(the_time_of_a_segment_that_was_cut_is_not_cleared)
+{
+	struct night night = {.seed = 1};
+	struct flight_recorder *recorder = start_recorder(&night, FLIGHT_LEAST_BYTES);
+	struct outcome outcome;
+	int64_t bytes;
+
+	fill_segments(&night, 3);
+	stop_recorder(&night, recorder);
+
+	segment_list segments = list_segments(&bytes);
+
+	cut_after_start(&segments.items[1]);
+	assert_int_equal(read_part(&outcome, FOLDER, NULL, NULL), 0);
+	assert_int_equal(outcome.diagnosis.duration_ns,
+			 night.now_ns - (segments.items[2].wall_ns - segments.items[1].wall_ns));
+	assert_true(outcome.summary.was_read_in_part);
+	analysis_free(outcome.analysis);
+	vec_free(&segments);
+}
+
 TEST(a_wait_for_an_ordinary_pause_does_not_become_a_stall)
 {
 	struct outcome whole, thinned;
@@ -399,6 +474,8 @@ int main(void)
 					  remove_folder),
 		cmocka_unit_test_teardown(a_pause_whose_end_was_not_recorded_is_in_no_other_period,
 					  remove_folder),
+		cmocka_unit_test_teardown(a_stub_at_either_end_moves_no_period, remove_folder),
+		cmocka_unit_test_teardown(the_time_of_a_segment_that_was_cut_is_not_cleared, remove_folder),
 		cmocka_unit_test(what_is_no_moment_is_refused),
 	};
 

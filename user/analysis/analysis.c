@@ -356,6 +356,7 @@ static void on_event(struct event_sink *input, const struct event *event)
 	case EVENT_UNTRACED_GONE:
 		return sink_call(analysis->view, untraced_gone, event->jvm);
 	case EVENT_NOTE:
+		analysis->summarizer.summary.was_read_in_part |= event->note.is_of_unread;
 		return summarizer_note(&analysis->summarizer, event->note.text);
 	case EVENT_CPU_USE:
 		return host_event(&analysis->traced.host, event);

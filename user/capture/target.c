@@ -40,5 +40,5 @@ void target_note(struct target *target, int64_t time, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	EMIT(&target->decoder, time, EVENT_NOTE, note, text);
+	EMIT(&target->decoder, time, EVENT_NOTE, note, .text = text);
 }

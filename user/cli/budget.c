@@ -105,7 +105,11 @@ static const char *blind_spot(const struct budget *budget, const struct summary 
 		return "a JVM could not be traced";
 	if (summary->lost_events)
 		return "events were lost; a larger --buffer helps";
+	if (summary->was_read_in_part)
+		return "a part of the source is missing, or could not be read";
 	vec_each(jvm, &summary->jvms) {
+		if ((*jvm)->info->from_log && summary->damaged_lines)
+			return "lines of the log are damaged";
 		if ((*jvm)->diagnosis.unconfirmed)
 			return "no probe fired, and the JVM does not confirm that it had no pause";
 		if (budget->given >> BUDGET_LOST_SHARE & 1 && (*jvm)->diagnosis.duration_ns <= 0)

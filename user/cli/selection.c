@@ -90,8 +90,7 @@ static bool overlap(struct period a, struct period b)
 /* With no period, those that tell what the whole source covers. */
 static bool bears_on(const struct shelved *file, const struct period *period)
 {
-	return period ? overlap(file->reach, *period)
-		      : !file->is_segment || file->is_first || file->is_last;
+	return period ? overlap(file->reach, *period) : !file->is_segment || file->is_outermost;
 }
 
 static int read_some(shelf *files, const struct period *period, const char *log,

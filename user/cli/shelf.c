@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/diag.h"
+#include "recording/recording.h"
 #include "recording/segments.h"
 
 /* A recorder that is still running may remove the oldest segments: so many are held open. */
@@ -34,6 +35,22 @@ static int add_segment(shelf *files, const char *folder, const segment_list *seg
 	return error;
 }
 
+/* From one end inwards, up to the first that opens: a crash can leave a stub with no time in it. */
+static int mark_outermost(struct shelved *end, size_t count, ptrdiff_t step)
+{
+	struct event start;
+
+	for (size_t i = 0; i < count; i++) {
+		struct shelved *file = end + (ptrdiff_t)i * step;
+		int error = source_peek(&file->source);
+
+		file->is_outermost = true;
+		if (error || !recording_read_start(&file->source, &start))
+			return error;
+	}
+	return 0;
+}
+
 static int add_folder(shelf *files, const char *path, int fd)
 {
 	segment_list segments = {0};
@@ -51,7 +68,8 @@ static int add_folder(shelf *files, const char *path, int fd)
 			"%s is a directory with no flight recording: name the logs or recordings in it",
 			path);
 	if (!error)
-		files->items[before].is_first = vec_last(files)->is_last = true;
+		error = mark_outermost(files->items + before, files->count - before, 1)
+				?: mark_outermost(vec_last(files), files->count - before, -1);
 	vec_free(&segments);
 	return error;
 }

@@ -7,7 +7,8 @@
 struct shelved {
 	struct source source;
 	char *path;
-	bool is_segment, is_first, is_last; /* of its folder */
+	bool is_segment;
+	bool is_outermost; /* no segment of its folder that opens lies beyond it, at one end */
 	/* The times for which it is read: its own, and its neighbours', whose episodes it cuts. */
 	struct period reach;
 };

@@ -15,7 +15,7 @@ int logs_read(source_list *sources, struct event_sink *out)
 
 	while ((status = log_files_read(files, &lines)) > 0)
 		log_runs_add(runs, &lines);
-	if (!status && !log_runs_finish(runs, log_files_notes(files)))
+	if (!status && !log_runs_finish(runs, log_files_notes(files), log_files_have_unread(files)))
 		status = log_files_fail(files);
 	log_runs_free(runs);
 	log_files_close(files);

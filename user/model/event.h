@@ -80,6 +80,7 @@ struct event_loss {
 /* Something that the result lacks, for whoever reads it. */
 struct event_note {
 	const char *text;
+	bool is_of_unread; /* a part of the source was not read, and may have had episodes */
 };
 
 struct event {

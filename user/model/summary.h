@@ -54,6 +54,7 @@ struct kind_summary {
 struct summary {
 	int64_t duration_ns; /* NS_UNKNOWN from a log without times */
 	int64_t lost_events, damaged_lines;
+	bool was_read_in_part;
 	int64_t collections, full_collections;
 	int64_t gc_only, gc_only_ns; /* the pauses that are known from a collection's line alone */
 	struct kind_summary kinds[KIND_COUNT];

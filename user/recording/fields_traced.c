@@ -116,6 +116,7 @@ FIELD_TABLE(loss, struct event_loss);
 
 static const struct field note_fields[] = {
 	FIELD_TEXT(struct event_note, text),
+	FIELD_BOOL(struct event_note, is_of_unread),
 };
 FIELD_TABLE(note, struct event_note);
 

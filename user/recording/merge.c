@@ -27,6 +27,7 @@ struct merged_jvm {
 	uint64_t identity; /* of its PID and names */
 	int64_t origin_ns;
 	int64_t left_ns;
+	bool is_traced;
 };
 
 struct merge {
@@ -46,17 +47,20 @@ static void emit(const struct merge *merge, const struct event *event)
 	merge->out->event(merge->out, event);
 }
 
-static void note(const struct merge *merge, const char *text)
+static void note(const struct merge *merge, const char *text, bool is_of_unread)
 {
 	emit(merge,
-	     &(struct event){.type = EVENT_NOTE, .time_ns = merge->latest_ns, .note = {text}});
+	     &(struct event){.type = EVENT_NOTE, .time_ns = merge->latest_ns, .note = {text, is_of_unread}});
+}
+
+static bool is_same_run(const struct part *next, const struct part *part)
+{
+	return part->start.start.segment && part->start.start.series == next->start.start.series;
 }
 
 static bool continues(const struct part *next, const struct part *part)
 {
-	const struct event_start *a = &part->start.start, *b = &next->start.start;
-
-	return a->segment && a->series == b->series && b->segment == a->segment + 1;
+	return is_same_run(next, part) && next->start.start.segment == part->start.start.segment + 1;
 }
 
 static void note_gap(const struct merge *merge, int64_t until_ns)
@@ -73,7 +77,8 @@ static void note_gap(const struct merge *merge, int64_t until_ns)
 	char *text = xasprintf("nothing was recorded for %s from %s",
 			       DURATION(until_ns - merge->latest_ns), since);
 
-	note(merge, text);
+	/* One run of a recorder leaves no gap, unless a segment is cut or missing. */
+	note(merge, text, is_same_run(merge->part, merge->part - 1));
 	free(text);
 }
 
@@ -85,7 +90,7 @@ static void started(struct merge *merge, struct event event)
 		merge->latest_ns = event.time_ns;
 		emit(merge, &event);
 		vec_each(why, &merge->left_out)
-			note(merge, *why);
+			note(merge, *why, true);
 	} else if (event.time_ns - merge->latest_ns >= NS_PER_MS) {
 		note_gap(merge, event.time_ns);
 	}
@@ -116,6 +121,7 @@ static void arrived(struct merge *merge, struct event event)
 {
 	struct merged_jvm *jvm = find_or_add(merge, &event);
 
+	jvm->is_traced = event.type == EVENT_JVM;
 	table_put(&merge->present, event.jvm, jvm);
 	event.jvm = event.info.id = jvm->id;
 	emit(merge, &event);
@@ -205,6 +211,27 @@ static uint64_t offset_of(const struct part *part)
 	return (uint64_t)part->start.start.wall_ns - (uint64_t)part->start.time_ns;
 }
 
+/* A segment that is cut before it has named its JVMs cannot say that they went. */
+static void see_off_the_rest(struct merge *merge)
+{
+	while (merge->present.count) {
+		const struct table_slot *slot = table_next(&merge->present, NULL);
+
+		if (((const struct merged_jvm *)slot->value)->is_traced)
+			left(merge, (struct event){EVENT_JVM_GONE, (uint32_t)slot->key, merge->latest_ns,
+						   .gone.throttled_ns = NS_UNKNOWN});
+		else
+			free(table_remove(&merge->present, slot->key));
+	}
+}
+
+static bool leaves_gap(const struct merge *merge, const struct part *next)
+{
+	uint64_t start_ns = (uint64_t)next->start.start.wall_ns - offset_of(merge->parts.items);
+
+	return (int64_t)(start_ns - (uint64_t)merge->latest_ns) >= NS_PER_MS;
+}
+
 static int play(struct merge *merge, const struct part *part)
 {
 	struct recording_place place = {
@@ -217,11 +244,11 @@ static int play(struct merge *merge, const struct part *part)
 	int error = source_peek(part->source)
 			    ?: recording_read_placed(part->source, place, &merge->sink);
 
-	if (place.is_continued)
+	if (place.is_continued && !leaves_gap(merge, part + 1))
 		return error;
+	see_off_the_rest(merge);
 	/* The next may begin earlier than this one ended: a tick clears what the CPUs did. */
 	emit(merge, &(struct event){.type = EVENT_TICK, .time_ns = merge->latest_ns});
-	table_free(&merge->present, free);
 	return error;
 }
 

@@ -51,10 +51,11 @@ enum replay_status replay_block(struct replay *replay, const void *bytes, size_t
 	return REPLAY_WANTS_MORE;
 }
 
-/* Frees the text. */
+/* Of something that was not read. Frees the text. */
 static void note(struct replay *replay, char *text)
 {
-	struct event event = {.type = EVENT_NOTE, .time_ns = replay->latest_ns, .note.text = text};
+	struct event event = {
+		.type = EVENT_NOTE, .time_ns = replay->latest_ns, .note = {text, true}};
 
 	replay->out->event(replay->out, &event);
 	free(text);

@@ -27,6 +27,7 @@ struct log_files {
 	size_t *groups; /* for each file, the index of the first in its group */
 	size_t count;
 	log_notes notes;
+	bool has_unread;
 	const char *unreadable; /* the note on a file that could not be decoded */
 
 	/* What is being read. */
@@ -152,6 +153,7 @@ static void note_faults(struct log_files *files, const struct log_file *file)
 		add_note(files, xasprintf("%s %s", name, verdict));
 	else if (files->count > 1 && is_empty && !log_stamp_has_time(&file->start))
 		add_note(files, xasprintf("%s has no pauses", name));
+	files->has_unread |= damage || verdict;
 	if ((damage || verdict) && files->notes.count > notes)
 		files->unreadable = *vec_last(&files->notes);
 }
@@ -297,6 +299,11 @@ int log_files_open(source_list *sources, struct log_files **opened)
 	else
 		*opened = files;
 	return err;
+}
+
+bool log_files_have_unread(const struct log_files *files)
+{
+	return files->has_unread;
 }
 
 const log_notes *log_files_notes(const struct log_files *files)

@@ -19,6 +19,8 @@ int log_files_open(source_list *sources, struct log_files **opened);
 int log_files_read(struct log_files *files, struct log_lines *lines);
 /* After the end: what was wrong with single files. */
 const log_notes *log_files_notes(const struct log_files *files);
+/* After the end: whether one was cut short, or could not be decoded. */
+bool log_files_have_unread(const struct log_files *files);
 /* After the end: reports that they hold no pause, and why. Returns a negative errno. */
 int log_files_fail(const struct log_files *files);
 void log_files_close(struct log_files *files);

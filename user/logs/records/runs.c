@@ -391,7 +391,7 @@ static const char *describe_lack(const struct log_runs *runs)
 	return "the log has no pauses: " LOG_OPTION_ADVICE;
 }
 
-bool log_runs_finish(struct log_runs *runs, const log_notes *notes)
+bool log_runs_finish(struct log_runs *runs, const log_notes *notes, bool has_unread)
 {
 	while (runs->open.count)
 		end_run(runs, 0);
@@ -399,13 +399,14 @@ bool log_runs_finish(struct log_runs *runs, const log_notes *notes)
 		return false;
 	report_damage(runs);
 	for (size_t i = 0; i < notes->count; i++)
-		note(runs, notes->items[i]);
+		emit(runs,
+		     &(struct event){.type = EVENT_NOTE, .note = {notes->items[i], has_unread}});
 	if (runs->dropped) {
 		char *text =
 			xasprintf("the JVM dropped %" PRId64 " log messages, " LOG_DROPS_ADVICE,
 				  runs->dropped);
 
-		note(runs, text);
+		emit(runs, &(struct event){.type = EVENT_NOTE, .note = {text, true}});
 		free(text);
 	}
 	if (!runs->safepoints)

@@ -12,5 +12,5 @@ struct log_runs;
 struct log_runs *log_runs_new(struct event_sink *out);
 void log_runs_add(struct log_runs *runs, const struct log_lines *lines);
 /* Ends every run, and adds the notes to its own. False if there was no record at all. */
-bool log_runs_finish(struct log_runs *runs, const log_notes *notes);
+bool log_runs_finish(struct log_runs *runs, const log_notes *notes, bool has_unread);
 void log_runs_free(struct log_runs *runs);
