@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "analysis/analysis.h"
+#include "cli/budget.h"
 #include "cli/selection.h"
 #include "flight/recorder.h"
 #include "night.h"
@@ -109,6 +110,17 @@ static int64_t folder_bytes(void)
 
 	vec_free(&segments);
 	return bytes;
+}
+
+static int remove_entry(const char *path, const struct stat *status UNUSED, int type UNUSED,
+			struct FTW *place UNUSED)
+{
+	return remove(path);
+}
+
+static int remove_folder(void **state UNUSED)
+{
+	return nftw(FOLDER, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 
 TEST(thinning_changes_no_diagnosis_and_no_slow_episode)
@@ -285,16 +297,21 @@ TEST(a_stub_at_either_end_moves_no_period)
 }
 
 /* What no thinning takes away, and no diagnosis counts. */
-static void fill_segments(struct night *night, int count)
+static void fill_second(struct night *night)
 {
 	char noise[1024] = "";
 
-	for (int second = 0; second < count * 100; second++) {
-		for (size_t i = 0; i + 1 < sizeof(noise); i++)
-			noise[i] = (char)('0' + next_random(&night->seed) % 64);
-		night_tell(night, (struct event){EVENT_THREAD, .thread = {WORKER + 1, 0, noise}});
-		night_wait(night, NS_PER_S);
-	}
+	for (size_t i = 0; i + 1 < sizeof(noise); i++)
+		noise[i] = (char)('0' + next_random(&night->seed) % 64);
+	night_tell(night, (struct event){EVENT_THREAD, .thread = {WORKER + 1, .name = noise}});
+	night_wait(night, NS_PER_S);
+}
+
+/* At least so many, of the smallest folder. */
+static void fill_segments(struct night *night, int count)
+{
+	for (int second = 0; second < count * 100; second++)
+		fill_second(night);
 }
 
 /* Leaves only the block that has its start. */
@@ -307,8 +324,10 @@ static void cut_after_start(const struct segment *segment)
 
 	int fd = open(path, O_RDWR);
 
-	assert_int_equal(pread(fd, &block, sizeof(block), sizeof(struct file_header)), sizeof(block));
-	assert_int_equal(ftruncate(fd, sizeof(struct file_header) + sizeof(block) + block.packed_size), 0);
+	assert_int_equal(pread(fd, &block, sizeof(block), sizeof(struct file_header)),
+			 sizeof(block));
+	assert_int_equal(
+		ftruncate(fd, sizeof(struct file_header) + sizeof(block) + block.packed_size), 0);
 	close(fd);
 }
 
@@ -331,6 +350,155 @@ TEST(the_time_of_a_segment_that_was_cut_is_not_cleared)
 	assert_true(outcome.summary.was_read_in_part);
 	analysis_free(outcome.analysis);
 	vec_free(&segments);
+}
+
+#define LOCK 0x1000
+
+static struct event wait_for_lock(int32_t tid, uint64_t lock, int64_t end_ns)
+{
+	return (struct event){EVENT_WAITED, .waited = {.tid = tid,
+						       .kind = STALL_MONITOR,
+						       .begin_ns = BOOT_NS + NS_PER_S,
+						       .end_ns = end_ns,
+						       .lock = lock,
+						       .subject = "Cache"}};
+}
+
+/* As the capture does, it tells of the holder again and again, but of the wait and the stack once.
+ */
+static void wait_behind_holder(struct night *night)
+{
+	struct frame frame = {.kind = FRAME_COMPILED, .name = "Cache.refresh"};
+	struct event held = {EVENT_HELD,
+			     .held = {.tid = WORKER, .lock = LOCK, .begin_ns = BOOT_NS + NS_PER_S}};
+
+	night_tell(night, wait_for_lock(REQUESTER, LOCK, 0));
+	night_tell(night,
+		   (struct event){EVENT_WHEREABOUTS,
+				  .whereabouts = {WORKER, BOOT_NS + night->now_ns, &frame, 1}});
+	for (int second = 0; second < 500; second++) {
+		night_tell(night, held);
+		fill_second(night);
+	}
+}
+
+static void stop_by_signal(struct night *night)
+{
+	night_tell(night, (struct event){EVENT_WAITED, .waited = {.tid = WORKER,
+								  .kind = STALL_HOST,
+								  .begin_ns = BOOT_NS + NS_PER_S,
+								  .sleep = {.kind = SLEEP_SIGNAL,
+									    .signal = SIGSTOP}}});
+	fill_segments(night, 5);
+}
+
+static void await_straggler(struct night *night)
+{
+	struct frame frame = {.kind = FRAME_COMPILED, .name = "Cache.refresh"};
+
+	night_tell(night, (struct event){EVENT_BEGIN, .begin = {.id = ++night->serial, .tid = VM}});
+	night_tell(night, (struct event){EVENT_CHECK, .check = {VM, (int32_t[]){WORKER}, 1}});
+	night_tell(night, (struct event){EVENT_SWITCH_OUT, .switch_out = {.tid = VM,
+									  .stage = STAGE_ARMED,
+									  .sleep.kind = SLEEP_TIMER,
+									  .ran_ns = NS_UNKNOWN}});
+	night_tell(night, (struct event){EVENT_STATUS,
+					 .status = {{.tid = WORKER, .cpu = 1}, .on_cpu = true}});
+	night_tell(night,
+		   (struct event){EVENT_SAMPLE, .sample = {WORKER, .frames = &frame, .depth = 1}});
+	fill_segments(night, 5);
+}
+
+static void end_everything(struct night *night)
+{
+	int64_t now_ns = BOOT_NS + night->now_ns;
+
+	if (night->serial)
+		night_tell(night, (struct event){EVENT_END, .end = {.id = night->serial,
+								    .sync_ns = now_ns,
+								    .end_ns = now_ns}});
+	night_tell(night, (struct event){EVENT_WINDOW, .window = {false}});
+	night_tell(night, wait_for_lock(REQUESTER, LOCK, now_ns));
+	night_tell(night, wait_for_lock(WORKER, LOCK, now_ns));
+}
+
+static void lose_the_end(struct night *night)
+{
+	night_tell(night, (struct event){EVENT_LOSS, .loss.events = 1});
+	night_tell(night, (struct event){EVENT_WINDOW, .window = {false}});
+}
+
+TEST(a_jvm_is_stuck_in_every_period_until_it_no_longer_is)
+{
+	static const struct {
+		void (*get_stuck)(struct night *night);
+		enum problem_kind problem;
+		const char *method;
+	} cases[] = {{wait_behind_holder, PROBLEM_CONTENTION, "Cache.refresh"},
+		     {stop_by_signal, PROBLEM_STOPPED, NULL},
+		     {await_straggler, PROBLEM_NO_POLL, "Cache.refresh"}};
+	static void (*const endings[])(struct night * night) = {end_everything, lose_the_end};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases) * ARRAY_SIZE(endings); i++) {
+		struct outcome whole, part;
+		struct night night = {.listeners[1] = listen_for(&whole), .seed = 1};
+		struct flight_recorder *recorder = start_recorder(&night, FLIGHT_LEAST_BYTES);
+
+		night_tell(&night,
+			   (struct event){EVENT_STALLS_WATCHED, .stalls_watched = {NS_PER_MS}});
+		night_wait(&night, NS_PER_S + TICK_NS);
+		cases[i / 2].get_stuck(&night);
+		assert_int_equal(read_part(&part, FOLDER, "-20s", NULL), 0);
+		assert_int_equal(part.diagnosis.state, HEALTH_STUCK);
+		assert_true(part.diagnosis.stuck->open_ns > 490 * NS_PER_S);
+		assert_int_equal(part.diagnosis.problems->kind, cases[i / 2].problem);
+		assert_true(same_text(part.diagnosis.stuck->verdicts->method, cases[i / 2].method));
+		analysis_free(part.analysis);
+
+		endings[i % 2](&night);
+		fill_segments(&night, 4);
+		stop_recorder(&night, recorder);
+		assert_int_equal(read_part(&part, FOLDER, "-20s", NULL), 0);
+		assert_int_equal(part.diagnosis.state, HEALTH_GOOD);
+		analysis_free(part.analysis);
+
+		/* The repeats count for nothing where the segment before is read too. */
+		analysis_finish(whole.analysis);
+		assert_int_equal(read_part(&part, FOLDER, NULL, NULL), 0);
+		assert_int_equal(part.diagnosis.lost_ns, whole.diagnosis.lost_ns);
+		assert_int_equal(part.slow, whole.slow);
+		analysis_free(part.analysis);
+		analysis_free(whole.analysis);
+		remove_folder(NULL);
+	}
+}
+
+TEST(a_blind_spot_stands_in_every_period)
+{
+	static const struct event_blind_spots cases[] = {
+		{.unconfirmed = true}, {.lacks_stalls = true}, {.lacks_threads = true}, {0}};
+	struct budget budget = {0};
+	struct text why = {0};
+	struct outcome outcome;
+
+	assert_true(budget_parse("longest=1h", &budget));
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct night night = {.seed = 1};
+		struct flight_recorder *recorder = start_recorder(&night, FLIGHT_LEAST_BYTES);
+		bool is_blind = i + 1 < ARRAY_SIZE(cases);
+
+		night_tell(&night, (struct event){EVENT_BLIND_SPOTS, .blind_spots = cases[0]});
+		night_tell(&night, (struct event){EVENT_BLIND_SPOTS, .blind_spots = cases[i]});
+		fill_segments(&night, 4);
+		stop_recorder(&night, recorder);
+		assert_int_equal(read_part(&outcome, FOLDER, "-20s", NULL), 0);
+		assert_int_equal(outcome.diagnosis.state, is_blind ? HEALTH_UNKNOWN : HEALTH_GOOD);
+		assert_int_equal(budget_check(&budget, &outcome.summary, 0, &why),
+				 is_blind ? BUDGET_UNSEEN : BUDGET_KEPT);
+		analysis_free(outcome.analysis);
+		remove_folder(NULL);
+	}
+	text_free(&why);
 }
 
 TEST(a_wait_for_an_ordinary_pause_does_not_become_a_stall)
@@ -445,17 +613,6 @@ TEST(what_is_no_moment_is_refused)
 			fail_msg("took \"%s\"", texts[i]);
 }
 
-static int remove_entry(const char *path, const struct stat *status UNUSED, int type UNUSED,
-			struct FTW *place UNUSED)
-{
-	return remove(path);
-}
-
-static int remove_folder(void **state UNUSED)
-{
-	return nftw(FOLDER, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -475,7 +632,10 @@ int main(void)
 		cmocka_unit_test_teardown(a_pause_whose_end_was_not_recorded_is_in_no_other_period,
 					  remove_folder),
 		cmocka_unit_test_teardown(a_stub_at_either_end_moves_no_period, remove_folder),
-		cmocka_unit_test_teardown(the_time_of_a_segment_that_was_cut_is_not_cleared, remove_folder),
+		cmocka_unit_test_teardown(the_time_of_a_segment_that_was_cut_is_not_cleared,
+					  remove_folder),
+		cmocka_unit_test(a_jvm_is_stuck_in_every_period_until_it_no_longer_is),
+		cmocka_unit_test(a_blind_spot_stands_in_every_period),
 		cmocka_unit_test(what_is_no_moment_is_refused),
 	};
 

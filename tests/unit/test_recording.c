@@ -467,7 +467,8 @@ TEST(values_out_of_range_never_reach_the_analysis)
 	assert_int_equal(replay_bytes(encoder.bytes.data, encoder.bytes.length, &got),
 			 REPLAY_DAMAGED);
 	assert_non_null(strstr(text_str(&got.text), "start 0 -1152921504606846976 "));
-	assert_non_null(strstr(text_str(&got.text), "note 0 3458764513820540928 text= is_of_unread=0\n"));
+	assert_non_null(
+		strstr(text_str(&got.text), "note 0 3458764513820540928 text= is_of_unread=0\n"));
 	assert_non_null(strstr(text_str(&got.text), "throttled_ns=-1"));
 	assert_int_equal(got.counts[EVENT_WAKE], 0);
 	text_free(&encoder.bytes);

@@ -307,6 +307,8 @@ NOINLINE static void route_to_jvm(struct analysis *analysis, const struct event 
 		known_jvm_return(jvm, time_of(analysis, event));
 	} else if (stands_alone(event) && !is_asked_for(analysis, event)) {
 		return;
+	} else if (event->type == EVENT_BLIND_SPOTS) {
+		ledger_blind_spots(&jvm->ledger, &event->blind_spots);
 	} else if (event->type == EVENT_FIGURES) {
 		replay_figures(analysis, jvm, &event->figures);
 	} else if (event->type == EVENT_COLLECTED && event->collected.gc.kind == COLLECTION_CYCLE) {

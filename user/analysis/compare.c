@@ -67,7 +67,7 @@ static void on_jvm_gone(struct sink *sink, const struct jvm_summary *jvm)
 	facts->jvms++;
 	facts->duration_ns = add_saturating(facts->duration_ns, MAX(diagnosis->duration_ns, 0));
 	facts->from_log |= jvm->info->from_log;
-	facts->is_incomplete |= diagnosis->lost_events || diagnosis->unconfirmed;
+	facts->is_incomplete |= diagnosis_has_blind_spot(diagnosis);
 	trace->lost_ns.sum += (double)diagnosis->lost_ns;
 	trace->longest_ns = MAX(trace->longest_ns, diagnosis->longest_ns);
 	for (size_t i = 0; i < diagnosis->problem_count; i++)

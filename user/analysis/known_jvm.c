@@ -78,7 +78,7 @@ void known_jvm_leave(struct known_jvm *jvm, const struct event *gone, int64_t no
 		jvm->traced = traced_jvm_new(context, &jvm->info);
 	}
 	jvm->is_away = true;
-	jvm->was_unconfirmed |= gone->gone.unconfirmed;
+	jvm->was_unconfirmed |= gone->gone.unconfirmed || jvm->ledger.totals.unconfirmed;
 	jvm->left_ns = now_ns;
 }
 

@@ -120,6 +120,18 @@ bool target_follow_log(struct target *target)
 	return target->follower && target->plan->logs->poll(target->follower, target->decoder.out);
 }
 
+static void tell_blind_spots(struct target *target, int64_t now)
+{
+	struct event_blind_spots *spots = &target->blind_spots;
+
+	spots->unconfirmed =
+		target->is_silent || (!target->decoder.safepoints && target->count_at_attach < 0);
+	if (!memcmp(spots, &target->told_blind_spots, sizeof(*spots)))
+		return;
+	target->told_blind_spots = *spots;
+	target_emit(target, &(struct event){.blind_spots = *spots}, EVENT_BLIND_SPOTS, now);
+}
+
 void target_poll(struct target *target, int64_t now)
 {
 	if (!target->announced)
@@ -127,6 +139,7 @@ void target_poll(struct target *target, int64_t now)
 	stuck_release(target);
 	thread_names_expire(&target->decoder, now);
 	EACH_PART(poll, target, now);
+	tell_blind_spots(target, now);
 }
 
 int64_t target_missed(const struct target *target)
@@ -153,12 +166,10 @@ void target_mark_end(struct target *target)
 void target_leave(struct target *target, int64_t now, bool exited)
 {
 	const struct record_decoder *decoder = &target->decoder;
-	struct event event = {
-		.gone = {.exited = exited,
-			 .unconfirmed = target->is_silent ||
-					(!decoder->safepoints && target->count_at_attach < 0),
-			 .serial = target->serial_at_end}};
+	struct event event = {.gone = {.exited = exited, .serial = target->serial_at_end}};
 
+	tell_blind_spots(target, now);
+	event.gone.unconfirmed = target->blind_spots.unconfirmed;
 	if (exited && decoder->kill.head.time) {
 		event.gone.killed_ns = (int64_t)decoder->kill.head.time;
 		event.gone.killer = sleeps_of_signal(&decoder->kill);

@@ -28,6 +28,8 @@ struct target {
 	bool is_silent;		 /* its probes do not fire */
 	bool wants_close_rounds; /* to see waits that are shorter than an ordinary one */
 	bool vm_is_gone;	 /* although its process is not */
+	/* What its parts have found that they cannot see, and what has been emitted of that. */
+	struct event_blind_spots blind_spots, told_blind_spots;
 
 	/* Each of these belongs to one file. */
 	struct inspection *inspection;

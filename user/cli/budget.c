@@ -112,6 +112,8 @@ static const char *blind_spot(const struct budget *budget, const struct summary 
 			return "lines of the log are damaged";
 		if ((*jvm)->diagnosis.unconfirmed)
 			return "no probe fired, and the JVM does not confirm that it had no pause";
+		if ((*jvm)->diagnosis.lacks_stalls || (*jvm)->diagnosis.lacks_threads)
+			return "not all stalls could be traced; with --stalls off, only pauses count";
 		if (budget->given >> BUDGET_LOST_SHARE & 1 && (*jvm)->diagnosis.duration_ns <= 0)
 			return "the source has no times, so no share of them is known";
 	}

@@ -80,6 +80,7 @@ static void begin_segment(struct flight_recorder *recorder)
 
 	file->event(file, &start);
 	preamble_repeat(&recorder->preamble, start.time_ns, file);
+	/* This tells a reader where the repeats end. */
 	file->event(file, &(struct event){.type = EVENT_TICK, .time_ns = start.time_ns});
 	/* With very many threads to name, a segment still has room for as much again. */
 	recorder->full_at = MAX(MIN(recorder->folder.bound / FEWEST_SEGMENTS, LARGEST_SEGMENT),

@@ -9,6 +9,12 @@ const char *const health_names[HEALTH_COUNT] = {
 	[HEALTH_GOOD] = "healthy",
 };
 
+bool diagnosis_has_blind_spot(const struct diagnosis *diagnosis)
+{
+	return diagnosis->lost_events || diagnosis->unconfirmed || diagnosis->lacks_stalls ||
+	       diagnosis->lacks_threads;
+}
+
 double diagnosis_lost_share(const struct diagnosis *diagnosis)
 {
 	if (diagnosis->duration_ns <= 0)

@@ -64,6 +64,7 @@ struct diagnosis {
 
 	const struct episode *stuck; /* why it is stuck */
 	bool unconfirmed;	     /* no probe fired, and its own count does not vouch for that */
+	bool lacks_stalls, lacks_threads; /* stalls were to be traced: none were, or not in all */
 	int64_t lost_events;
 
 	const struct problem *problems; /* the largest first */
@@ -74,5 +75,7 @@ struct diagnosis {
 
 /* For sorting: negative if `a` is the worse. */
 int diagnosis_compare(const struct diagnosis *a, const struct diagnosis *b);
+/* Whether it may have lost time unseen. */
+bool diagnosis_has_blind_spot(const struct diagnosis *diagnosis);
 /* From 0 to 1; 0 where the duration is not known. */
 double diagnosis_lost_share(const struct diagnosis *diagnosis);

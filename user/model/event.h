@@ -23,6 +23,7 @@ enum event_type {
 	EVENT_NOTE,
 	EVENT_UNTRACED, /* `info`: a JVM that was selected, but cannot be traced */
 	EVENT_UNTRACED_GONE,
+	EVENT_BLIND_SPOTS,
 	EVENT_FIGURES,
 	TRACED_EVENT_TYPES,
 	OPERATION_EVENT_TYPES,
@@ -83,6 +84,12 @@ struct event_note {
 	bool is_of_unread; /* a part of the source was not read, and may have had episodes */
 };
 
+/* What the trace of one JVM does not see, until the next such event. */
+struct event_blind_spots {
+	bool unconfirmed;		  /* as in EVENT_JVM_GONE, so far */
+	bool lacks_stalls, lacks_threads; /* the second: the stalls of some of them */
+};
+
 struct event {
 	enum event_type type;
 	uint32_t jvm; /* jvm_info.id; 0: none */
@@ -93,6 +100,7 @@ struct event {
 		struct event_jvm_gone gone;
 		struct event_loss loss;
 		struct event_note note;
+		struct event_blind_spots blind_spots;
 		struct event_figures figures;
 		TRACED_EVENT_MEMBERS;
 		OPERATION_EVENT_MEMBERS;

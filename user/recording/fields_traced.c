@@ -120,6 +120,13 @@ static const struct field note_fields[] = {
 };
 FIELD_TABLE(note, struct event_note);
 
+static const struct field blind_spots_fields[] = {
+	FIELD_BOOL(struct event_blind_spots, unconfirmed),
+	FIELD_BOOL(struct event_blind_spots, lacks_stalls),
+	FIELD_BOOL(struct event_blind_spots, lacks_threads),
+};
+FIELD_TABLE(blind_spots, struct event_blind_spots);
+
 static const struct field thread_fields[] = {
 	FIELD_SIGNED(struct event_thread, tid),
 	FIELD_SIGNED(struct event_thread, ns_tid),
@@ -279,6 +286,7 @@ const struct event_format traced_formats[] = {
 	{EVENT_TICK, "tick", NULL},
 	{EVENT_LOSS, "loss", &loss_table},
 	{EVENT_NOTE, "note", &note_table},
+	{EVENT_BLIND_SPOTS, "blind_spots", &blind_spots_table},
 	{EVENT_THREAD, "thread", &thread_table},
 	{EVENT_THREAD_GONE, "thread_gone", &thread_gone_table},
 	{EVENT_WINDOW, "window", &window_table},

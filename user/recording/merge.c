@@ -1,7 +1,7 @@
 /*
- * A segment that follows another of its series simply goes on. Anywhere else, the JVMs that had not
- * exited are away: they go with `may_return`, and come back under their old IDs. Those that never
- * do go for good at the end.
+ * A segment that follows another of its series simply goes on, without what it repeats before its
+ * first tick. Anywhere else, the JVMs that had not exited are away: they go with `may_return`, and
+ * come back under their old IDs. Those that never do go for good at the end.
  */
 #include "recording/merge.h"
 
@@ -28,12 +28,14 @@ struct merged_jvm {
 	int64_t origin_ns;
 	int64_t left_ns;
 	bool is_traced;
+	const struct part *arrived_in;
 };
 
 struct merge {
 	struct event_sink sink, *out;
 	VEC(struct part) parts;
 	const struct part *part; /* that is being played */
+	bool has_ticked;	 /* in that */
 	int64_t latest_ns;
 	VEC(char *) left_out; /* why, for each that does not open */
 
@@ -49,8 +51,9 @@ static void emit(const struct merge *merge, const struct event *event)
 
 static void note(const struct merge *merge, const char *text, bool is_of_unread)
 {
-	emit(merge,
-	     &(struct event){.type = EVENT_NOTE, .time_ns = merge->latest_ns, .note = {text, is_of_unread}});
+	emit(merge, &(struct event){.type = EVENT_NOTE,
+				    .time_ns = merge->latest_ns,
+				    .note = {text, is_of_unread}});
 }
 
 static bool is_same_run(const struct part *next, const struct part *part)
@@ -60,7 +63,8 @@ static bool is_same_run(const struct part *next, const struct part *part)
 
 static bool continues(const struct part *next, const struct part *part)
 {
-	return is_same_run(next, part) && next->start.start.segment == part->start.start.segment + 1;
+	return is_same_run(next, part) &&
+	       next->start.start.segment == part->start.start.segment + 1;
 }
 
 static void note_gap(const struct merge *merge, int64_t until_ns)
@@ -113,7 +117,7 @@ static struct merged_jvm *find_or_add(struct merge *merge, const struct event *e
 		}
 	}
 	jvm = xcalloc(1, sizeof(*jvm));
-	*jvm = (struct merged_jvm){++merge->last_id, identity, info->uptime_origin_ns, 0};
+	*jvm = (struct merged_jvm){++merge->last_id, identity, .origin_ns = info->uptime_origin_ns};
 	return jvm;
 }
 
@@ -121,6 +125,7 @@ static void arrived(struct merge *merge, struct event event)
 {
 	struct merged_jvm *jvm = find_or_add(merge, &event);
 
+	jvm->arrived_in = merge->part;
 	jvm->is_traced = event.type == EVENT_JVM;
 	table_put(&merge->present, event.jvm, jvm);
 	event.jvm = event.info.id = jvm->id;
@@ -152,12 +157,15 @@ static void on_event(struct event_sink *sink, const struct event *event)
 	if (event->type == EVENT_START)
 		return started(merge, *event);
 	merge->latest_ns = MAX(merge->latest_ns, event->time_ns);
+	merge->has_ticked |= event->type == EVENT_TICK;
 	if (event->type == EVENT_JVM || event->type == EVENT_UNTRACED) {
 		if (!jvm)
 			arrived(merge, *event);
 	} else if (event->type == EVENT_JVM_GONE || event->type == EVENT_UNTRACED_GONE) {
 		if (jvm)
 			left(merge, *event);
+	} else if (jvm && jvm->arrived_in != merge->part && !merge->has_ticked) {
+		return;
 	} else if (event->jvm == (jvm ? jvm->id : 0)) {
 		emit(merge, event);
 	} else {
@@ -218,8 +226,9 @@ static void see_off_the_rest(struct merge *merge)
 		const struct table_slot *slot = table_next(&merge->present, NULL);
 
 		if (((const struct merged_jvm *)slot->value)->is_traced)
-			left(merge, (struct event){EVENT_JVM_GONE, (uint32_t)slot->key, merge->latest_ns,
-						   .gone.throttled_ns = NS_UNKNOWN});
+			left(merge,
+			     (struct event){EVENT_JVM_GONE, (uint32_t)slot->key, merge->latest_ns,
+					    .gone.throttled_ns = NS_UNKNOWN});
 		else
 			free(table_remove(&merge->present, slot->key));
 	}
@@ -240,6 +249,7 @@ static int play(struct merge *merge, const struct part *part)
 	};
 
 	merge->part = part;
+	merge->has_ticked = false;
 
 	int error = source_peek(part->source)
 			    ?: recording_read_placed(part->source, place, &merge->sink);

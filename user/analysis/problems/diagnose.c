@@ -217,7 +217,7 @@ static enum health health_of(const struct diagnosis *diagnosis)
 		return HEALTH_STUCK;
 	if (diagnosis->problem_count)
 		return HEALTH_PROBLEM;
-	return diagnosis->unconfirmed || diagnosis->lost_events ? HEALTH_UNKNOWN : HEALTH_GOOD;
+	return diagnosis_has_blind_spot(diagnosis) ? HEALTH_UNKNOWN : HEALTH_GOOD;
 }
 
 struct diagnosis diagnose(const struct ledger *ledger, struct arena *arena)

@@ -104,6 +104,14 @@ void ledger_episode(struct ledger *ledger, const struct episode *episode)
 		charge(ledger, episode, traits, fullness == HEAP_IS_FULL);
 }
 
+/* A probe that fires vouches for the time before too. A stall that was missed stays so. */
+void ledger_blind_spots(struct ledger *ledger, const struct event_blind_spots *spots)
+{
+	ledger->totals.unconfirmed = spots->unconfirmed;
+	ledger->totals.lacks_stalls |= spots->lacks_stalls;
+	ledger->totals.lacks_threads |= spots->lacks_threads;
+}
+
 void ledger_claim(struct ledger *ledger, const struct claim *claim)
 {
 	vec_each(sum, &ledger->claims) {
@@ -178,7 +186,7 @@ static void charge_throttling(struct ledger *ledger)
 void ledger_close(struct ledger *ledger, int64_t now_ns, const struct event_jvm_gone *gone)
 {
 	decide(ledger);
-	ledger->totals.unconfirmed = gone->unconfirmed;
+	ledger->totals.unconfirmed |= gone->unconfirmed;
 	ledger->totals.throttling = (struct throttling){
 		gone->throttled_ns,
 		{xstrdup(gone->quota_cgroup), gone->quota_ns, gone->period_ns},
@@ -203,11 +211,15 @@ static void forget_losses(struct ledger *ledger)
 
 void ledger_start_afresh(struct ledger *ledger, int64_t now_ns)
 {
-	int64_t queued_ns = MIN(ledger->totals.queued_ns, 0);
+	const struct diagnosis *totals = &ledger->totals;
+	struct event_blind_spots spots = {totals->unconfirmed, totals->lacks_stalls,
+					  totals->lacks_threads};
+	int64_t queued_ns = MIN(totals->queued_ns, 0);
 
 	forget_losses(ledger);
 	ledger_open(ledger, ledger->totals.jvm, now_ns, ledger->totals.start_wall_ns);
 	ledger->totals.queued_ns = queued_ns;
+	ledger_blind_spots(ledger, &spots);
 }
 
 void ledger_free(struct ledger *ledger)

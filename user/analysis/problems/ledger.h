@@ -29,9 +29,10 @@ void ledger_cover(struct ledger *ledger, int64_t begin_ns, int64_t end_ns);
 /* Each episode once: when it has ended or, if it never does, as the JVM goes. */
 void ledger_episode(struct ledger *ledger, const struct episode *episode);
 void ledger_cycle(struct ledger *ledger, const struct collection *cycle);
+void ledger_blind_spots(struct ledger *ledger, const struct event_blind_spots *spots);
 void ledger_claim(struct ledger *ledger, const struct claim *claim);
 void ledger_finding(struct ledger *ledger, const struct finding *finding);
-/* Forgets what was lost, and keeps what is known of the heap. */
+/* Forgets what was lost, and keeps its blind spots and what is known of the heap. */
 void ledger_start_afresh(struct ledger *ledger, int64_t now_ns);
 void ledger_close(struct ledger *ledger, int64_t now_ns, const struct event_jvm_gone *gone);
 void ledger_free(struct ledger *ledger);

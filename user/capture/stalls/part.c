@@ -46,17 +46,23 @@ static void release(struct target *target)
 	target->waits = NULL;
 }
 
+static void give_up(struct target *target, int64_t now)
+{
+	/* One that is exiting has no threads left to adopt. */
+	if (!target->vm_is_gone &&
+	    target->decoder.lookups->is_alive(&target->decoder, target->decoder.vm_thread)) {
+		target->blind_spots.lacks_stalls = true;
+		target_note(target, now, "Stalls are not traced in this build of the JVM.");
+	}
+	release(target);
+}
+
 static void try_to_start(struct target *target, int64_t now)
 {
 	if (adopt_jvm(target->stalls))
-		return start(target->stalls, now);
-	if (now - target->attached_ns < STARTUP_NS)
-		return;
-	/* One that is exiting has no threads left to adopt. */
-	if (!target->vm_is_gone &&
-	    target->decoder.lookups->is_alive(&target->decoder, target->decoder.vm_thread))
-		target_note(target, now, "Stalls are not traced in this build of the JVM.");
-	release(target);
+		start(target->stalls, now);
+	else if (now - target->attached_ns >= STARTUP_NS)
+		give_up(target, now);
 }
 
 static void announced(struct target *target)
@@ -64,6 +70,7 @@ static void announced(struct target *target)
 	struct followed *followed =
 		target->plan->stall_threshold_ns ? followed_share(target->programs) : NULL;
 
+	target->blind_spots.lacks_stalls = target->plan->stall_threshold_ns && !followed;
 	if (!followed)
 		return;
 	target->stalls = xcalloc(1, sizeof(*target->stalls));
@@ -133,7 +140,7 @@ static void mind_losses(struct stalls *stalls, int64_t now)
 	stalls->lost = target->decoder.lost;
 	if (stalls->has_said_full || !followed_jvm(stalls->followed, target->config.id)->unfollowed)
 		return;
-	stalls->has_said_full = true;
+	stalls->has_said_full = target->blind_spots.lacks_threads = true;
 	target_note(target, now,
 		    "Some threads' stalls are not traced: there is room for about %d threads.",
 		    FOLLOWED_THREADS * 3 / 4);
@@ -158,8 +165,11 @@ static void poll_stalls(struct target *target, int64_t now)
 
 static void ending(struct target *target, int64_t now)
 {
-	if (!target->stalls || !target->stalls->waits)
+	if (!target->stalls)
 		return;
+	/* One that was there from the start has had its chance, however short the trace. */
+	if (!target->stalls->waits)
+		return target->plan->pid_count ? give_up(target, now) : release(target);
 	looks_take(target->stalls, now, true);
 	send_load(target->stalls, now, true);
 }

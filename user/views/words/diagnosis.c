@@ -84,6 +84,10 @@ static void add_unknown(struct text *out, const struct diagnosis *diagnosis)
 		text_addf(out,
 			  " cannot be cleared: %" PRId64 " events were lost. In what was seen it ",
 			  diagnosis->lost_events);
+	else if (!diagnosis->unconfirmed)
+		text_addf(out,
+			  " cannot be cleared: %s stalls were not traced. In what was seen it ",
+			  diagnosis->lacks_stalls ? "its" : "some threads'");
 	else
 		text_add(
 			out,
