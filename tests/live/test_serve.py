@@ -12,10 +12,10 @@ import urllib.error
 import pytest
 import yaml
 
-from harness import ROOT, WHYSTW, Jvm, wait_until, whystw
+from harness import ROOT, WHYSTW, Jvm, Process, wait_until, whystw
 from harness.faults import FAULTS, loop_flags
 from harness.prometheus import Prometheus
-from harness.server import FileServer, Server, get
+from harness.server import FileServer, Server, free_port, get
 
 DEPLOY = ROOT / "deploy"
 
@@ -134,6 +134,24 @@ def test_stuck_clients_and_a_stuck_output_do_not_stall_it():
         with pytest.raises(urllib.error.HTTPError, match="404"):
             get(server.address, "/other")
         assert "dropped" in server.stop().stderr
+
+
+def test_a_stuck_stderr_does_not_stall_it():
+    unread, output = os.pipe()
+    address = f"127.0.0.1:{free_port()}"
+
+    def has_safepoints():
+        with contextlib.suppress(OSError):
+            return re.search(r"^whystw_safepoints_total{.*} [1-9]", get(address, "/metrics"), re.M)
+
+    with open(unread, "rb"), open(output, "wb", buffering=0) as full, \
+            Jvm("Spinners", workers=0, pause=5) as jvm:
+        full.write(b"\n" * 65536)
+        with Process(["sh", "-c", 'exec "$@" 2>&1', "-", WHYSTW, "serve", "--json", "--listen",
+                      address, "-p", str(jvm.pid)], stdout=full) as server:
+            wait_until(has_safepoints, "a safepoint in the metrics")
+            server.signal(signal.SIGTERM)
+            assert server.wait() == 0
 
 
 @pytest.mark.matrix

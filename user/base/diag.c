@@ -6,16 +6,27 @@
 #include "base/text.h"
 
 bool diag_verbose;
+static void (*_Atomic diversion)(const char *line, size_t size);
+
+void diag_divert(void (*take)(const char *line, size_t size))
+{
+	diversion = take;
+}
 
 static void report(const char *prefix, const char *format, va_list args)
 {
+	void (*take)(const char *line, size_t size) = diversion;
 	struct text line = {0};
 	char message[2048];
 
 	vsnprintf(message, sizeof(message), format, args);
 	text_add(&line, prefix);
 	text_add_printable(&line, message);
-	fprintf(stderr, "%s\n", text_str(&line));
+	text_add(&line, "\n");
+	if (take)
+		take(line.data, line.length);
+	else
+		fputs(line.data, stderr);
 	text_free(&line);
 }
 

@@ -9,6 +9,9 @@
 
 extern bool diag_verbose;
 
+/* Each line then goes to `take`, from whichever thread reports it. NULL: to stderr again. */
+void diag_divert(void (*take)(const char *line, size_t size));
+
 void diag_error(const char *format, ...) PRINTF_LIKE(1);
 void diag_warn(const char *format, ...) PRINTF_LIKE(1);
 /* Progress, with no prefix. */

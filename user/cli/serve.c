@@ -4,6 +4,7 @@
 #include "base/diag.h"
 #include "cli/session.h"
 #include "serve/http.h"
+#include "serve/messages.h"
 #include "serve/serve_view.h"
 #include "views/prometheus/prometheus.h"
 
@@ -38,6 +39,8 @@ int command_serve(const struct options *options)
 
 	if (address_parse(options->listen ?: DEFAULT_ADDRESS, &address) != 0)
 		return EXIT_USAGE;
+	if (!from_files && messages_divert())
+		return EXIT_FAILED;
 
 	struct prometheus *metrics = prometheus_new(from_files);
 	struct http_server *server = http_server_start(&address, metrics);

@@ -39,9 +39,26 @@ static int64_t count_lines(const char *text, size_t from, size_t to)
 }
 
 /*
- * Returns 0 or an errno. The descriptor may be shared, so it stays blocking; a pipe that polls as
- * writable takes PIPE_BUF bytes at once.
+ * The descriptor may be shared, so it stays blocking; a pipe that polls as writable takes PIPE_BUF
+ * bytes at once. After 2>&1 two outboxes have one pipe, and only one of them may take that room.
  */
+static ssize_t write_if_room(int fd, const char *bytes, size_t size)
+{
+	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+	const char *line_end = size > PIPE_BUF ? memrchr(bytes, '\n', PIPE_BUF) : NULL;
+
+	size = line_end ? (size_t)(line_end + 1 - bytes) : MIN(size, PIPE_BUF);
+	pthread_mutex_lock(&turn);
+
+	ssize_t count = poll(&(struct pollfd){fd, POLLOUT, 0}, 1, 0);
+
+	if (count > 0)
+		count = write(fd, bytes, size);
+	pthread_mutex_unlock(&turn);
+	return count;
+}
+
+/* Returns 0 or an errno. */
 static int write_some(struct outbox *outbox)
 {
 	struct pollfd waits[] = {{outbox->fd, POLLOUT, 0}, {outbox->give_up_fd, POLLIN, 0}};
@@ -50,8 +67,8 @@ static int write_some(struct outbox *outbox)
 	if (waits[1].revents && !waits[0].revents)
 		return ECANCELED;
 	if (count > 0)
-		count = write(outbox->fd, outbox->writing.data + outbox->written,
-			      MIN(outbox->writing.length - outbox->written, PIPE_BUF));
+		count = write_if_room(outbox->fd, outbox->writing.data + outbox->written,
+				      outbox->writing.length - outbox->written);
 	if (count < 0)
 		return errno == EINTR || errno == EAGAIN ? 0 : errno;
 	outbox->written += count;

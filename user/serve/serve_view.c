@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/diag.h"
+#include "serve/messages.h"
 #include "serve/outbox.h"
 
 static struct serve_view *view_of(struct sink *sink)
@@ -86,7 +87,7 @@ static void on_tick(struct sink *sink, int64_t now_ns, const struct summary *so_
 
 	sink_call(&view->lines.printer.sink, tick, now_ns, so_far);
 	prometheus_tick(view->metrics, now_ns, so_far,
-			view->outbox ? outbox_dropped(view->outbox) : 0);
+			messages_dropped() + (view->outbox ? outbox_dropped(view->outbox) : 0));
 }
 
 static void close_lines(struct serve_view *view)
