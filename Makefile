@@ -20,7 +20,7 @@ LIBS := -lbpf -lelf -levent_extra -levent_core -llzma -lz -lm -pthread
 SOURCES := $(sort $(shell find user -name '*.c'))
 # For unit tests and fuzzers: all that needs no BPF program.
 TESTED_SOURCES := $(filter-out user/main.c user/capture/%,$(SOURCES)) \
-	$(wildcard user/capture/decode/*.c) user/capture/kernel/ring.c
+	$(wildcard user/capture/decode/*.c) user/capture/kernel/ring.c user/capture/candidates.c
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 # Files under $(BUILD)/generated that sources include. Each part in mk/ adds its own.
 GENERATED :=

@@ -69,7 +69,7 @@ static void emit(struct capture *capture, struct event event)
 
 static void note(struct capture *capture, int64_t time, const char *text)
 {
-	emit(capture, (struct event){.type = EVENT_NOTE, .time_ns = time, .note = {text}});
+	emit(capture, (struct event){.type = EVENT_NOTE, .time_ns = time, .note.text = text});
 }
 
 static void on_record(void *context, const void *data)
@@ -218,7 +218,7 @@ static int do_round(struct capture *capture)
 	discover_again(capture);
 	roster_try_candidates(roster, trace_now());
 	say_tracing(capture);
-	capture->hurried = roster->launch && roster->candidates.count;
+	capture->hurried = roster->launch && roster->candidates.fresh.count;
 	table_each(slot, &roster->targets) {
 		struct target *target = slot->value;
 
@@ -316,7 +316,7 @@ static bool is_over(const struct capture *capture)
 	if (plan->all || capture->roster.targets.count)
 		return false;
 	return !plan->program || (launch_is_over(&capture->launch, capture->roster.last_id) &&
-				  !capture->roster.candidates.count);
+				  !capture->roster.candidates.fresh.count);
 }
 
 static int open_doors(struct capture *capture)
@@ -449,8 +449,7 @@ int capture_run(const struct capture_plan *plan, struct event_sink *out, struct 
 	capture->plan = plan;
 	capture->out = out;
 
-	capture->roster = (struct roster){.programs = &capture->programs, .out = out, .plan = plan};
-	capture->roster.untraced.out = out;
+	roster_init(&capture->roster, &capture->programs, plan, out);
 	launch_init(&capture->launch);
 	capture->launch.ignores_interrupts = plan->program_ignores_interrupts;
 

@@ -14,10 +14,7 @@
 #include "jvm/process/container_names.h"
 #include "jvm/process/process.h"
 
-/* A JVM that is only starting is waited for this long. */
-#define STARTUP_NS (10 * NS_PER_S)
 #define STARTUP_RETRY_US 10000
-#define MAX_CANDIDATES 4096
 /* A process counts as exited a moment before its last thread leaves its CPU. */
 #define LAST_SWITCH_NS (20 * NS_PER_MS)
 /* For one JVM's probes and files, and for the clients of `serve`. */
@@ -114,15 +111,26 @@ static void note_missed_start(struct target *target)
 		    missed, PLURAL(missed));
 }
 
-static void note_missed_jvm(const struct roster *roster, pid_t pid)
+/* Frees the text. */
+static void note(const struct roster *roster, char *text)
 {
-	char *text = xasprintf("pid %d, probably a JVM of %s, exited before it could be traced",
-			       pid, roster->launch->name);
-
 	roster->out->event(
 		roster->out,
-		&(struct event){.type = EVENT_NOTE, .time_ns = trace_now(), .note = {text}});
+		&(struct event){.type = EVENT_NOTE, .time_ns = trace_now(), .note.text = text});
 	free(text);
+}
+
+static void note_missed_jvm(const struct roster *roster, pid_t pid)
+{
+	note(roster, xasprintf("pid %d, probably a JVM of %s, exited before it could be traced",
+			       pid, roster->launch->name));
+}
+
+static void note_late_jvm(struct candidates *candidates, pid_t pid)
+{
+	note(container_of(candidates, struct roster, candidates),
+	     xasprintf("pid %d has been starting its JVM for %s: it is traced once that is up", pid,
+		       DURATION(STARTUP_NS)));
 }
 
 /* There must be room. Takes over the jvm. */
@@ -178,8 +186,14 @@ int roster_add(struct roster *roster, struct jvm *jvm)
 			       : error;
 }
 
+static bool may_pass(int error)
+{
+	return error == -EAGAIN || error == -ENOMEM || error == -EINTR || error == -EMFILE ||
+	       error == -ENFILE;
+}
+
 /* Attaches to it, or else says why not. Takes over the jvm. */
-static void admit(struct roster *roster, struct jvm *jvm, bool early)
+static enum trial admit(struct roster *roster, struct jvm *jvm, bool early)
 {
 	const struct jvm_info *info = jvm_describe(jvm);
 	struct obstacle crowding = lack_of_room(roster);
@@ -191,26 +205,28 @@ static void admit(struct roster *roster, struct jvm *jvm, bool early)
 	} else if (!info->traceable) {
 		refuse(roster, *info, (struct obstacle){info->obstacle, info->limits[0]}, false);
 	} else {
-		attach(roster, jvm, early);
-		return;
+		return may_pass(attach(roster, jvm, early)) ? TRIAL_FAILED_FOR_NOW : TRIAL_SETTLED;
 	}
 	jvm_close(jvm);
+	return TRIAL_SETTLED;
 }
 
-/* Returns false for one that is no JVM yet, but may become one. */
-static bool try_process(struct roster *roster, pid_t pid, bool early)
+static enum trial try_process(struct roster *roster, pid_t pid, bool early)
 {
 	struct jvm *jvm;
 	struct arena arena = {0};
 	char *why = NULL;
 
 	if (is_traced(roster, pid) || !scope_has(&roster->plan->scope, pid))
-		return true;
+		return TRIAL_SETTLED;
 
 	int error = jvm_open(pid, early, &jvm, &why);
+	enum trial trial = TRIAL_SETTLED;
 
 	if (!error)
-		admit(roster, jvm, early);
+		trial = admit(roster, jvm, early);
+	else if (error == -EAGAIN || error == -ENOEXEC)
+		trial = error == -EAGAIN ? TRIAL_STARTING : TRIAL_NO_JVM_YET;
 	else if (error == -EACCES || error == -EMFILE)
 		refuse(roster, container_of_process(pid, &arena),
 		       (struct obstacle){error == -EACCES ? "permission" : "descriptors", why},
@@ -219,24 +235,38 @@ static bool try_process(struct roster *roster, pid_t pid, bool early)
 		note_missed_jvm(roster, pid);
 	arena_free(&arena);
 	free(why);
-	return error != -EAGAIN && error != -ENOEXEC;
+	return trial;
+}
+
+static enum trial try_candidate(struct candidates *candidates, pid_t pid)
+{
+	return try_process(container_of(candidates, struct roster, candidates), pid, false);
+}
+
+void roster_init(struct roster *roster, struct programs *programs, const struct capture_plan *plan,
+		 struct event_sink *out)
+{
+	*roster =
+		(struct roster){.programs = programs,
+				.out = out,
+				.plan = plan,
+				.candidates = {.attempt = try_candidate, .is_late = note_late_jvm},
+				.untraced.out = out};
 }
 
 void roster_add_launched(struct roster *roster, pid_t pid)
 {
-	try_process(roster, pid, true);
+	if (try_process(roster, pid, true) == TRIAL_FAILED_FOR_NOW)
+		candidates_add(&roster->candidates, pid, trace_now());
 }
 
 void roster_consider(struct roster *roster, pid_t pid, int64_t now)
 {
-	vec_each(candidate, &roster->candidates)
-		if (candidate->pid == pid)
-			return;
-	if (roster->candidates.count == MAX_CANDIDATES || is_traced(roster, pid))
+	if (is_traced(roster, pid))
 		return;
 	/* Whose child it was cannot be told once it has gone. */
 	if (!roster->launch || launch_includes(roster->launch, pid) || !process_is_alive(pid))
-		*vec_push(&roster->candidates) = (struct candidate){pid, now};
+		candidates_add(&roster->candidates, pid, now);
 }
 
 void roster_discover(struct roster *roster, int64_t now)
@@ -251,13 +281,7 @@ void roster_discover(struct roster *roster, int64_t now)
 
 void roster_try_candidates(struct roster *roster, int64_t now)
 {
-	size_t kept = 0;
-
-	vec_each(candidate, &roster->candidates)
-		if (!try_process(roster, candidate->pid, false) &&
-		    now - candidate->since < STARTUP_NS)
-			roster->candidates.items[kept++] = *candidate;
-	roster->candidates.count = kept;
+	candidates_try(&roster->candidates, now);
 	untraced_forget_exited(&roster->untraced, now);
 }
 
@@ -302,7 +326,7 @@ void roster_free(struct roster *roster)
 	table_each(slot, &roster->targets)
 		target_free(slot->value);
 	table_free(&roster->targets, NULL);
-	vec_free(&roster->candidates);
+	candidates_free(&roster->candidates);
 	vec_free(&roster->departed);
 	vec_free(&roster->untraced.jvms);
 }

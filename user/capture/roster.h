@@ -1,15 +1,10 @@
 /* The JVMs under trace, and how they come to be: by PID, by discovery, or by launch. */
 #pragma once
 
+#include "capture/candidates.h"
 #include "capture/launch.h"
 #include "capture/target.h"
 #include "capture/untraced.h"
-
-/* A process that may be about to become a JVM. */
-struct candidate {
-	pid_t pid;
-	int64_t since;
-};
 
 /* One whose entry in the programs' map is still to be removed. */
 struct departed {
@@ -29,12 +24,14 @@ struct roster {
 	struct target *by_index[MAX_JVMS];
 	uint32_t last_id;
 	bool index_is_taken[MAX_JVMS]; /* by one of those, or by a departed one */
-	VEC(struct candidate) candidates;
+	struct candidates candidates;
 	VEC(struct departed) departed;
 	struct untraced untraced;
 	struct capture_plan plan_without_log;
 };
 
+void roster_init(struct roster *roster, struct programs *programs, const struct capture_plan *plan,
+		 struct event_sink *out);
 /* Opens a JVM that the user named. Reports any reason why it cannot be traced. */
 int roster_open(pid_t pid, struct jvm **jvm);
 /* Takes over such a jvm. */

@@ -33,7 +33,7 @@ void untraced_add(struct untraced *untraced, struct jvm_info info, struct obstac
 	info.limits = &obstacle.text;
 	info.limit_count = 1;
 	emit(untraced, (struct event){.type = EVENT_UNTRACED, .jvm = info.id, .info = info});
-	emit(untraced, (struct event){.type = EVENT_NOTE, .note = {text}});
+	emit(untraced, (struct event){.type = EVENT_NOTE, .note.text = text});
 	free(text);
 }
 
