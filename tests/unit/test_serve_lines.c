@@ -105,12 +105,29 @@ TEST(no_jvm_gets_over_60_lines_a_minute_and_every_pause_is_counted)
 	free(output.text);
 }
 
+TEST(what_waits_at_the_end_comes_in_the_order_of_its_times)
+{
+	static const char *const subjects[] = {"first", "second", "second", "first"};
+
+	start(false);
+	for (size_t i = 0; i < ARRAY_SIZE(subjects); i++) {
+		sink->tick(sink, (int64_t)i * NS_PER_S, NULL);
+		pause_for(150 * NS_PER_MS, 150 * NS_PER_MS, subjects[i]);
+	}
+	finish();
+	assert_int_equal(count_occurrences(output.text, "\n"), ARRAY_SIZE(subjects));
+	for (const char *line = output.text, *next; *(next = strchr(line, '\n') + 1); line = next)
+		assert_true(strcmp(line, next) < 0);
+	free(output.text);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_pause_in_which_threads_ran_gets_no_line),
 		cmocka_unit_test(
 			a_steady_fault_takes_ever_fewer_lines_and_a_worse_one_is_told_at_once),
+		cmocka_unit_test(what_waits_at_the_end_comes_in_the_order_of_its_times),
 		cmocka_unit_test(no_jvm_gets_over_60_lines_a_minute_and_every_pause_is_counted),
 	};
 

@@ -18,7 +18,8 @@ static struct story *find_story(struct folder *folder, uint64_t key, int64_t now
 	return found;
 }
 
-struct text *folder_add(struct folder *folder, uint64_t key, int64_t size, int64_t now_ns)
+struct text *folder_add(struct folder *folder, uint64_t key, int64_t size, int64_t at_ns,
+			int64_t now_ns)
 {
 	struct story *story = find_story(folder, key, now_ns);
 
@@ -28,6 +29,7 @@ struct text *folder_add(struct folder *folder, uint64_t key, int64_t size, int64
 	else if (size <= story->worst_size)
 		return NULL;
 	story->worst_size = size;
+	story->worst_at_ns = at_ns;
 	text_clear(&story->worst);
 	return &story->worst;
 }
@@ -68,9 +70,19 @@ void folder_tick(struct folder *folder, int64_t now_ns)
 		tick_story(folder, &folder->stories[i], now_ns);
 }
 
+static struct story *earliest_waiting(struct folder *folder)
+{
+	struct story *found = NULL;
+
+	for (struct story *story = folder->stories; story < folder->stories + FOLDER_STORIES;
+	     story++)
+		if (story->count && (!found || story->worst_at_ns < found->worst_at_ns))
+			found = story;
+	return found;
+}
+
 void folder_finish(struct folder *folder)
 {
-	for (size_t i = 0; i < FOLDER_STORIES; i++)
-		if (folder->stories[i].count)
-			print(folder, &folder->stories[i]);
+	for (struct story *story; (story = earliest_waiting(folder));)
+		print(folder, story);
 }

@@ -25,7 +25,7 @@ struct story {
 	int64_t wait_ns; /* 0: this place is free */
 	int64_t due_ns, printed_size;
 	/* Of those not yet printed. */
-	int64_t count, first_ns, last_ns, worst_size;
+	int64_t count, first_ns, last_ns, worst_size, worst_at_ns;
 	struct text worst;
 };
 
@@ -37,11 +37,13 @@ struct folder {
 };
 
 /*
- * Counts a line. If it is the worst so far, returns an empty text to write it into; else NULL, so
- * that a storm's lines are never even made. Call folder_tick() after that.
+ * Counts a line that bears the time `at_ns`. If it is the worst so far, returns an empty text to
+ * write it into; else NULL, so that a storm's lines are never even made. Call folder_tick() after
+ * that.
  */
-struct text *folder_add(struct folder *folder, uint64_t key, int64_t size, int64_t now_ns);
+struct text *folder_add(struct folder *folder, uint64_t key, int64_t size, int64_t at_ns,
+			int64_t now_ns);
 /* Prints what is due. */
 void folder_tick(struct folder *folder, int64_t now_ns);
-/* Prints all that waits, and frees. */
+/* Prints all that waits, the earliest first, and frees. */
 void folder_finish(struct folder *folder);

@@ -82,7 +82,7 @@ static void tell(struct serve_lines *lines, struct news news)
 {
 	const struct printer *printer = &lines->printer;
 	struct folder *folder = folder_of(lines, news.jvm);
-	struct text *out = folder_add(folder, news.key, news.size, printer->now_ns);
+	struct text *out = folder_add(folder, news.key, news.size, news.at_ns, printer->now_ns);
 
 	if (!out)
 		return;
@@ -206,6 +206,8 @@ static void on_tick(struct sink *sink, int64_t now_ns, const struct summary *so_
 
 static void on_jvm_gone(struct sink *sink, const struct jvm_summary *jvm)
 {
+	/* What waits is older than the last diagnosis, which may be printed at once. */
+	folder_finish(folder_of(lines_of(sink), jvm->info));
 	on_review(sink, &jvm->diagnosis);
 	folder_finish(folder_of(lines_of(sink), jvm->info));
 	free(table_remove(&lines_of(sink)->jvms, jvm->info->id));
