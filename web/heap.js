@@ -1,12 +1,15 @@
-// The heap after each collection, under the chart and on its axis.
+// The heap after each collection or concurrent cycle, under the chart and on its axis.
 import { byId, freshContext, themeColour } from "./dom.js";
 import { grouped } from "./format.js";
 import { loneJvm } from "./scope.js";
-import { episodes, positionOf } from "./trace.js";
+import { episodes, isTimed, positionOf, report } from "./trace.js";
 
 const HEAP_MARGIN = 8;
+const cycles = isTimed ? report.cycles : [];
 const collections = episodes.filter(each => each.heap >= 0)
-    .sort((a, b) => positionOf(a) - positionOf(b));
+    .map(each => ({ position: positionOf(each), heap: each.heap, jvm: each.jvm }))
+    .concat(cycles.map(([end, heap, jvm]) => ({ position: end * 1000, heap, jvm })))
+    .sort((a, b) => a.position - b.position);
 
 /**
  * @param {(value: number) => number} xOf
@@ -32,7 +35,7 @@ export function drawHeap(xOf, left) {
     }
     context.fillStyle = themeColour("link");
     for (const each of known) {
-        const x = xOf(positionOf(each));
+        const x = xOf(each.position);
         if (x >= left && x <= width) context.fillRect(x - 1.5, yOf(each.heap) - 1.5, 3, 3);
     }
     byId("heap-caption").textContent = "The heap after each collection, in MB: from " +

@@ -179,6 +179,8 @@ interface TraceReport {
      * kind, operation, JVM, kind of verdict and flags.
      */
     points: number[];
+    /** Of a concurrent collector: the end in microseconds, megabytes of heap left, and JVM. */
+    cycles: number[][];
     details: Detail[];
 }
 

@@ -50,6 +50,20 @@ TEST(names_cannot_end_the_script)
 	assert_contains(out.text, "\"name\":\"\\u003c/script>\\u003cimg src=x onerror=alert(1)>");
 }
 
+TEST(cycles_are_in_the_heap_chart_however_many)
+{
+	struct collection cycle = no_collection;
+
+	cycle.kind = COLLECTION_CYCLE;
+	cycle.heap_after_bytes = 90 << 20;
+	cycle.live_bytes = 70 << 20;
+	for (int64_t second = 1; second <= 10000; second++)
+		view->cycle(view, &(struct jvm_info){.id = 7}, second * NS_PER_S, &cycle);
+	end();
+	assert_contains(out.text, "\"cycles\":[[1000000,70,7],[5000000,70,7],");
+	assert_contains(out.text, ",[9997000000,70,7]]");
+}
+
 TEST(a_rare_cause_keeps_its_detail_among_slower_ones)
 {
 	send(0, 3 * NS_PER_MS, CAUSE_PAGE_FAULT, "rare", 1);
@@ -127,6 +141,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(names_cannot_end_the_script),
+		CASE(cycles_are_in_the_heap_chart_however_many),
 		CASE(a_rare_cause_keeps_its_detail_among_slower_ones),
 		CASE(slow_episodes_keep_their_verdicts_before_ordinary_ones_keep_anything),
 		CASE(the_culprit_keeps_its_lane_among_thousands),

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "views/html/cycles.h"
 #include "views/html/detail.h"
 #include "views/html/shortlist.h"
 #include "views/html/summary.h"
@@ -20,6 +21,7 @@ struct html_view {
 	FILE **out;
 	struct trace_start start;
 	struct overview overview;
+	struct cycles cycles;
 	struct shortlist shortlist;
 	struct text json;
 };
@@ -51,6 +53,12 @@ static void on_episode(struct sink *sink, const struct episode *episode)
 	/* An open one comes again: when it has ended, or in the summary. */
 	if (!episode_is_open(episode))
 		add_episode(container_of(sink, struct html_view, sink), episode);
+}
+
+static void on_cycle(struct sink *sink, const struct jvm_info *jvm, int64_t now_ns,
+		     const struct collection *cycle)
+{
+	cycles_add(&container_of(sink, struct html_view, sink)->cycles, jvm->id, now_ns, cycle);
 }
 
 /* The page shows the times of day that the sentences in it have, wherever it is opened. */
@@ -102,6 +110,7 @@ static int on_end(struct sink *sink, const struct summary *summary)
 	write_terms(json);
 	summary_write(json, summary);
 	overview_write(&view->overview, json);
+	cycles_write(&view->cycles, json);
 	shortlist_write(&view->shortlist, json, "details");
 	json_close(json, '}');
 
@@ -119,6 +128,7 @@ struct sink *html_view_new(FILE **out)
 		.wishes = {.timelines = true, .threads = true},
 		.start = on_start,
 		.episode = on_episode,
+		.cycle = on_cycle,
 		.end = on_end,
 	};
 	view->out = out;
@@ -131,6 +141,7 @@ void html_view_free(struct sink *sink)
 	struct html_view *view = container_of(sink, struct html_view, sink);
 
 	overview_free(&view->overview);
+	vec_free(&view->cycles.points);
 	shortlist_free(&view->shortlist);
 	text_free(&view->json);
 	free(view);
