@@ -99,3 +99,16 @@ def test_a_debug_file_in_the_jvms_own_root_gives_everything_back():
         logged = jvm.logged()[before:]
     assert "stripped" not in limits
     assert longest(safepoints) == longest(logged)
+
+
+def test_top_does_not_clear_a_jvm_until_a_probe_has_fired(tmp_path):
+    server = shutil.copytree(server_directory("26"), tmp_path / "server")
+    tool("objcopy", "--strip-all", "-R", ".gnu_debuglink", server / "libjvm.so")
+    prefix = ["unshare", "-m", *bound(server, server_directory("26"))]
+    with Jvm("Spinners", "26", ["-XX:-UsePerfData"], prefix, workers=0, gated=True) as jvm, \
+            Tracer("top", "--json", "-I", "100ms", "--stalls", "off", "-p", jvm.pid) as tracer:
+        def states():
+            return [diagnosis["state"] for diagnosis in tracer.records("diagnosis")]
+        assert tracer.wait_for(states, "a table")[0] == "unknown"
+        jvm.release()
+        tracer.wait_for(lambda: states()[-1] != "unknown", "the first safepoint")
