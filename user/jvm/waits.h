@@ -28,8 +28,6 @@ struct jvm_wait {
 
 /* As opposed to a compiler's or one of the VM's service threads. */
 bool jvm_runs_java(const struct jvm_waits *waits, uint64_t thread);
-/* Whether it is one of the JDK's own, such as the reference handler, though it runs Java. */
-bool jvm_is_service_thread(struct jvm_waits *waits, uint64_t thread);
 /* For a thread that is asleep. */
 struct jvm_wait jvm_wait_of(const struct jvm_waits *waits, uint64_t thread);
 bool jvm_is_in_native(const struct jvm_waits *waits, uint64_t thread);

@@ -131,31 +131,52 @@ bool adopt_threads(struct stalls *stalls, int64_t now)
 	return true;
 }
 
-static bool is_collectors(const char *comm)
-{
-	static const char *const prefixes[] = {"ZWorker", "ZDriver", "XWorker", "XDriver",
-					       "Shenandoah"};
+/* No longer than the kernel's name for a thread, so that they fit either that or the JVM's. */
+static const struct {
+	const char *prefix;
+	enum thread_role role;
+} jdk_threads[] = {
+	{"ZWorker", THREAD_COLLECTOR},
+	{"ZDriver", THREAD_COLLECTOR},
+	{"XWorker", THREAD_COLLECTOR},
+	{"XDriver", THREAD_COLLECTOR},
+	{"Shenandoah", THREAD_COLLECTOR},
+	{"Reference Handl", THREAD_OF_VM},
+	{"Finalizer", THREAD_OF_VM},
+	{"Signal Dispatch", THREAD_OF_VM},
+	{"Attach Listener", THREAD_OF_VM},
+	{"Common-Cleaner", THREAD_OF_VM},
+	{"DestroyJavaVM", THREAD_OF_VM},
+	{"Surrogate Locke", THREAD_OF_VM},
+	{"JFR ", THREAD_OF_VM},
+};
 
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(comm, prefixes[i]))
-			return true;
-	return false;
+static void sort_by_name(volatile struct followed_thread *entry, const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(jdk_threads); i++)
+		if (starts_with(name, jdk_threads[i].prefix) &&
+		    (jdk_threads[i].role == THREAD_COLLECTOR) == (entry->role == THREAD_OF_VM))
+			entry->role = jdk_threads[i].role;
 }
 
 void sort_thread(struct stalls *stalls, struct known_thread *thread)
 {
 	struct record_decoder *decoder = &stalls->target->decoder;
 	volatile struct followed_thread *entry = thread->entry;
+	char name[JVM_NAME_BYTES];
 	struct identity who;
 
 	if (thread->is_sorted || entry->role == THREAD_UNKNOWN)
 		return;
-	thread->is_sorted = true;
-	if (entry->role == THREAD_OF_VM) {
-		if (decoder->lookups->identity(decoder, (pid_t)entry->visible_tid, &who) &&
-		    is_collectors(who.comm))
-			entry->role = THREAD_COLLECTOR;
-	} else if (jvm_is_service_thread(stalls->waits, entry->java_thread)) {
-		entry->role = THREAD_OF_VM;
-	}
+
+	bool runs_java = entry->role != THREAD_OF_VM;
+	bool has_name = runs_java && jvm_thread_name(stalls->target->jvm, entry->java_thread, NULL,
+						     name, sizeof(name));
+
+	/* A collection may be moving the name. The kernel's does meanwhile, but JDK 8 sets none. */
+	thread->is_sorted = has_name || !runs_java;
+	if (has_name)
+		sort_by_name(entry, name);
+	else if (decoder->lookups->identity(decoder, (pid_t)entry->visible_tid, &who))
+		sort_by_name(entry, who.comm);
 }

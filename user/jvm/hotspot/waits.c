@@ -112,23 +112,6 @@ bool jvm_runs_java(const struct jvm_waits *waits, uint64_t thread)
 	return memory_word(waits->jvm->memory, thread) == waits->layout.thread_vtable;
 }
 
-bool jvm_is_service_thread(struct jvm_waits *waits, uint64_t thread)
-{
-	static const char *const prefixes[] = {
-		"Reference Handler", "Finalizer",     "Signal Dispatcher",	 "Attach Listener",
-		"Common-Cleaner",    "DestroyJavaVM", "Surrogate Locker Thread", "JFR ",
-	};
-	struct heap heap = heap_of(waits->jvm);
-	char name[JVM_NAME_BYTES];
-
-	if (!thread_object_name(waits->jvm, thread_object(&heap, thread), name, sizeof(name)))
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(name, prefixes[i]))
-			return true;
-	return false;
-}
-
 static bool name_class(const struct jvm *jvm, uint64_t class, char name[JVM_NAME_BYTES])
 {
 	return class_dotted_name(jvm, class, name, JVM_NAME_BYTES);
