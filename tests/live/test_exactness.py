@@ -120,9 +120,11 @@ def test_javac_under_a_quota_is_explained(collector, jdk_sources, figure):
         with Tracer("stat", "--json", "-o", output / "result", "--", *cgroup.prefix, *javac) as run:
             assert run.wait(120) == 0, run.stderr
             run.stdout_path = output / "result"
-            summary = run.summary
+            summary, (diagnosis,) = run.summary, run.records("diagnosis")
     share = unexplained_share(summary)
     figure(f"{share:.2%} of {summary['delay_ns'] / MS:.0f} ms unexplained, "
            f"in {summary['safepoints']} safepoints")
     assert share < 0.01
-    assert summary["causes"]["throttled"] > 0
+    # A concurrent collector's pauses are too short for a throttle to be sure to meet one.
+    assert collector in ("Z", "Shenandoah") or summary["causes"]["throttled"] > 0
+    assert any(problem["kind"] == "cpu-quota" for problem in diagnosis["problems"]), diagnosis

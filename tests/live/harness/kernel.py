@@ -48,7 +48,7 @@ def taken_by_hypervisor_ns():
 def undisturbed(scene):
     """Plays a scene again, up to twice, if the hypervisor took over 1% of a CPU's time meanwhile.
 
-    That is a fault which nobody planted. It is decided before anything that the tracer said is read.
+    That is a fault which nobody planted. What the tracer said plays no part in the decision.
     """
     @functools.wraps(scene)
     def play(*arguments, **options):

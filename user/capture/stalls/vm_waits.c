@@ -27,6 +27,7 @@ struct rule {
 static const struct rule frame_rules[] = {
 	/* Whoever calls System.gc() has asked to wait. */
 	{"java.lang.Runtime.gc", NO_STALL},
+	{"JVM_GC", NO_STALL},
 	{"java.lang.ref.Reference.waitForReferencePendingList", NO_STALL},
 	{"GCLocker::block", FOR_HEAP(COLLECTION)},
 	{"GC*ocker::*", FOR_JNI},
