@@ -98,7 +98,7 @@ static __noinline int record_switch(int halves, struct wait *wait, struct task_s
 	return 0;
 }
 
-/* Those two are apart, so that the quick return has no frame to set up, and theirs do not add up. */
+/* Those two are apart: the quick return then sets up no frame, and theirs do not add up. */
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_struct *next)
 {

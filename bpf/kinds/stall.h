@@ -32,7 +32,7 @@ static __always_inline u8 sort_in_kernel(const struct wait *wait)
 									 : DOING_IDLE;
 }
 
-/* For the current thread. One that sleeps with the same stack pointer again is in the same place. */
+/* For the current thread. With the same stack pointer as before, it is in the same place. */
 static __always_inline u32 depth_in_vm(struct jvm *jvm, struct followed_thread *thread)
 {
 	u64 sp = current_user_sp();
@@ -118,8 +118,8 @@ static __always_inline void stall_switch_out(struct jvm *jvm, struct task_struct
 	bool is_javas = is_futex_sleep(wait) || is_timer_sleep(wait);
 	bool is_known = waits_in_vm_again(jvm, thread, wait);
 
-	if (thread->role == THREAD_UNKNOWN ||
-	    (is_application(thread) && is_javas && !is_known && !is_parking(thread, wait->argument)))
+	if (thread->role == THREAD_UNKNOWN || (is_application(thread) && is_javas && !is_known &&
+					       !is_parking(thread, wait->argument)))
 		identify_thread(slot, task->TLS_BASE_FIELD);
 	if (!wait->flags) {
 		thread->doing = DOING_QUEUE;

@@ -67,7 +67,7 @@ enum request_kind {
 
 struct request {
 	__u32 kind, pid, tid, cpu;
-	__u32 key;	    /* WATCH sets it, and the later kinds need it */
+	__u32 key; /* WATCH sets it, and the later kinds need it */
 	__u64 java_thread;
 	__u64 serial; /* every kind that needs a key answers with that of the last safepoint */
 	struct turn turn;

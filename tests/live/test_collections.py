@@ -129,7 +129,8 @@ def trace_planted(name, jdk, collector, count=10):
     main, arguments, flags, _ = PLANTED[name]
     # An idle worker yields to any other work, and then has no samples.
     with Stage(jdk, {}) as stage, \
-            LoggedJvm(main, jdk, collector, [*flags, "-XX:ParallelGCThreads=2", "-XX:+AlwaysPreTouch"],
+            LoggedJvm(main, jdk, collector,
+                      [*flags, "-XX:ParallelGCThreads=2", "-XX:+AlwaysPreTouch"],
                       stage.cgroup.prefix, count=count, pause=50, **arguments) as jvm:
         return trace_to_end(jvm)
 

@@ -87,7 +87,7 @@ def test_the_last_awaited_thread_agrees_with_the_trace_log(workload, figure, mat
     [("G1", "17"), ("Z", "26")],
     itertools.product(COLLECTORS, MODERN_JDKS)))
 def test_under_one_percent_of_delay_is_unexplained(collector, jdk, figure, matrix):
-    flags = [COLLECTORS[collector], "-Xmx128m"]
+    flags = [COLLECTORS[collector], "-Xmx128m", *["-Xmn12m"] * (collector != "Z")]
     with Jvm("Mixed", jdk, flags, pause=10) as jvm, trace_json(jvm) as tracer:
         tracer.collect(100 if matrix else 40, lambda safepoint: safepoint.get("operation") not in (
             "FindDeadlocks", "Cleanup", "ICBufferFull"))

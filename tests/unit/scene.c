@@ -182,9 +182,9 @@ void sample(struct scene *scene, int64_t us, int32_t tid, const char *name, enum
 	const struct frame frames[] = {{name, 0, kind, kind == FRAME_COMPILED ? 4 : 0},
 				       {"App.caller", 88, FRAME_INTERPRETED, 0}};
 
-	scene_event(
-		scene, us,
-		(struct event){EVENT_SAMPLE, .sample = {tid, false, frames, ARRAY_SIZE(frames)}});
+	scene_event(scene, us,
+		    (struct event){EVENT_SAMPLE,
+				   .sample = {tid, false, frames, ARRAY_SIZE(frames), NULL}});
 }
 
 void request(struct scene *scene, int64_t woken, int64_t begin)

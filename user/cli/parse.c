@@ -149,7 +149,8 @@ static int take_value(const struct option_spec *spec, const char *value, struct 
 		options->metric = parse_choice(value, metric_names, METRIC_COUNT);
 		return options->metric >= 0
 			       ? 0
-			       : bad_value(spec, value, "arrive, resume, stopped, runqueue or stall");
+			       : bad_value(spec, value,
+					   "arrive, resume, stopped, runqueue or stall");
 	case OPTION_BUFFER:
 		bytes = parse_size(value);
 		if (bytes < 1 || bytes > MAX_BUFFER_BYTES)
