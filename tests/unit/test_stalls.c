@@ -131,6 +131,25 @@ static void time_at_a_safepoint_is_not_counted_twice(void **state UNUSED)
 	}
 }
 
+static void the_rest_of_a_wait_that_lies_in_a_pause_is_no_stall(void **state UNUSED)
+{
+	struct scene scene;
+
+	start(&scene);
+	wait_for(&scene, WORKER, CACHE, 50, 100);
+	request(&scene, 99990, 100000);
+	conclude(&scene, 100020, 399990, 400000);
+	tick(&scene, 401);
+	at(&scene, 402,
+	   (struct event){EVENT_WAITED, .waited = {.tid = WORKER,
+						   .kind = STALL_MONITOR,
+						   .begin_ns = AT(50),
+						   .end_ns = AT(300),
+						   .lock = CACHE}});
+	assert_int_equal(finish(&scene, 1000, 1)->total_ns, MS(50));
+	scene_free(&scene);
+}
+
 static void a_wait_that_goes_on_after_all_is_still_one(void **state UNUSED)
 {
 	struct scene scene;
@@ -265,6 +284,7 @@ int main(void)
 		cmocka_unit_test(a_stall_costs_its_share_of_the_working_threads),
 		cmocka_unit_test(what_the_holder_did_decides_whose_stall_it_is),
 		cmocka_unit_test(time_at_a_safepoint_is_not_counted_twice),
+		cmocka_unit_test(the_rest_of_a_wait_that_lies_in_a_pause_is_no_stall),
 		cmocka_unit_test(a_wait_that_goes_on_after_all_is_still_one),
 		cmocka_unit_test(endless_contention_is_a_stall_each_second),
 		cmocka_unit_test(a_cycle_of_holders_is_one_deadlock),

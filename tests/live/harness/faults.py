@@ -287,7 +287,9 @@ def reclaim(stage, planted):
     memory = stage.enter_context(Cgroup("memory"))
     # A second worker would often be queued behind the first, which is another fault.
     flags = ["-XX:+UseG1GC", "-XX:ParallelGCThreads=1", "-Xmx200m", "-Xmn16m",
-             "-XX:MaxTenuringThreshold=0", "-XX:-UseTransparentHugePages"]
+             "-XX:MaxTenuringThreshold=0", "-XX:-UseTransparentHugePages",
+             # From JDK 27 a full collection no longer gives memory back unless told to.
+             "-XX:MinHeapFreeRatio=40", "-XX:MaxHeapFreeRatio=70"]
     if planted:
         memory.set_memory_limit(280)
         stage.neighbour("backup", "fill_page_cache", stage.sparse_file("archive", 1 << 30),

@@ -10,6 +10,8 @@
 #define SHORT_COLLECTION_NS (50 * NS_PER_MS)
 /* A share of less than this says nothing. */
 #define SHORTEST_TRACE_NS NS_PER_S
+/* A heap that was full for less of the trouble than this was only passing through. */
+#define FULL_OWNS_FROM_SHARE 8
 
 /* Copies of a ledger's accounts, to be moved between and merged. */
 typedef VEC(struct account) account_list;
@@ -114,7 +116,7 @@ static void join_to_full_heap(account_list *accounts)
 		full = account;
 	}
 	vec_each(account, accounts) {
-		if (!full || full_ns < behind_ns / 2 ||
+		if (!full || full_ns < behind_ns / FULL_OWNS_FROM_SHARE ||
 		    account->sum.kind != PROBLEM_ALLOCATION_RATE)
 			continue;
 		account->sum.kind = PROBLEM_HEAP_FULL;

@@ -158,6 +158,16 @@ static void set_times(struct draft *draft, enum stall_state state)
 		(before_trace && (draft->holdup.is_whole_process || draft->holdup.is_deadlock));
 }
 
+/* A pause has a report of its own, and may have had all of the waits' time. */
+static bool is_worth_reporting(const struct draft *draft, enum stall_state state)
+{
+	if (state == STALL_OPEN)
+		return draft->episode.stuck;
+	if (state == STALL_CUT_OFF)
+		return draft->episode.longest_ns >= draft->watch->threshold_ns;
+	return draft->episode.longest_ns > 0 || group_was_reported(draft->group);
+}
+
 bool report_stall(struct stall_watch *watch, const struct group *group, enum stall_state state)
 {
 	const struct wait *first = group->waits.items[0];
@@ -180,11 +190,7 @@ bool report_stall(struct stall_watch *watch, const struct group *group, enum sta
 	judge_stall(&draft);
 	set_times(&draft, state);
 
-	/* A safepoint that stays open has a report of its own. */
-	bool is_worth_it = state == STALL_OPEN ? draft.episode.stuck
-			   : state == STALL_CUT_OFF
-				   ? draft.episode.longest_ns >= watch->threshold_ns
-				   : true;
+	bool is_worth_it = is_worth_reporting(&draft, state);
 
 	if (is_worth_it && watch->out->wishes.timelines)
 		draw_stall(&draft);
