@@ -1,5 +1,7 @@
 #include "analysis/kinds/stalls/episode.h"
 
+#include "analysis/kinds/stalls/group.h"
+
 /* Where a wait begins or ends. */
 struct edge {
 	int64_t time;
