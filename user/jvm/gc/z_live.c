@@ -6,8 +6,6 @@
 #include "jvm/hotspot/mangled.h"
 
 #define GENERATION_BYTES (64 << 10)
-/* A search fails if it meets figures that are being written, or that do not add up just then. */
-#define MOST_SEARCHES 16
 
 /* With one generation it is in a variable, which JDK 11 orders in its own way. */
 #define LIVE_WORD 3
@@ -85,7 +83,7 @@ int64_t collector_live_bytes(struct collector *collector)
 	if (collector->layout.type != COLLECTOR_Z)
 		return 0;
 	for (int generation = 0; generation < MANAGER_COUNT; generation++) {
-		if (!at[generation] && collector->searches[generation] < MOST_SEARCHES) {
+		if (!at[generation] && collector->searches[generation] < MAX_SEARCHES) {
 			collector->searches[generation]++;
 			at[generation] = find(collector, generation);
 		}

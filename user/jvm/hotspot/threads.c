@@ -106,8 +106,11 @@ bool jvm_find_threads(struct jvm *jvm)
 	walk(jvm, 16, &threads);
 	layout->thread_safepoint_state = find_safepoint_state(jvm, &threads);
 
-	/* The second Java thread starts after the VM thread, when the flags have their values. */
-	bool is_up = threads.count > 1;
+	/*
+	 * The third Java thread starts after the VM thread, when the flags and the heap's managers
+	 * are there. The second may not: from JDK 26, one loads the archived heap before that.
+	 */
+	bool is_up = threads.count > 2;
 
 	vec_free(&threads);
 	return is_up;
