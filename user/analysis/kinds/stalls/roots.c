@@ -5,6 +5,7 @@
 /* A holder's own doing is cleared below this part of a wait. */
 #define CLEARED_BELOW_SHARE 5
 #define SATURATED_FROM_QUEUED 2
+#define SEEN_ENOUGH_SHARE 4
 #define BOTTLENECK_FROM_NS (200 * NS_PER_MS)
 #define BOTTLENECK_FROM_WAITERS 8 /* for each thread that is queued for a CPU */
 
@@ -80,13 +81,20 @@ static bool is_bottleneck(const struct group *group, const struct blame *blame, 
 	       waited_ns / (double)blame->ns >= BOTTLENECK_FROM_WAITERS * MAX(queued, 1);
 }
 
+/* The load is an average, and misses a burst. Short holds are not seen, but go like the others. */
+static bool holders_mostly_queued(const struct blame *blame)
+{
+	return blame->known_ns >= blame->ns / SEEN_ENOUGH_SHARE &&
+	       blame->behind_own_ns > blame->known_ns / 2;
+}
+
 static void look_into_holders(struct stall_watch *watch, group_list *groups, struct group *group)
 {
 	struct blame blame = blame_group(watch, group);
 	int64_t queued_ns = blame.cause_ns[CAUSE_RUNQUEUE] + blame.cause_ns[CAUSE_THROTTLED];
 	/* Where threads queue for the CPUs, each handover of a lock waits for one to run. */
 	double queued = queued_threads(&watch->background, group->begin, group->end);
-	bool is_saturated = queued >= SATURATED_FROM_QUEUED;
+	bool is_saturated = queued >= SATURATED_FROM_QUEUED || holders_mostly_queued(&blame);
 	int64_t unknown_ns =
 		blame.known_ns < blame.ns / 2 && !is_saturated ? blame.ns - blame.known_ns : 0;
 	int64_t doing_ns = blame.known_ns - queued_ns - blame.idle_ns + unknown_ns;
