@@ -31,8 +31,11 @@ void known_jvm_tell(struct known_jvm *jvm, const struct event *event)
 		traced_jvm_event(jvm->traced, event);
 	if (!jvm->stalls)
 		return;
-	if (jvm->traced && traced_jvm_resumed(jvm->traced))
-		stall_watch_resumed(jvm->stalls, traced_jvm_resumed(jvm->traced));
+
+	int64_t resumed = jvm->traced ? traced_jvm_resumed(jvm->traced) : 0;
+
+	if (resumed)
+		stall_watch_resumed(jvm->stalls, resumed);
 	stall_watch_event(jvm->stalls, event);
 }
 

@@ -250,8 +250,11 @@ int selection_read(const struct selection *selection, const char *const *paths, 
 		error = read_period(selection, &files, log, &filter);
 	else if (!error)
 		error = read_some(&files, &always, log, filter.choices->count ? &filter.sink : out);
-	if (!error && wrong_choice(selection, &filter))
-		error = choice_fail(wrong_choice(selection, &filter),
+
+	const char *wrong = error ? NULL : wrong_choice(selection, &filter);
+
+	if (wrong)
+		error = choice_fail(wrong,
 				    has_period ? "of the source in that time" : "of the source",
 				    &filter.offered);
 	shelf_free(&files);

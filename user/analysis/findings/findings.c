@@ -38,11 +38,14 @@ struct findings {
 	struct table jvms; /* by id */
 };
 
-#define CALL_FINDERS(watched, call, ...)                                              \
-	do {                                                                          \
-		_Pragma("GCC unroll 8") for (size_t i_ = 0; i_ < ARRAY_SIZE(finders); \
-					     i_++) if (finders[i_]->call) finders[i_] \
-			->call((watched)->states[i_], __VA_ARGS__);                   \
+#define UNROLLED _Pragma("GCC unroll 8")
+
+#define CALL_FINDERS(watched, call, ...)                                               \
+	do {                                                                           \
+		UNROLLED                                                               \
+		for (size_t i_ = 0; i_ < ARRAY_SIZE(finders); i_++)                    \
+			if (finders[i_]->call)                                         \
+				finders[i_]->call((watched)->states[i_], __VA_ARGS__); \
 	} while (0)
 
 struct findings *findings_new(struct sink *next)
