@@ -155,7 +155,8 @@ def test_top_and_by_never_change_the_diagnosis():
         diagnoses = [diagnosis_of(recording, *choice) for choice in choices]
         texts = [whystw("stat", *choice, recording).stdout for choice in choices]
         (traced,) = of_type(whystw("trace", "--json", recording).stdout, "diagnosis")
-    assert traced["problems"] and all(each.items() <= traced.items() for each in diagnoses)
+    del traced["time"], traced["main"]  # what lets a streamed record stand alone
+    assert traced["problems"] and all(each == traced for each in diagnoses)
     assert len({text.split("\n\n")[0] for text in texts}) == 1
 
 
