@@ -183,6 +183,15 @@ __noinline int sort_late(u32 slot)
 	return 0;
 }
 
+/* It writes once in each of user space's rounds, so the CPUs share the cache line in between. */
+static __always_inline void stir(struct jvm *jvm)
+{
+	volatile u32 *stirred = &status_of(jvm->config.id)->stirred;
+
+	if (!*stirred)
+		*stirred = true;
+}
+
 static __always_inline void stall_wake(struct jvm *jvm, struct task_struct *task, u64 now)
 {
 	u32 slot;
@@ -195,6 +204,8 @@ static __always_inline void stall_wake(struct jvm *jvm, struct task_struct *task
 	    bpf_get_current_pid_tgid() >> 32 == jvm->tgid)
 		sort_late(slot);
 	end_sleep(thread, now);
+	if (is_application(thread))
+		stir(jvm);
 	if (!is_in_wait(thread))
 		return;
 

@@ -20,6 +20,8 @@ struct {
 
 /* Not 0 for each entry in use. They are apart so that user space can find those quickly. */
 __u32 thread_claims[FOLLOWED_THREADS];
+/* Grows after an entry is taken or freed: until then, user space need not look for any. */
+__u32 thread_changes;
 struct followed_jvm followed_jvms[MAX_JVMS];
 
 /* Shorter times off a CPU are not looked into. */
@@ -101,6 +103,7 @@ __noinline u32 follow_thread(u64 task_address, u32 jvm_id, u64 now)
 	thread->visible_tid = tid_of(task, false);
 	thread->jvm = jvm_id;
 	thread->tid = tid;
+	__sync_fetch_and_add(&thread_changes, 1);
 	return slot;
 }
 
@@ -108,6 +111,7 @@ static __always_inline void unfollow_thread(struct followed_thread *thread, u32 
 {
 	thread->tid = 0;
 	__sync_fetch_and_add(&thread_claims[slot % FOLLOWED_THREADS], -1);
+	__sync_fetch_and_add(&thread_changes, 1);
 }
 
 static __always_inline bool is_application(const struct followed_thread *thread)

@@ -39,6 +39,7 @@ struct jvm_status {
 	__u32 lost;  /* records */
 	/* Bytes: what it has put in the ring, what was read, and how far it may go unasked. */
 	__u32 written, read, allowed;
+	__u32 stirred; /* one of its application's threads has woken; user space clears it */
 	__u32 invalidating_safepoint;
 	__u64 invalidated; /* compiled methods, inside safepoints */
 	/* User space writes these: types or vtables of operations, inverted so that 0 is none. */

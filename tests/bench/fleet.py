@@ -11,16 +11,17 @@ from overhead import JDK
 from tables import Figure, interleaved, table
 
 JVMS = 100
-IDLE_SECONDS = 4
-SMALL = ["-XX:+UseSerialGC", "-Xmx16m"]
+IDLE_SECONDS = 6
+MIXED = [("8", "Parallel"), ("17", "G1"), ("21", "G1"), (JDK, "Serial"), (JDK, "Z")]
 
 
 @contextlib.contextmanager
-def idle_jvms():
-    """Yields their PIDs. They share their libjvm.so with the JVM that is measured."""
+def idle_jvms(kinds):
+    """Yields their PIDs. Each has a log, which is followed too."""
     with contextlib.ExitStack() as stack:
-        yield [stack.enter_context(Jvm("Spinners", JDK, SMALL, log=None, workers=0, request="none",
-                                       seconds=3600)).pid for _ in range(JVMS)]
+        yield [stack.enter_context(Jvm("Spinners", jdk, [f"-XX:+Use{collector}GC", "-Xmx16m"],
+                                       workers=0, request="none", seconds=3600)).pid
+               for jdk, collector in kinds * (JVMS // len(kinds))]
 
 
 def tracing(pids, *command):
@@ -73,5 +74,8 @@ def safepoint_costs(pids, rounds):
 def fleet(rounds):
     if whystw("list", "--json").stdout.strip():
         raise CannotRun("this section traces every JVM: run it on a machine that has none")
-    with idle_jvms() as pids:
-        return f"{idle_costs(pids, rounds)}\n\n{safepoint_costs(pids, rounds)}"
+    with idle_jvms(MIXED) as pids:
+        idle = idle_costs(pids, rounds)
+    # These share their libjvm.so, and so its probes, with the JVM that is measured.
+    with idle_jvms([(JDK, "Serial")]) as pids:
+        return f"{idle}\n\n{safepoint_costs(pids, rounds)}"

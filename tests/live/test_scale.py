@@ -1,4 +1,5 @@
 """What a trace costs follows the trouble, and one JVM's trouble is no other's."""
+import contextlib
 import json
 import re
 import subprocess
@@ -6,7 +7,7 @@ import time
 
 import pytest
 
-from harness import Jvm, Tracer, bpf
+from harness import MS, Jvm, Tracer, bpf, of_type
 from harness.checks import check_equals_log
 from harness.scale import check_other_cpus_write_no_records, stopped
 
@@ -38,6 +39,41 @@ def test_a_quiet_jvm_beside_a_storm_keeps_every_verdict(figure):
         assert summary["lost_events"] > 0
         assert all(each["complete"] and "verdict" in each for each in safepoints)
         check_equals_log(safepoints, quiet.logged(), covered)
+
+
+@pytest.fixture(scope="module")
+def idle_jvms():
+    """Their PIDs. Beside so many, a quiet JVM's turn comes only every two seconds."""
+    with contextlib.ExitStack() as stack:
+        yield ",".join(str(stack.enter_context(Jvm(
+            "Spinners", "25", ["-XX:+UseSerialGC", "-Xmx16m"], workers=0, request="none")).pid)
+            for _ in range(40))
+
+
+def traced_among(others, jvm):
+    with Tracer("trace", "--json", "-p", f"{others},{jvm.pid}") as tracer:
+        time.sleep(1.5)
+        jvm.release()
+        jvm.wait_until_done()
+        time.sleep(0.3)
+        return [each for each in tracer.stop().records() if each.get("pid") == jvm.pid]
+
+
+@pytest.mark.matrix
+def test_a_quiet_jvm_among_many_has_its_pauses_joined_to_its_log(idle_jvms):
+    with Jvm("Spinners", "25", workers=0, gated=True, count=4, pause=2500) as jvm:
+        safepoints = of_type(traced_among(idle_jvms, jvm), "safepoint")
+    assert len(safepoints) >= 4 and all(each["log_matched"] for each in safepoints), safepoints
+
+
+@pytest.mark.matrix
+def test_a_jvm_at_rest_among_many_is_looked_at_as_soon_as_it_stirs(idle_jvms):
+    """Only a look during the wait finds the holder's method."""
+    with Jvm("StallLocks", "25", gated=True, count=4, lock="reentrant", slow="sleep", millis=250,
+             pause=2500) as jvm:
+        stalls = of_type(traced_among(idle_jvms, jvm), "stall")
+    assert [stall["verdict"].get("method") for stall in stalls
+            if stall.get("total_ns", 0) > 200 * MS] == ["StallLocks.fetchPrices"] * 4
 
 
 def filters_are_set(tracer):

@@ -29,6 +29,7 @@
 #define PROBE_CHECK_PAUSE_NS NS_PER_S
 #define DISCOVERY_PAUSE_NS (5 * NS_PER_S)
 #define TRIM_PAUSE_NS (10 * NS_PER_S)
+#define QUIET_TICK_PER_JVM_NS (3 * NS_PER_MS)
 #define NOT_A_TARGET 0
 #define MAX_READY 64
 #define SILENT \
@@ -41,7 +42,7 @@ struct capture {
 	struct roster roster;
 	struct launch launch;
 
-	int64_t start_ns, wall_ns, drained_ns, discovered_ns, checked_ns, trimmed_ns;
+	int64_t start_ns, wall_ns, drained_ns, ticked_ns, discovered_ns, checked_ns, trimmed_ns;
 	char *obstacle;
 	uint32_t lost_new_jvms; /* as of the last discovery */
 	bool behind;		/* the last drain stopped short */
@@ -147,8 +148,20 @@ static int check_probes(struct capture *capture)
 	return 0;
 }
 
+/* A tick makes the analysis visit every JVM, so they come less often while all have settled. */
+static bool is_tick_due(const struct capture *capture, int64_t now)
+{
+	const struct table *targets = &capture->roster.targets;
+
+	table_each(slot, targets)
+		if (now < ((const struct target *)slot->value)->settled_ns)
+			return true;
+	return now - capture->ticked_ns >= QUIET_TICK_PER_JVM_NS * (int64_t)targets->count;
+}
+
 static void tick(struct capture *capture, int64_t now)
 {
+	capture->ticked_ns = now;
 	emit(capture, (struct event){.type = EVENT_TICK, .time_ns = now});
 	cpu_uses_forget(&capture->programs.cpus);
 }
@@ -214,6 +227,7 @@ static void say_tracing(struct capture *capture)
 static int do_round(struct capture *capture)
 {
 	struct roster *roster = &capture->roster;
+	int64_t began = trace_now();
 
 	discover_again(capture);
 	roster_try_candidates(roster, trace_now());
@@ -223,7 +237,8 @@ static int do_round(struct capture *capture)
 		struct target *target = slot->value;
 
 		target_announce(target, false);
-		capture->hurried |= target_follow_log(target) || !target->announced;
+		capture->hurried |= target_begin_round(target, roster->targets.count, began) ||
+				    !target->announced;
 	}
 
 	int error = trace_now() - capture->checked_ns < PROBE_CHECK_PAUSE_NS
@@ -235,7 +250,8 @@ static int do_round(struct capture *capture)
 		now = report_stuck(capture, now, false);
 	table_each(slot, &roster->targets)
 		target_poll(slot->value, now);
-	tick(capture, now);
+	if (is_tick_due(capture, now))
+		tick(capture, now);
 	retire_destroyed(capture);
 	roster_forget_departed(roster, now);
 	/* Or one bad minute would set the size of the process for good. */

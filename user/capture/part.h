@@ -19,8 +19,9 @@ struct part {
 	/* Gets the records of these types, each after decode_record() has had it. */
 	uint64_t records;
 	void (*record)(struct target *target, const struct record *record);
-	/* About every 50 ms, when the records up to `now` are in. */
+	/* About every 50 ms, when the records up to `now` are in: the one, or else the other. */
 	void (*poll)(struct target *target, int64_t now);
+	void (*poll_quiet)(struct target *target, int64_t now);
 
 	/* The trace is about to end. The records that it asks for now are still read. */
 	void (*ending)(struct target *target, int64_t now);

@@ -12,6 +12,13 @@
 #include "capture/part.h"
 #include "capture/stuck.h"
 
+/* Not the scheduler's: up to JDK 22, even an idle JVM's VM thread wakes every second. */
+#define RECORDS_OF_EPISODES \
+	(RECORD_BIT(RECORD_BEGIN) | RECORD_BIT(RECORD_END) | RECORD_BIT(RECORD_WAITED))
+/* What follows one comes within this, such as its line in a log that is written later. */
+#define SETTLING_NS NS_PER_S
+#define QUIET_PAUSE_PER_JVM_NS (50 * NS_PER_MS)
+
 static const struct part *const parts[] = {
 	&safepoint_part,  &handshake_part, &findings_part,
 	&operations_part, &quota_part,	   &stall_part,
@@ -70,6 +77,11 @@ int target_attach(struct target *target)
 	return error ?: watch(target);
 }
 
+static bool follow_log(struct target *target)
+{
+	return target->follower && target->plan->logs->poll(target->follower, target->decoder.out);
+}
+
 void target_announce(struct target *target, bool now_or_never)
 {
 	if (target->announced || (target->is_early && jvm_refresh(target->jvm) && !now_or_never))
@@ -84,10 +96,11 @@ void target_announce(struct target *target, bool now_or_never)
 
 	event.info.id = target->decoder.id;
 	target->announced = true;
+	target->settled_ns = trace_now() + SETTLING_NS;
 	target->count_at_attach = jvm_safepoint_count(target->jvm);
 	target_emit(target, &event, EVENT_JVM, target->attached_ns);
 	EACH_PART(announced, target);
-	target_follow_log(target);
+	follow_log(target);
 	if (!target->is_early)
 		stuck_at_attach(target);
 }
@@ -106,18 +119,45 @@ void target_after_drain(struct target *target, int64_t now)
 		decode_losses(&target->decoder, target->lost_before_drain, now);
 }
 
+static void unsettle(struct target *target, int64_t time)
+{
+	/* As in any other round, the log comes first: an episode waits only briefly for its line.
+	 */
+	if (target->is_quiet)
+		follow_log(target);
+	target->is_quiet = false;
+	target->settled_ns = time + SETTLING_NS;
+}
+
 void target_record(struct target *target, const struct record *record)
 {
 	target_announce(target, true);
+	if (RECORD_BIT(record->type) & RECORDS_OF_EPISODES)
+		unsettle(target, (int64_t)record->time);
 	decode_record(&target->decoder, record);
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		if (parts[i]->records & RECORD_BIT(record->type))
 			parts[i]->record(target, record);
 }
 
-bool target_follow_log(struct target *target)
+/*
+ * Polling a hundred JVMs in every round would be most of what the tracer does. But nearly all that
+ * a poll can find follows an episode, so those that have had none lately take turns.
+ */
+bool target_begin_round(struct target *target, size_t jvm_count, int64_t now)
 {
-	return target->follower && target->plan->logs->poll(target->follower, target->decoder.out);
+	target->is_quiet =
+		now >= target->settled_ns &&
+		now - target->polled_ns < QUIET_PAUSE_PER_JVM_NS * ((int64_t)jvm_count - 1);
+	if (target->is_quiet)
+		return false;
+	target->polled_ns = now;
+
+	bool is_hurried = follow_log(target);
+
+	if (is_hurried)
+		unsettle(target, now);
+	return is_hurried;
 }
 
 static void tell_blind_spots(struct target *target, int64_t now)
@@ -137,8 +177,12 @@ void target_poll(struct target *target, int64_t now)
 	if (!target->announced)
 		return;
 	stuck_release(target);
-	thread_names_expire(&target->decoder, now);
-	EACH_PART(poll, target, now);
+	if (target->is_quiet) {
+		EACH_PART(poll_quiet, target, now);
+	} else {
+		thread_names_expire(&target->decoder, now);
+		EACH_PART(poll, target, now);
+	}
 	tell_blind_spots(target, now);
 }
 

@@ -7,12 +7,12 @@
 int target_attach(struct target *target);
 /* Emits its EVENT_JVM once its VM is up or, with `now_or_never`, with what is known. */
 void target_announce(struct target *target, bool now_or_never);
+/* Emits what is new in its log. True: the next round should come within a few milliseconds. */
+bool target_begin_round(struct target *target, size_t jvm_count, int64_t now);
 /* Around each drain of the ring. The last only if that one got to the end. */
 void target_before_drain(struct target *target);
 void target_record(struct target *target, const struct record *record);
 void target_after_drain(struct target *target, int64_t now);
-/* Emits what is new in its log. True: the next call should come within a few milliseconds. */
-bool target_follow_log(struct target *target);
 /* Once the records up to `now` are in. */
 void target_poll(struct target *target, int64_t now);
 /* Safepoints by the JVM's own count, where no probe has fired at all. Ask again after a drain. */

@@ -23,11 +23,13 @@ struct target {
 	int64_t attached_ns, count_at_attach;
 	uint64_t serial_at_end;
 	uint32_t lost_before_drain, written_before_drain;
-	bool announced;		 /* its EVENT_JVM is out */
-	bool holding;		 /* user space holds its window open */
-	bool is_silent;		 /* its probes do not fire */
-	bool wants_close_rounds; /* to see waits that are shorter than an ordinary one */
-	bool vm_is_gone;	 /* although its process is not */
+	int64_t polled_ns, settled_ns; /* by the latter, all that follows its episodes has come */
+	bool is_quiet;		       /* this round passes over it: see target_begin_round() */
+	bool announced;		       /* its EVENT_JVM is out */
+	bool holding;		       /* user space holds its window open */
+	bool is_silent;		       /* its probes do not fire */
+	bool wants_close_rounds;       /* to see waits that are shorter than an ordinary one */
+	bool vm_is_gone;	       /* although its process is not */
 	/* What its parts have found that they cannot see, and what has been emitted of that. */
 	struct event_blind_spots blind_spots, told_blind_spots;
 
@@ -37,6 +39,7 @@ struct target {
 	struct finding_jvm *findings;
 	struct operations *operations;
 	struct stalls *stalls;
+	int64_t rests_until; /* here, so that a JVM at rest costs a round no more cache misses */
 	bool lacks_handshakes;
 };
 

@@ -41,7 +41,7 @@ struct jvm {
 	pid_t vm_thread;
 	struct table operation_names;
 	struct table counters; /* where each value is */
-	uint64_t counters_indexed;
+	uint64_t counters_start, counters_indexed;
 	struct table lock_names, futex_names;
 	struct {
 		uint32_t thread_name, string_value, string_coder;

@@ -22,6 +22,8 @@ struct followed {
 	struct known_thread *known[FOLLOWED_THREADS];
 	known_thread_list by_jvm[MAX_JVMS];
 	VEC(uint32_t) slots; /* those of `known` that are not NULL */
+	uint32_t listed_changes;
+	bool is_settled; /* the last list was made with no change since the one before */
 	int64_t listed_at, sampled_at;
 	int sampler; /* its link, or -1 */
 };
@@ -72,6 +74,7 @@ void followed_leave(struct followed *followed, uint32_t jvm_id)
 		if (claims_of(followed)[slot] && followed->entries[slot].jvm == jvm_id &&
 		    __atomic_exchange_n(&followed->entries[slot].tid, 0, __ATOMIC_RELAXED))
 			__atomic_fetch_sub(&claims_of(followed)[slot], 1, __ATOMIC_RELEASE);
+	__atomic_fetch_add(&followed->programs->skeleton->bss->thread_changes, 1, __ATOMIC_RELEASE);
 	if (--followed->users)
 		return;
 	vec_each(slot, &followed->slots)
@@ -126,8 +129,16 @@ static void find_new_threads(struct followed *followed)
 
 static void list_threads(struct followed *followed)
 {
+	uint32_t changes = __atomic_load_n(&followed->programs->skeleton->bss->thread_changes,
+					   __ATOMIC_ACQUIRE);
+	bool is_same = changes == followed->listed_changes;
 	size_t kept = 0;
 
+	/* Once more after the last change, which drops the threads that it ended. */
+	if (is_same && followed->is_settled)
+		return;
+	followed->is_settled = is_same;
+	followed->listed_changes = changes;
 	find_new_threads(followed);
 	for (size_t i = 0; i < MAX_JVMS; i++)
 		followed->by_jvm[i].count = 0;

@@ -30,7 +30,7 @@ void followed_leave(struct followed *followed, uint32_t jvm_id);
 
 volatile struct followed_jvm *followed_jvm(struct followed *followed, uint32_t jvm_id);
 size_t followed_jvm_count(const struct followed *followed);
-/* The JVM's threads. The list is made once for each `now`, and lasts until the next. */
+/* The JVM's threads. The list lasts until a call with another `now`. */
 const known_thread_list *followed_threads(struct followed *followed, uint32_t jvm_id, int64_t now);
 /* NULL if the entry has gone to another thread than the one that a record calls `tid`. */
 struct known_thread *followed_thread(struct followed *followed, uint32_t slot, uint32_t tid);

@@ -3,7 +3,7 @@
 #include "capture/decode/thread_names.h"
 
 /* So that polling many JVMs takes a thousandth of a CPU. */
-#define POLL_PER_JVM_NS (3 * NS_PER_MS)
+#define POLL_PER_JVM_NS (5 * NS_PER_MS)
 
 static bool is_frozen(struct stalls *stalls)
 {
@@ -60,11 +60,16 @@ static void thaw(struct stalls *stalls, int64_t now)
 	stalls->frozen_at = 0;
 }
 
-bool freezer_poll(struct stalls *stalls, int64_t now)
+int64_t freezer_due(const struct stalls *stalls)
 {
 	int64_t pause_ns = POLL_PER_JVM_NS * (int64_t)followed_jvm_count(stalls->followed);
 
-	if (!stalls->frozen_at && now - stalls->thawed_at < pause_ns)
+	return stalls->frozen_at ? 0 : stalls->thawed_at + pause_ns;
+}
+
+bool freezer_poll(struct stalls *stalls, int64_t now)
+{
+	if (now < freezer_due(stalls))
 		return false;
 
 	bool frozen = is_frozen(stalls);

@@ -8,3 +8,5 @@
 
 /* Returns whether it is frozen so. */
 bool freezer_poll(struct stalls *stalls, int64_t now);
+/* Until then a poll does nothing. 0 while it is frozen. */
+int64_t freezer_due(const struct stalls *stalls);

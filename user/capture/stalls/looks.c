@@ -234,19 +234,29 @@ static void look_at_thread(struct look *look, struct known_thread *thread)
 		look_at_queued(look, thread);
 }
 
-void looks_take(struct stalls *stalls, int64_t now, bool is_last)
+static bool is_at_rest(const volatile struct followed_thread *entry)
+{
+	return entry->state == STATE_ASLEEP && !entry->is_waiting &&
+	       (entry->doing == DOING_IDLE || entry->doing == DOING_NAP);
+}
+
+bool looks_take(struct stalls *stalls, int64_t now, bool is_last)
 {
 	struct look look = {.stalls = stalls, .now = now, .is_last = is_last};
 	const known_thread_list *threads = stalls_threads(stalls, now);
+	bool all_rest = true;
 
 	vec_each(thread, threads)
 		look.queued +=
 			(*thread)->entry->state == STATE_RUNNABLE && runs_application(*thread);
 	vec_each(thread, threads)
-		if (runs_application(*thread))
+		if (runs_application(*thread) && !is_at_rest((*thread)->entry)) {
+			all_rest = false;
 			look_at_thread(&look, *thread);
+		}
 	for (size_t i = 0; i < look.waiter_count; i++)
 		look_for_holder(&look, look.waiters[i]);
 	if (look.in_vm_since)
 		look_for_critical_region(&look);
+	return all_rest;
 }

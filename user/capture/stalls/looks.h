@@ -3,5 +3,8 @@
 
 #include "capture/stalls/stalls.h"
 
-/* With `is_last`, every open wait is reported, and nothing else is asked. */
-void looks_take(struct stalls *stalls, int64_t now, bool is_last);
+/*
+ * Returns whether every thread was at rest. With `is_last`, every open wait is reported,
+ * and nothing else is asked.
+ */
+bool looks_take(struct stalls *stalls, int64_t now, bool is_last);

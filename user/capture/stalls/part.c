@@ -146,6 +146,13 @@ static void mind_losses(struct stalls *stalls, int64_t now)
 		    FOLLOWED_THREADS * 3 / 4);
 }
 
+static void poll_freezer(struct stalls *stalls, int64_t now)
+{
+	stalls->target->wants_close_rounds =
+		freezer_poll(stalls, now) || now - stalls->contended_at < WATCHFUL_NS;
+	stalls->target->rests_until = stalls->is_at_rest ? freezer_due(stalls) : 0;
+}
+
 static void poll_stalls(struct target *target, int64_t now)
 {
 	struct stalls *stalls = target->stalls;
@@ -154,13 +161,23 @@ static void poll_stalls(struct target *target, int64_t now)
 		return try_to_start(target, now);
 	if (!stalls)
 		return;
+	/* Before the look: a thread that wakes after it must stir the JVM anew. */
+	__atomic_store_n(&target_status(target)->stirred, false, __ATOMIC_SEQ_CST);
 	stacks_add_credit(stalls, MAX(now - stalls->polled_at, 0));
 	mind_losses(stalls, now);
-	looks_take(stalls, now, false);
+	stalls->is_at_rest = looks_take(stalls, now, false);
 	send_load(stalls, now, false);
-	target->wants_close_rounds =
-		freezer_poll(stalls, now) || now - stalls->contended_at < WATCHFUL_NS;
+	poll_freezer(stalls, now);
 	stalls->polled_at = now;
+}
+
+/* A wait has no record until a look finds it, so only threads that all rest can go without. */
+static void poll_quiet(struct target *target, int64_t now)
+{
+	if (!target->rests_until || target_status(target)->stirred)
+		poll_stalls(target, now);
+	else if (now >= target->rests_until)
+		poll_freezer(target->stalls, now);
 }
 
 static void ending(struct target *target, int64_t now)
@@ -179,6 +196,7 @@ const struct part stall_part = {
 	.records = RECORD_BIT(RECORD_WAITED) | RECORD_BIT(RECORD_HELD) | RECORD_BIT(RECORD_SAMPLE),
 	.record = take_record,
 	.poll = poll_stalls,
+	.poll_quiet = poll_quiet,
 	.ending = ending,
 	.free = release,
 };

@@ -24,6 +24,7 @@ struct stalls {
 	int64_t troubled_at;  /* when a wait was last reported */
 	int64_t contended_at; /* the same, for one that has a holder */
 	bool has_concurrent_collector, has_said_full;
+	bool is_at_rest; /* at the last look, each of its application's threads waited for work */
 	uint32_t lost;
 	struct event_load load; /* since it was last sent */
 

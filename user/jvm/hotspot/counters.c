@@ -61,7 +61,10 @@ static void index_counters(struct jvm *jvm, uint64_t start)
 
 uint64_t jvm_counter_address(struct jvm *jvm, const char *name)
 {
-	uint64_t start = memory_word(jvm->memory, jvm->vm.perf_start);
+	if (!jvm->counters_start)
+		jvm->counters_start = memory_word(jvm->memory, jvm->vm.perf_start);
+
+	uint64_t start = jvm->counters_start;
 	uint64_t key = table_key(name, 0);
 
 	if (!start)
