@@ -165,7 +165,7 @@ bool blob_is_unchanged(const struct jvm *jvm, const struct blob *blob)
 	const struct vm_structs *vm = &jvm->vm;
 	struct excerpt block;
 
-	return excerpt_read(&block, jvm->memory, blob->address - vm->block_size,
+	return excerpt_read(&block, memory_uncached(jvm->memory), blob->address - vm->block_size,
 			    sizeof(block.bytes)) &&
 	       excerpt_uint(&block, vm->block_used, 1) &&
 	       excerpt_uint(&block, vm->block_size + vm->nmethod_method, 8) == blob->method &&

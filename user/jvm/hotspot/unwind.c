@@ -430,9 +430,14 @@ size_t jvm_unwind(struct jvm *jvm, const struct jvm_snapshot *snapshot, struct f
 	};
 
 	arena_reset(&jvm->frame_names);
+	/* A frame takes some twenty reads, of few pages. Code that has changed meanwhile is
+	 * noticed. */
+	jvm->memory = memory_cached(jvm->memory);
 	for (int steps = 0; jvm->arch && steps < MAX_STEPS && walk.depth < capacity; steps++)
 		if (!step(&walk))
 			break;
+	free(jvm->memory.cache);
+	jvm->memory = memory_uncached(jvm->memory);
 	return walk.depth;
 }
 

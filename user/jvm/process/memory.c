@@ -7,19 +7,23 @@
 #define LOWEST_ADDRESS 4096
 
 #define PAGE_BYTES 4096
-#define CACHED_PAGES 64
+/* Few enough that the cache comes from the heap: fresh pages would cost what it saves. */
+#define CACHED_PAGES 29
 
 struct page_cache {
 	struct page {
 		uint64_t number;
 		ssize_t length;
-		uint8_t bytes[PAGE_BYTES];
 	} pages[CACHED_PAGES];
+	uint8_t bytes[CACHED_PAGES][PAGE_BYTES]; /* apart, so that only those in use are touched */
 };
 
 struct memory memory_cached(struct memory memory)
 {
-	return (struct memory){memory.fd, xcalloc(1, sizeof(*memory.cache))};
+	struct page_cache *cache = xreallocarray(NULL, 1, sizeof(*cache));
+
+	memset(cache->pages, 0, sizeof(cache->pages));
+	return (struct memory){memory.fd, cache};
 }
 
 static ssize_t read_through_cache(struct memory memory, uint64_t address, uint8_t *buffer,
@@ -31,17 +35,18 @@ static ssize_t read_through_cache(struct memory memory, uint64_t address, uint8_
 		uint64_t number = (address + done) / PAGE_BYTES;
 		ssize_t offset = (ssize_t)((address + done) % PAGE_BYTES);
 		struct page *page = &memory.cache->pages[number % CACHED_PAGES];
+		uint8_t *bytes = memory.cache->bytes[number % CACHED_PAGES];
 
 		if (page->number != number)
-			page->length = pread(memory.fd, page->bytes, PAGE_BYTES,
-					     (off_t)(number * PAGE_BYTES));
+			page->length =
+				pread(memory.fd, bytes, PAGE_BYTES, (off_t)(number * PAGE_BYTES));
 		page->number = number;
 		if (page->length <= offset)
 			break;
 
 		size_t length = MIN(size - done, (size_t)(page->length - offset));
 
-		memcpy(buffer + done, page->bytes + offset, length);
+		memcpy(buffer + done, bytes + offset, length);
 		done += length;
 	}
 	return (ssize_t)done;

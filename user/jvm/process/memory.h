@@ -12,10 +12,15 @@ struct memory {
 };
 
 /*
- * For a walk over tables that stand still: a page is read once, which spares thousands of system
+ * For one walk over tables that stand still: a page is read once, which spares thousands of system
  * calls, each of which takes the process's mmap_lock. Free the result's `cache` afterwards.
  */
 struct memory memory_cached(struct memory memory);
+
+static inline struct memory memory_uncached(struct memory memory)
+{
+	return (struct memory){memory.fd, NULL};
+}
 
 bool memory_read(struct memory memory, uint64_t address, void *buffer, size_t size);
 /* An unsigned little-endian number of up to 8 bytes. */
