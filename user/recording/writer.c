@@ -219,8 +219,9 @@ static int create(const char *path, struct recording_store *store,
 	writer->store = store;
 	writer->path = xstrdup(path);
 	writer->fd = -1;
-	if (deflateInit2(&writer->deflater, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, 8,
-			 Z_DEFAULT_STRATEGY) != Z_OK)
+	/* A flight recorder's events are few, and are kept for days. */
+	if (deflateInit2(&writer->deflater, store ? Z_DEFAULT_COMPRESSION : Z_BEST_SPEED,
+			 Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK)
 		fail(writer, ENOMEM);
 	error = writer->error || store ? writer->error : open_output(writer);
 	if (error) {
