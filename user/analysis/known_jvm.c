@@ -66,9 +66,16 @@ void known_jvm_replay(struct known_jvm *jvm, const struct event_figures *figures
 
 void known_jvm_charge_open(struct known_jvm *jvm, const episode_list *open)
 {
-	vec_each(episode, open)
-		if ((*episode)->jvm == &jvm->info)
-			ledger_episode(&jvm->ledger, *episode);
+	int64_t until_ns = jvm->ledger.cut_off_ns;
+
+	vec_each(episode, open) {
+		if ((*episode)->jvm != &jvm->info)
+			continue;
+		ledger_episode(&jvm->ledger, *episode);
+		until_ns = MAX(until_ns,
+			       add_saturating((*episode)->begin_ns, episode_length(*episode)));
+	}
+	jvm->ledger.cut_off_ns = until_ns;
 }
 
 /* What was open is cut off. Only the ledger waits for the JVM to come back. */

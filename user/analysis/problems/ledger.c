@@ -52,14 +52,23 @@ void ledger_cover(struct ledger *ledger, int64_t begin_ns, int64_t end_ns)
 	ledger->end_ns = MAX(ledger->end_ns, end_ns);
 }
 
+/* The next recording has it again, from its begin. */
+static bool was_cut_off(const struct ledger *ledger, const struct episode *episode)
+{
+	return ledger->cut_off_ns && episode->begin_ns < ledger->cut_off_ns &&
+	       episode_length(episode) > ledger->cut_off_ns - episode->begin_ns;
+}
+
 static void add_to_totals(struct ledger *ledger, const struct episode *episode, bool collects)
 {
 	struct diagnosis *totals = &ledger->totals;
 	bool is_pause = kinds[episode->kind].stops_the_world;
 
 	totals->lost_ns = add_saturating(totals->lost_ns, episode->lost_ns);
-	totals->pauses += is_pause && episode->longest_ns;
-	totals->collections += is_pause && collects;
+	if (is_pause && !was_cut_off(ledger, episode)) {
+		totals->pauses += episode->longest_ns != 0;
+		totals->collections += collects;
+	}
 	if (episode->jvm->from_log && episode->has_begin)
 		ledger_cover(ledger, episode->begin_ns,
 			     episode->begin_ns + MAX(episode->total_ns, 0));
@@ -88,9 +97,16 @@ void ledger_episode(struct ledger *ledger, const struct episode *episode)
 	unsigned traits = operation_info(episode->operation)->traits;
 	bool collects = episode->gc || traits & OPERATION_COLLECTS;
 	enum fullness fullness = HEAP_HAS_ROOM;
+	struct episode rest;
 
 	if (traits & OPERATION_EXITS && !episode->died)
 		return;
+	if (was_cut_off(ledger, episode)) {
+		rest = *episode;
+		rest.lost_ns = MIN(rest.lost_ns,
+				   episode_length(episode) - (ledger->cut_off_ns - rest.begin_ns));
+		episode = &rest;
+	}
 	add_to_totals(ledger, episode, collects);
 	if (episode->gc)
 		ledger_cycle(ledger, episode->gc);

@@ -9,6 +9,7 @@
 struct ledger {
 	struct diagnosis totals; /* all but its state and problems */
 	int64_t begin_ns, end_ns;
+	int64_t cut_off_ns; /* what was open as a recording ended has been charged until then */
 	struct accounts accounts;
 	struct heap_watch heap;
 	/* Collections that are the full heap's if the next ones leave as little room. */
