@@ -50,8 +50,9 @@ def test_control(fault, figure):
         check_control(scene, tracer, report=figure)
 
 
+@pytest.mark.last
 def test_lockdown():
-    """Keep this last: only a reboot lifts lockdown."""
+    """Only a reboot lifts it."""
     with Jvm("Spinners", workers=0) as jvm:
         LOCKDOWN.write_text("integrity")
         with trace_json(jvm) as tracer:

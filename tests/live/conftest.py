@@ -20,10 +20,12 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "matrix: runs only with --matrix")
     config.addinivalue_line("markers", "own_pids: runs in a PID namespace of its own, for --all")
+    config.addinivalue_line("markers", "last: leaves the machine unfit for any other test")
     unwind_on_termination()
 
 
 def pytest_collection_modifyitems(config, items):
+    items.sort(key=lambda item: bool(item.get_closest_marker("last")))
     if not config.getoption("--matrix"):
         config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("matrix")])
         items[:] = [item for item in items if not item.get_closest_marker("matrix")]
