@@ -53,12 +53,16 @@ def compare_with_log(observed, log):
         return any(abs(own_ns + paused_ns - ns) < MS and abs(begin - begin_ns) < ns / 2
                    for begin, own_ns in found)
     # A thread that stalls again at once has waited once.
-    runs = [logged[first:last + 1] for last in range(len(logged)) for first in range(last + 1)]
-    runs = [run for run in runs if is_found(run[0][0] - run[0][1], run[-1][0]) and
-            all(after[0] - after[1] - before[0] < MS for before, after in zip(run, run[1:]))]
+    matched, first = set(), 0
+    for last, (end, ns) in enumerate(logged):
+        if last and end - ns - logged[last - 1][0] >= MS:
+            first = last
+        for start in range(first, last + 1):
+            if is_found(logged[start][0] - logged[start][1], end):
+                matched.update(logged[start:last + 1])
     logged = [(end, ns) for end, ns in logged if ns > THRESHOLD_NS + MS]
     return logged, [((end - ns, ns), min(found, key=lambda wait: abs(wait[0] - (end - ns))))
-                    for end, ns in logged if not any((end, ns) in run for run in runs)]
+                    for end, ns in logged if (end, ns) not in matched]
 
 
 @pytest.mark.parametrize("jdk", cases(["25"], ZGC_JDKS))
