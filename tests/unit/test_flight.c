@@ -125,6 +125,31 @@ TEST(a_wait_for_an_ordinary_pause_does_not_become_a_stall)
 	analysis_free(thinned.analysis);
 }
 
+TEST(a_stall_keeps_the_neighbour_that_was_told_of_for_a_switch)
+{
+	struct outcome thinned;
+	struct night night = {.seed = 7};
+	struct flight_recorder *recorder = start_recorder(&night, FLIGHT_LEAST_BYTES);
+	struct event_waited wait = {
+		.tid = WORKER, .kind = STALL_HOST, .begin_ns = BOOT_NS, .cpu = 1};
+
+	night_tell(&night, (struct event){EVENT_STALLS_WATCHED, .stalls_watched = {NS_PER_MS}});
+	night_wait(&night, NS_PER_S + TICK_NS / 2);
+	night_tell(&night, (struct event){EVENT_WINDOW, .window = {true}});
+	night_tell(&night,
+		   (struct event){EVENT_CPU_USE, .cpu_use = {1, 7, 7, BOOT_NS, .name = HOG}});
+	night_tell(&night, (struct event){EVENT_SWITCH_IN, .switch_in = {.tid = WORKER, .cpu = 1}});
+	night_tell(&night, (struct event){EVENT_WINDOW, .window = {false}});
+	wait.queued_ns = night.now_ns;
+	wait.end_ns = BOOT_NS + night.now_ns;
+	night_tell(&night, (struct event){EVENT_WAITED, .waited = wait});
+	night_wait(&night, NS_PER_S);
+	stop_recorder(&night, recorder);
+	assert_int_equal(read_part(&thinned, FOLDER, NULL, NULL), 0);
+	assert_int_equal(thinned.blamed, 1);
+	analysis_free(thinned.analysis);
+}
+
 TEST(a_write_that_fails_loses_only_the_time_in_which_it_does)
 {
 	struct night night = {.seed = 9};
@@ -158,6 +183,8 @@ int main(void)
 			it_keeps_to_its_bound_over_restarts_and_each_segment_opens_alone,
 			remove_folder),
 		cmocka_unit_test_teardown(a_wait_for_an_ordinary_pause_does_not_become_a_stall,
+					  remove_folder),
+		cmocka_unit_test_teardown(a_stall_keeps_the_neighbour_that_was_told_of_for_a_switch,
 					  remove_folder),
 		cmocka_unit_test_teardown(a_write_that_fails_loses_only_the_time_in_which_it_does,
 					  remove_folder),

@@ -47,6 +47,7 @@ struct thinner {
 	struct table jvms; /* by id */
 	int64_t start_ns, now_ns, aged_ns;
 	bool has_reported; /* at the present event: an episode that a replay must report again */
+	int64_t next_use;  /* the first event, since the last tick, that no wait has needed */
 	struct backlog backlog;
 	struct sieve sieve;
 	struct arena scratch;
@@ -64,6 +65,18 @@ static void need(struct backlog *backlog, const struct thinned_jvm *jvm, int64_t
 
 		held->is_needed |= held->jvm == jvm->id || held->type == EVENT_CPU_USE;
 	}
+}
+
+/* Who had a CPU is told once between two ticks, so perhaps for a switch that is not kept. */
+static void need_uses(struct thinner *thinner)
+{
+	struct backlog *backlog = &thinner->backlog;
+
+	for (int64_t number = MAX(thinner->next_use, backlog->old.first);
+	     number < backlog_end(backlog); number++)
+		backlog_at(backlog, number)->is_needed |=
+			backlog_at(backlog, number)->type == EVENT_CPU_USE;
+	thinner->next_use = backlog_end(backlog);
 }
 
 static void forget(struct thinned_jvm *jvm, struct unjudged *episode)
@@ -235,6 +248,11 @@ static void take_other(struct thinner *thinner, struct thinned_jvm *jvm, const s
 	if (event->type == EVENT_TICK)
 		table_each(slot, &thinner->jvms)
 			tally_tick(&((struct thinned_jvm *)slot->value)->tally, event->time_ns);
+	if (event->type == EVENT_TICK)
+		thinner->next_use = backlog_end(&thinner->backlog);
+	else if (event->type == EVENT_WAITED &&
+		 (event->waited.queued_ns || event->waited.kind == STALL_HOST))
+		need_uses(thinner);
 	backlog_add(&thinner->backlog, event);
 	/* Time alone can close an episode, so that tick is kept. */
 	vec_last(&thinner->backlog.young.events)->is_needed = thinner->has_reported;
