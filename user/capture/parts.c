@@ -121,8 +121,7 @@ void target_after_drain(struct target *target, int64_t now)
 
 static void unsettle(struct target *target, int64_t time)
 {
-	/* As in any other round, the log comes first: an episode waits only briefly for its line.
-	 */
+	/* The log comes first, as in any round: an episode waits only briefly for its line. */
 	if (target->is_quiet)
 		follow_log(target);
 	target->is_quiet = false;

@@ -430,8 +430,7 @@ size_t jvm_unwind(struct jvm *jvm, const struct jvm_snapshot *snapshot, struct f
 	};
 
 	arena_reset(&jvm->frame_names);
-	/* A frame takes some twenty reads, of few pages. Code that has changed meanwhile is
-	 * noticed. */
+	/* A frame takes some twenty reads of few pages. Code that changes meanwhile is noticed. */
 	jvm->memory = memory_cached(jvm->memory);
 	for (int steps = 0; jvm->arch && steps < MAX_STEPS && walk.depth < capacity; steps++)
 		if (!step(&walk))
