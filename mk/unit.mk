@@ -5,10 +5,14 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/te
 UNIT_SOURCES := $(TESTED_SOURCES) \
 	$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 
-.PHONY: unit unit-programs
+UNIT_RUNS := $(UNIT_TESTS:%=%.run)
+
+.PHONY: unit unit-programs $(UNIT_RUNS)
 unit-programs: $(UNIT_TESTS)
-unit: $(UNIT_TESTS)
-	@status=0; for test in $^; do $$test || status=1; done; exit $$status
+unit: $(UNIT_RUNS)
+
+$(UNIT_RUNS): %.run: %
+	@$<
 
 $(BUILD)/unit/obj/%.o: %.c | generated
 	@mkdir -p $(@D)

@@ -120,7 +120,8 @@ def test_the_images_address_takes_whichever_families_the_kernel_has(prefix, host
 def test_make_install_from_a_clone(directory):
     clone, staged = directory / "clone", directory / "staged files"
     run("git", "clone", "--quiet", ROOT.as_uri(), clone)
-    make = ["make", "-s", f"-j{os.cpu_count()}", "-C", clone, "PREFIX=/opt/x", f"DESTDIR={staged}"]
+    make = ["make", "-s", f"-j{os.cpu_count()}", "-C", clone, "PREFIX=/opt/x", f"DESTDIR={staged}",
+            "CFLAGS=-O0", "TUNING="]
     run(*make, "install")
     assert installed_files(staged) == {f"opt/x/{name}" for name in (
         "bin/whystw", "share/man/man8/whystw.8", "share/bash-completion/completions/whystw",

@@ -1,6 +1,7 @@
 #include "real_jvm.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
@@ -14,7 +15,9 @@
 
 #include "unit.h"
 
-#define CLASSES "build/unit/classes"
+// Test programs run side by side, so each has its own directory of classes.
+#define CLASSES "build/unit/classes/%s"
+#define OWN_NAME program_invocation_short_name
 
 const char *const real_jdks[] = {"8", "8-stripped", "11", "17", "21", "25", "26", NULL};
 
@@ -37,13 +40,13 @@ static void compile(const char *program)
 	struct stat source, class;
 
 	snprintf(source_path, sizeof(source_path), "tests/workloads/%s.java", program);
-	snprintf(class_path, sizeof(class_path), CLASSES "/%s.class", program);
+	snprintf(class_path, sizeof(class_path), CLASSES "/%s.class", OWN_NAME, program);
 	assert_return_code(stat(source_path, &source), 0);
 	if (!stat(class_path, &class) && class.st_mtime >= source.st_mtime)
 		return;
 
 	char *command = xasprintf("'%s/bin/javac' --release 8 -d " CLASSES " %s",
-				  real_jvm_home("17"), source_path);
+				  real_jvm_home("17"), OWN_NAME, source_path);
 
 	assert_int_equal(system(command), 0); // NOLINT(cert-env33-c)
 	free(command);
@@ -53,7 +56,7 @@ static struct real_jvm spawn(const char *program, const char *launcher, const ch
 {
 	char *command =
 		xasprintf("exec %s -Xmx128m -XX:+PerfDisableSharedMem %s -cp " CLASSES " %s secret",
-			  launcher, options, program);
+			  launcher, options, OWN_NAME, program);
 	int input[2], output[2];
 
 	compile(program);
