@@ -40,10 +40,23 @@ def allocate(jdk, collector, heap=160, count=5, flags=(), quota=None, options=()
         return observed, as_run(observed, jvm), log.read_text()
 
 
+def logged_stalls(observed, log, kind, thread):
+    """Returns the begin and the end of each."""
+    lines = re.findall(rf"\[(\d+)ns\] {kind} Stall \({thread}\) ([\d.]+)ms", log)
+    ends = [(int(end) - observed.origin_ns, int(float(ms) * MS)) for end, ms in lines]
+    return [(end - ns, end) for end, ns in ends]
+
+
+def allocation_stalls(observed, log):
+    """A woken thread can stall again, for a relocation. The log has that time in both lines."""
+    relocations = [begin for begin, _ in logged_stalls(observed, log, "Relocation", "requester")]
+    return [(begin, min((at for at in relocations if begin < at < end), default=end))
+            for begin, end in logged_stalls(observed, log, "Allocation", "requester")]
+
+
 def compare_with_log(observed, log):
     """Returns the logged stalls that are over the threshold, and those of them that were missed."""
-    logged = [(int(end) - observed.origin_ns, int(float(ms) * MS)) for end, ms in re.findall(
-        r"\[(\d+)ns\] Allocation Stall \(requester\) ([\d.]+)ms", log)]
+    logged = allocation_stalls(observed, log)
     pauses = united(map(span_of, of_type(observed.records, "safepoint")))
     found = [(thread["begin_ns"], thread["ns"]) for stall in observed.stalls("allocation")
              for thread in stall["threads"] if thread["name"] == "requester"]
@@ -54,15 +67,15 @@ def compare_with_log(observed, log):
                    for begin, own_ns in found)
     # A thread that stalls again at once has waited once.
     matched, first = set(), 0
-    for last, (end, ns) in enumerate(logged):
-        if last and end - ns - logged[last - 1][0] >= MS:
+    for last, (begin, end) in enumerate(logged):
+        if last and begin - logged[last - 1][1] >= MS:
             first = last
         for start in range(first, last + 1):
-            if is_found(logged[start][0] - logged[start][1], end):
+            if is_found(logged[start][0], end):
                 matched.update(logged[start:last + 1])
-    logged = [(end, ns) for end, ns in logged if ns > THRESHOLD_NS + MS]
-    return logged, [((end - ns, ns), min(found, key=lambda wait: abs(wait[0] - (end - ns))))
-                    for end, ns in logged if (end, ns) not in matched]
+    logged = [(begin, end) for begin, end in logged if end - begin > THRESHOLD_NS + MS]
+    return logged, [((begin, end - begin), min(found, key=lambda wait: abs(wait[0] - begin)))
+                    for begin, end in logged if (begin, end) not in matched]
 
 
 @pytest.mark.parametrize("jdk", cases(["25"], ZGC_JDKS))
@@ -71,7 +84,7 @@ def test_zgcs_stalls_are_those_of_its_log(jdk, matrix, figure):
     logged, missed = compare_with_log(observed, log)
     # One miss is only under 1% of more than a hundred.
     while missed and len(logged) < 300:
-        further, _, log = allocate(jdk, "Z", count=100)
+        further, _, log = allocate(jdk, "Z", count=30)
         logged, missed = map(list.__add__, (logged, missed), compare_with_log(further, log))
     figure(f"{len(logged) - len(missed)} of {len(logged)} logged stalls within 1 ms")
     assert logged and len(missed) <= 0.01 * len(logged), missed
@@ -83,8 +96,7 @@ def test_zgcs_stalls_are_those_of_its_log(jdk, matrix, figure):
 @pytest.mark.parametrize("jdk", cases([], ["25", "26"]))
 def test_zgcs_relocation_stalls_are_named(jdk, figure):
     observed, _, log = allocate(jdk, "Z", 110, 20, options=["--stalls", "1ms"])
-    logged = [(int(end) - observed.origin_ns - int(float(ms) * MS), int(end) - observed.origin_ns)
-              for end, ms in re.findall(r"\[(\d+)ns\] Relocation Stall \(\w+\) ([\d.]+)", log)]
+    logged = logged_stalls(observed, log, "Relocation", r"\w+")
     found = united(span_of(stall) for stall in observed.stalls("allocation")
                    if "relocation" in stall["subject"])
     figure(f"{len(found)} found; logged, in ms: {[(end - at) // MS for at, end in logged]}")
