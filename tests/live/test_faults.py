@@ -61,6 +61,9 @@ def test_attaching_during_a_stall_names_its_thread_before_it_ends(jdk):
 
 @pytest.mark.parametrize("jdk", cases(["8"], MODERN_JDKS + OLD_JDKS))
 def test_a_thread_dump_into_a_pipe_that_nobody_reads(jdk):
+    """A slow terminal holds the tracer up after it has attached, as a busy host can."""
+    slow_terminal = ["strace", "-D", "-o", os.devnull, "-e", "trace=write",
+                     "-e", "inject=write:delay_exit=100ms"]
     command = java_command("Spinners", jdk, [], workers=0, parked=400, request="none")
     with subprocess.Popen(command, stdout=subprocess.PIPE) as jvm:
         try:
@@ -71,7 +74,7 @@ def test_a_thread_dump_into_a_pipe_that_nobody_reads(jdk):
             dumping = time.monotonic_ns()
             time.sleep(0.5)
             least_ns = time.monotonic_ns() - dumping
-            with trace_json(jvm) as tracer:
+            with trace_json(jvm, prefix=slow_terminal) as tracer:
                 (stuck, *_) = tracer.wait_for(lambda: tracer.records("safepoint"), "a report")
                 most_ns = time.monotonic_ns() - signalled
                 notes = tracer.stop().summary["notes"]
@@ -79,6 +82,7 @@ def test_a_thread_dump_into_a_pipe_that_nobody_reads(jdk):
             jvm.kill()
     assert stuck["verdict"]["cause"] == "io" and "stdout" in stuck["verdict"]["detail"]
     assert "whatever reads it" in stuck["verdict"]["advice"]
+    assert stuck["verdict"]["ns"] >= 40 * MS, "the first report rests on too short a look"
     assert ("reach_ns" in stuck) == (jdk in MODERN_JDKS)
     if jdk == "8-stripped":
         assert any("counts from the attach" in note for note in notes)

@@ -88,15 +88,17 @@ void stuck_at_attach(struct target *target)
 	struct underway *safepoint =
 		open_episodes_add(&decoder->open, KIND_SAFEPOINT, 0, decoder->vm_thread,
 				  MIN(stamps.begin_ns ?: INT64_MAX, target->attached_ns));
+	/* The attach can be long ago, on a busy host or among many JVMs. */
+	int64_t watched_from = trace_now();
 
-	safepoint->next_report = target->attached_ns + FIRST_LOOK_NS;
+	safepoint->next_report = watched_from + FIRST_LOOK_NS;
 	safepoint->synced_before_trace =
 		!target->config.stamps.end && vm_state(target) == VM_SYNCHRONIZED;
 	if (!stamps.begin_ns)
 		target_note(target, target->attached_ns,
 			    "A safepoint was open at attach. This build of the JVM does not show "
 			    "since when, so its age counts from the attach.");
-	EMIT(decoder, trace_now(), EVENT_WINDOW, window, true);
+	EMIT(decoder, watched_from, EVENT_WINDOW, window, true);
 	EMIT(decoder, safepoint->begun, EVENT_BEGIN, begin, .tid = decoder->vm_thread,
 	     .before_trace = true,
 	     .operation = target->config.operation_is_object ? running_operation(target)
