@@ -3,6 +3,7 @@ import os
 import pathlib
 import re
 import signal
+import subprocess
 import time
 
 import pytest
@@ -130,16 +131,18 @@ def test_a_slow_mapped_file_is_named(jdk, figure):
 
 @pytest.mark.parametrize("jdk", cases([], ["11", "25"]))
 def test_a_memory_cgroup_at_its_limit_is_named(jdk):
-    """The first 300 or so pages fit below the limit, and are plain page faults."""
     with stage(jdk) as staged:
         memory = staged.enter_context(Cgroup("memory"))
         staged.sparse_file("backing/index.db", 1 << 30)
         jvm = staged.jvm("StallTicker", ["-Xint", "-Xmx16m", "-XX:+AlwaysPreTouch"], memory.prefix,
-                         gated=True, count=1200, pause=0, job="touch",
+                         gated=True, count=500, pause=0, job="touch",
                          file=staged.slow_disk(3) / "index.db")
         used = memory.path / ("memory.current" if memory.v2 else "memory.usage_in_bytes")
         memory.write("memory.max" if memory.v2 else "memory.limit_in_bytes",
                      int(used.read_text()) + (2 << 20))
+        # The JVM needs that room to live. Full of page cache, it is at its limit from the start.
+        subprocess.run([*memory.prefix, "cat", staged.sparse_file("filler", 4 << 20)],
+                       stdout=subprocess.DEVNULL, check=True)
         observed = observe(staged, jvm)
     check_ranked_first(observed.diagnosis, "memory-pressure", re.escape(memory.name))
 
