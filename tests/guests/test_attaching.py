@@ -54,8 +54,11 @@ def test_jvms_that_come_and_go_hold_up_no_other(figure):
 
 
 def test_the_delay_of_attaching_is_never_called_the_jvms(figure):
-    """A second tracer comes and goes, as the first does for a JVM's children."""
-    tries = 12 if has_probe_locks() else 2
+    """A second tracer comes and goes, as the first does for a JVM's children.
+
+    It holds the JVM up only if that passes a probe just then, so it tries until it has.
+    """
+    tries = 40 if has_probe_locks() else 2
     with Jvm("Spinners", flags=SMALL, pause=1, seconds=900) as jvm, \
             Tracer("trace", "--json", "-p", jvm.pid) as tracer:
         for _ in range(tries):
