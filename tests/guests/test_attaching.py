@@ -1,5 +1,6 @@
 """Before Linux 6.12, attaching a probe holds up every JVM that is passing the same one."""
 import contextlib
+import json
 import platform
 import subprocess
 
@@ -50,7 +51,8 @@ def test_jvms_that_come_and_go_hold_up_no_other(figure):
     held = waits(own, "lock") + waits(own, "probe")
     figure(f"{len(own)} safepoints; waits for a lock or a probe, in ms: "
            f"{sorted(round(ns / MS) for ns in held)}")
-    assert not held
+    assert not held, json.dumps([each for each in own
+                                 if waits([each], "lock") or waits([each], "probe")])
 
 
 def test_the_delay_of_attaching_is_never_called_the_jvms(figure):
