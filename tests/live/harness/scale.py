@@ -2,38 +2,35 @@
 import collections
 import contextlib
 import ctypes
+import multiprocessing
 import os
 import signal
-import threading
 import time
 
 from . import bpf
 from .jvm import Jvm
 from .neighbour import PTRACE_DETACH, PTRACE_INTERRUPT, PTRACE_SEIZE, WAIT_ALL
-from .process import CPUS, CannotRun, on_cpus, wait_until
+from .process import CPUS, CannotRun, on_cpus
 from .tracer import trace_json
 
 SWITCHES = 100
 
 
-@contextlib.contextmanager
-def switching(cpus):
-    """Keeps a thread waking on each of these CPUs. Yields how often each has done so."""
-    counts, done = dict.fromkeys(cpus, 0), threading.Event()
+def wake_repeatedly(cpu):
+    os.sched_setaffinity(0, [cpu])
+    for _ in range(SWITCHES):
+        time.sleep(0.005)
 
-    def wake_repeatedly(cpu):
-        os.sched_setaffinity(0, [cpu])
-        while not done.wait(0.001 * len(cpus)):
-            counts[cpu] += 1
-    threads = [threading.Thread(target=wake_repeatedly, args=[cpu]) for cpu in cpus]
-    for thread in threads:
-        thread.start()
-    try:
-        yield counts
-    finally:
-        done.set()
-        for thread in threads:
-            thread.join()
+
+def switch_on(cpus):
+    """In processes: threads would spend the time handing Python's lock from CPU to CPU."""
+    sleepers = [multiprocessing.get_context("fork").Process(target=wake_repeatedly, args=[cpu])
+                for cpu in cpus]
+    for sleeper in sleepers:
+        sleeper.start()
+    for sleeper in sleepers:
+        sleeper.join()
+        assert sleeper.exitcode == 0
 
 
 @contextlib.contextmanager
@@ -69,12 +66,12 @@ def check_other_cpus_write_no_records(report):
         jvm.release()
         tracer.wait_for(lambda: any("open_ns" in each for each in tracer.records("safepoint")),
                         "a stuck safepoint", 60, 0.1)
-        with stopped(tracer), switching(others) as counts:
+        with stopped(tracer):
             began = time.monotonic()
-            wait_until(lambda: min(counts.values()) >= SWITCHES, "every CPU's switches", 120, 0.1)
+            switch_on(others)
             written = collections.Counter(map(bpf.cpu_of, bpf.unread_records(tracer)))
             seconds = time.monotonic() - began
     by_own, by_others = (sum(written[cpu] for cpu in cpus) for cpus in (own, others))
     report(f"in {seconds:.1f} s the JVM's {len(own)} CPUs wrote {by_own} records, and the other "
-           f"{len(others)} wrote {by_others} in {sum(counts.values())} wake-ups")
+           f"{len(others)} wrote {by_others} in {SWITCHES * len(others)} wake-ups")
     assert by_own > 10 and by_others == 0, written
