@@ -164,6 +164,14 @@ TEST(a_safepoint_whose_end_was_lost_gives_way_to_the_next)
 	assert_non_null(open_episodes_find(&decoder.open, KIND_SAFEPOINT, 2));
 }
 
+/* Left open, it would be ended later from the JVM's stamps, and be counted twice. */
+TEST(a_safepoint_whose_end_was_lost_is_over_once_a_later_one_ends)
+{
+	begin(SAFEPOINT(1), 2);
+	end(SAFEPOINT(5), 6);
+	assert_int_equal(decoder.open.all.count, 0);
+}
+
 TEST(a_loss_is_told_once_and_leaves_only_the_safepoint_open)
 {
 	begin(HANDSHAKE(10), 10);
@@ -342,6 +350,7 @@ int main(void)
 		CASE(a_window_opens_before_its_record_and_closes_after_it),
 		CASE(an_end_is_told_once_and_never_for_a_safepoint_before_the_trace),
 		CASE(a_safepoint_whose_end_was_lost_gives_way_to_the_next),
+		CASE(a_safepoint_whose_end_was_lost_is_over_once_a_later_one_ends),
 		CASE(a_loss_is_told_once_and_leaves_only_the_safepoint_open),
 		CASE(a_thread_is_named_once_and_again_when_its_tid_is_reused),
 		CASE(a_thread_that_exits_unseen_expires),

@@ -118,8 +118,7 @@ void episode_emit_end(struct record_decoder *decoder, const struct event_end *en
 			return;
 		decoder->last_ended = end->id;
 	}
-	if (episode)
-		open_episodes_remove(&decoder->open, episode);
+	open_episodes_close(&decoder->open, end->kind, end->id);
 	decoder_emit(decoder, &(struct event){.end = *end}, EVENT_END, time);
 }
 

@@ -15,15 +15,17 @@ void open_episodes_remove(struct open_episodes *open, struct underway *episode)
 	*episode = open->all.items[--open->all.count];
 }
 
+void open_episodes_close(struct open_episodes *open, uint8_t kind, uint64_t id)
+{
+	vec_each(episode, &open->all)
+		if (episode->kind == kind && (episode->id == id || kinds[kind].stops_the_world))
+			return open_episodes_remove(open, episode);
+}
+
 struct underway *open_episodes_add(struct open_episodes *open, uint8_t kind, uint64_t id,
 				   int32_t runner, int64_t begun)
 {
-	vec_each(episode, &open->all) {
-		if (episode->kind == kind && (episode->id == id || kinds[kind].stops_the_world)) {
-			open_episodes_remove(open, episode);
-			break;
-		}
-	}
+	open_episodes_close(open, kind, id);
 	*vec_push(&open->all) = (struct underway){.kind = kind,
 						  .id = id,
 						  .runner = runner,

@@ -25,7 +25,9 @@ struct open_episodes {
 
 /* Pointers last until the next add or remove. */
 struct underway *open_episodes_find(const struct open_episodes *open, uint8_t kind, uint64_t id);
-/* It replaces the one with its ID or, where a JVM has one of this kind at a time, any such. */
+/* Removes the one with this ID or, where a JVM has one of this kind at a time, any such. */
+void open_episodes_close(struct open_episodes *open, uint8_t kind, uint64_t id);
+/* It takes the place of the one that the above would remove. */
 struct underway *open_episodes_add(struct open_episodes *open, uint8_t kind, uint64_t id,
 				   int32_t runner, int64_t begun);
 void open_episodes_remove(struct open_episodes *open, struct underway *episode);
