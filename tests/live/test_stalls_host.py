@@ -120,7 +120,9 @@ def test_a_neighbour_is_named(jdk, figure):
 def test_a_slow_mapped_file_is_named(jdk, figure):
     with stage(jdk) as staged:
         staged.sparse_file("backing/index.db", 1 << 30)
-        jvm = staged.jvm("StallTicker", gated=True, count=4, job="touch",
+        # A periodic safepoint would take over a fault, and leave a stall too short for a stack.
+        only_requested = ["-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0"]
+        jvm = staged.jvm("StallTicker", only_requested, gated=True, count=4, job="touch",
                          file=staged.slow_disk(200) / "index.db")
         observed = observe(staged, jvm)
     check_felt(observed, "requester", figure)
