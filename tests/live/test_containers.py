@@ -8,7 +8,7 @@ import pytest
 from harness import Cgroup, Jvm, Tracer, java, of_type, scratch, trace_json, whystw
 from harness.cgroup import find_hierarchy
 from harness.checks import as_logged, check_equals_log
-from harness.faults import SERIAL, Stage
+from harness.faults import NO_PERIODIC_SAFEPOINTS, SERIAL, Stage
 from namespaces import NEW_PID_NAMESPACE, enter, only_child
 
 A_DAY = "86400"
@@ -46,9 +46,8 @@ def contained(prefix, jdk="17", cgroups=()):
         for name in cgroups:
             cgroup = stage.enter_context(Cgroup("cpu", cgroup, name))
         # A periodic safepoint would wait for the loop too, and may fall outside the trace.
-        only_requested = ["-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0"]
-        yield stage.jvm("Ledger", [SERIAL, "-Xbatch", *only_requested * (jdk == "17")], prefix,
-                        cgroup, millis=10, gated=True, count=40, pause=2)
+        flags = [SERIAL, "-Xbatch", *NO_PERIODIC_SAFEPOINTS * (jdk == "17")]
+        yield stage.jvm("Ledger", flags, prefix, cgroup, millis=10, gated=True, count=40, pause=2)
 
 
 def host_tid(pid, name):

@@ -8,7 +8,7 @@ import pytest
 
 from harness import Cgroup, MS, trace_json
 from harness.checks import show, time_by_cause
-from harness.faults import Neighbour, Stage, two_cpus
+from harness.faults import NO_PERIODIC_SAFEPOINTS, Neighbour, Stage, two_cpus
 from harness.matrix import cases
 from harness.process import CPUS, on_cpus
 
@@ -54,9 +54,7 @@ def test_a_throttle_that_ended_before_its_refill_takes_no_later_wait(new_quota, 
     free, crowded = two_cpus()
     with Stage("17", {}) as stage:
         pod = stage.enter_context(Cgroup("cpu", stage.cgroup, "pod"))
-        jvm = stage.jvm("Spinners", ["-XX:+UnlockDiagnosticVMOptions",
-                                     "-XX:GuaranteedSafepointInterval=0"],
-                        cgroup=pod, workers=0, request="none")
+        jvm = stage.jvm("Spinners", NO_PERIODIC_SAFEPOINTS, cgroup=pod, workers=0, request="none")
         vm_thread = jvm.tid("VM Thread")
         jvm.pin({free})
         jvm.pin({crowded}, [vm_thread])

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from harness import Cgroup, JDKS, MS, Tracer, of_type, whystw
-from harness.faults import two_cpus
+from harness.faults import NO_PERIODIC_SAFEPOINTS, two_cpus
 from harness.kernel import undisturbed
 from harness.matrix import cases
 from harness.problems import check_ranked_first
@@ -121,8 +121,7 @@ def test_a_slow_mapped_file_is_named(jdk, figure):
     with stage(jdk) as staged:
         staged.sparse_file("backing/index.db", 1 << 30)
         # A periodic safepoint would take over a fault, and leave a stall too short for a stack.
-        only_requested = ["-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0"]
-        jvm = staged.jvm("StallTicker", only_requested, gated=True, count=4, job="touch",
+        jvm = staged.jvm("StallTicker", NO_PERIODIC_SAFEPOINTS, gated=True, count=4, job="touch",
                          file=staged.slow_disk(200) / "index.db")
         observed = observe(staged, jvm)
     check_felt(observed, "requester", figure)
@@ -168,7 +167,8 @@ def test_queueing_behind_its_own_threads_is_load(others):
     @undisturbed
     def run():
         with stage() as staged:
-            jvm = ticker(staged, others=others, count=10_000)
+            # A periodic safepoint that queues behind them is a real pause, and reported as one.
+            jvm = ticker(staged, NO_PERIODIC_SAFEPOINTS, others=others, count=10_000)
             return observe(staged, jvm, during=lambda: time.sleep(2))
     observed = run()
     check_silent(observed)

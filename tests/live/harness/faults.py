@@ -25,6 +25,7 @@ from .safepoint_log import MS, time_before_arming
 
 FAULTS = {}
 SERIAL = "-XX:+UseSerialGC"
+NO_PERIODIC_SAFEPOINTS = ["-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0"]
 LOOP_ADVICE = "UseCountedLoopSafepoints"
 
 
