@@ -138,9 +138,8 @@ def test_a_memory_cgroup_at_its_limit_is_named(jdk):
         jvm = staged.jvm("StallTicker", ["-Xint", "-Xmx16m", "-XX:+AlwaysPreTouch"], memory.prefix,
                          gated=True, count=500, pause=0, job="touch",
                          file=staged.slow_disk(3) / "index.db")
-        used = memory.path / ("memory.current" if memory.v2 else "memory.usage_in_bytes")
         memory.write("memory.max" if memory.v2 else "memory.limit_in_bytes",
-                     int(used.read_text()) + (2 << 20))
+                     memory.memory_bytes() + (2 << 20))
         # The JVM needs that room to live. Full of page cache, it is at its limit from the start.
         subprocess.run([*memory.prefix, "cat", staged.sparse_file("filler", 4 << 20)],
                        stdout=subprocess.DEVNULL, check=True)

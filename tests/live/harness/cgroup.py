@@ -92,5 +92,9 @@ class Cgroup(contextlib.AbstractContextManager):
             self.write("cpu.cfs_period_us", period_ms * 1000)
             self.write("cpu.cfs_quota_us", quota_ms * 1000 if quota_ms else -1)
 
+    def memory_bytes(self):
+        used = self.path / ("memory.current" if self.v2 else "memory.usage_in_bytes")
+        return int(used.read_text())
+
     def set_memory_limit(self, megabytes):
         self.write("memory.max" if self.v2 else "memory.limit_in_bytes", megabytes << 20)

@@ -20,7 +20,7 @@ from . import neighbour as neighbour_script
 from .build import c_program
 from .cgroup import Cgroup
 from .jvm import Jvm, feature
-from .process import CPUS, CannotRun, Process, Started, on_cpus, scratch
+from .process import CPUS, CannotRun, Process, Started, on_cpus, scratch, wait_until
 from .safepoint_log import MS, time_before_arming
 
 FAULTS = {}
@@ -295,6 +295,7 @@ def reclaim(stage, planted):
         memory.set_memory_limit(280)
         stage.neighbour("backup", "fill_page_cache", stage.sparse_file("archive", 1 << 30),
                         prefix=[*memory.prefix, *on_cpus(crowded)])
+        wait_until(lambda: memory.memory_bytes() > 270 << 20, "a full memory cgroup", 60)
     flags += ["-Xms24m"] if planted else ["-Xms200m", "-XX:+AlwaysPreTouch"]
     jvm = stage.jvm("GrowingHeap", flags, memory.prefix, request="none", megabytes=140)
     jvm.pin({free})

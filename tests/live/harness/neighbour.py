@@ -78,7 +78,7 @@ def drain(fifo, seconds_per_page):
 def fill_page_cache(file):
     """Keeps the memory cgroup at its limit, with small mapped pages: those are dear to reclaim."""
     with open(file, "rb") as sparse:
-        mappings = [mmap.mmap(sparse.fileno(), 0, prot=mmap.PROT_READ) for _ in range(4)]
+        mappings = [mmap.mmap(sparse.fileno(), 0, prot=mmap.PROT_READ) for _ in range(16)]
     for mapping in mappings:
         mapping.madvise(mmap.MADV_RANDOM)
     for start in itertools.cycle(range(0, len(mappings[0]), 1 << 20)):
