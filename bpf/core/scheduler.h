@@ -33,9 +33,7 @@ static __always_inline void switched_out(struct jvm *jvm, struct task_struct *ta
 	record->wait = *wait;
 	record->stage = reaction.stage;
 	record->yielded = !wait->flags && last_call_was_yield(task, true);
-	record->ran = 0;
-	if (bpf_core_field_exists(task->sched_info.last_arrival))
-		record->ran = run_queue(task, true)->clock - task->sched_info.last_arrival;
+	record->ran = time_on_cpu(task);
 	read_identity(&record->who, jvm, task, true);
 	read_counters(&record->counters, task, true);
 	submit_closing(record);

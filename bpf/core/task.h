@@ -255,6 +255,14 @@ static __always_inline u64 time_queued(struct task_struct *task, bool typed)
 	return since ? (FIELD(typed, rq, clock) - since) | 1 : 0;
 }
 
+/* For the task that is leaving its CPU. 0 where the kernel does not keep that. */
+static __always_inline u64 time_on_cpu(struct task_struct *task)
+{
+	if (!bpf_core_field_exists(task->sched_info.last_arrival))
+		return 0;
+	return run_queue(task, true)->clock - task->sched_info.last_arrival;
+}
+
 static __always_inline void read_place(struct place *place, struct task_struct *task, u32 cpu,
 				       bool typed)
 {

@@ -83,62 +83,6 @@ static __noinline int begin_sleep(struct jvm *jvm, struct followed_thread *threa
 	return 0;
 }
 
-static __always_inline void stall_switch_out(struct jvm *jvm, struct task_struct *task,
-					     const struct wait *wait, u64 now)
-{
-	u32 id = jvm->config.id, slot;
-
-	if (!stall_threshold_ns || followed_jvm_of(id)->id != id)
-		return;
-
-	struct followed_thread *thread = find_thread(id, task->pid, &slot);
-	struct sorted_sleep sleep = {0};
-
-	if (!thread)
-		thread = thread_in(slot = follow_thread(bpf_get_current_task(), id, now));
-	if (!thread)
-		return;
-	if (wait->flags & WAIT_DEAD) {
-		close_wait(thread, slot, bpf_get_current_task(), now);
-		return unfollow_thread(thread, slot);
-	}
-	if (thread->state == STATE_ON_CPU)
-		thread->ran_ns += now - thread->since;
-	thread->since = now;
-	thread->switches = switch_count(task, true);
-	thread->syscall = wait->syscall;
-
-	if (jvm->in_safepoint && is_futex_sleep(wait) && find_stopped(jvm, task->pid) &&
-	    is_at_safepoint(jvm)) {
-		thread->doing = DOING_PAUSED;
-		thread->state = STATE_ASLEEP;
-		return;
-	}
-
-	bool is_javas = is_futex_sleep(wait) || is_timer_sleep(wait);
-	bool is_known = waits_in_vm_again(jvm, thread, wait);
-
-	if (thread->role == THREAD_UNKNOWN || (is_application(thread) && is_javas && !is_known &&
-					       !is_parking(thread, wait->argument)))
-		identify_thread(slot, task->TLS_BASE_FIELD);
-	if (!wait->flags) {
-		thread->doing = DOING_QUEUE;
-		thread->state = STATE_RUNNABLE;
-		return;
-	}
-	if (is_known)
-		thread->doing = sort_vm_wait(jvm, &sleep);
-	else if (is_javas && is_application(thread))
-		thread->doing = sort_java_sleep(jvm, thread, wait, &sleep);
-	else
-		thread->doing = sort_in_kernel(wait);
-	if (thread->doing > DOING_QUEUE && is_application(thread))
-		begin_sleep(jvm, thread, slot, wait, &sleep);
-	else if (thread->is_waiting && thread->doing != DOING_PAUSED)
-		close_wait(thread, slot, bpf_get_current_task(), now);
-	thread->state = STATE_ASLEEP;
-}
-
 /* Whether it is asleep in its wait, or has been woken from that and is yet to run. */
 static __always_inline bool is_in_wait(const struct followed_thread *thread)
 {
@@ -151,6 +95,14 @@ static __always_inline void end_sleep(struct followed_thread *thread, u64 now)
 		remember_span(thread, thread->doing, now);
 	thread->since = now;
 	thread->state = STATE_RUNNABLE;
+}
+
+static __always_inline void begin_run(struct followed_thread *thread, u64 now)
+{
+	if (is_in_wait(thread))
+		extend_wait(thread, now, thread->ran_ns);
+	thread->since = now;
+	thread->state = STATE_ON_CPU;
 }
 
 /* For a thread that has been in an unsorted park since `since`. */
@@ -240,8 +192,10 @@ __noinline u64 time_given_to(s32 pid, u64 since, u64 now)
 
 		u64 begin = log->recent[index].end > since ? log->recent[index].end : since;
 
-		given += was_its && at > begin ? at - begin : 0;
-		at = begin;
+		if (begin < at) {
+			given += was_its ? at - begin : 0;
+			at = begin;
+		}
 		was_its = log->recent[index].pid == pid;
 	}
 	return at < now ? given * 256 / (now - at) * (now - since) / 256 : 0;
@@ -337,13 +291,89 @@ static __always_inline void stall_switch_in(struct jvm *jvm, struct task_struct 
 			       recent_quota(jvm, task, thread, !previous->pid, now));
 	else if (queued_ns > 0 && previous->tgid == task->tgid)
 		thread->own_queue_ns += queued_ns;
-	if (is_in_wait(thread)) {
-		extend_wait(thread, now, thread->ran_ns);
-		if (thread->doing == DOING_KERNEL)
-			resume_from_kernel(slot, as_number(task, true), now);
+	begin_run(thread, now);
+	if (is_in_wait(thread) && thread->doing == DOING_KERNEL)
+		resume_from_kernel(slot, as_number(task, true), now);
+}
+
+/*
+ * The current thread leaves a CPU that it was not seen to get, since the kernel can skip a program.
+ * The scheduler knows when that was, which is when its wait ended.
+ */
+static __always_inline void switch_in_late(struct jvm *jvm, struct task_struct *task,
+					   struct followed_thread *thread, u32 slot, u64 now)
+{
+	u64 ran_ns = time_on_cpu(task);
+
+	if (!ran_ns || thread->switches + 1 != switch_count(task, true))
+		return;
+
+	u64 arrival = ran_ns < now - thread->since ? now - ran_ns : thread->since;
+
+	if (thread->state == STATE_ASLEEP)
+		end_sleep(thread, arrival);
+	if (arrival - thread->since >= stall_grain_ns())
+		end_long_queue(slot, as_number(task, true), arrival,
+			       recent_quota(jvm, task, thread, false, now));
+	begin_run(thread, arrival);
+}
+
+static __always_inline void stall_switch_out(struct jvm *jvm, struct task_struct *task,
+					     const struct wait *wait, u64 now)
+{
+	u32 id = jvm->config.id, slot;
+
+	if (!stall_threshold_ns || followed_jvm_of(id)->id != id)
+		return;
+
+	struct followed_thread *thread = find_thread(id, task->pid, &slot);
+	struct sorted_sleep sleep = {0};
+
+	if (!thread)
+		thread = thread_in(slot = follow_thread(bpf_get_current_task(), id, now));
+	if (!thread)
+		return;
+	if (thread->state != STATE_ON_CPU)
+		switch_in_late(jvm, task, thread, slot, now);
+	if (wait->flags & WAIT_DEAD) {
+		close_wait(thread, slot, bpf_get_current_task(), now);
+		return unfollow_thread(thread, slot);
 	}
+	if (thread->state == STATE_ON_CPU)
+		thread->ran_ns += now - thread->since;
 	thread->since = now;
-	thread->state = STATE_ON_CPU;
+	thread->switches = switch_count(task, true);
+	thread->syscall = wait->syscall;
+
+	if (jvm->in_safepoint && is_futex_sleep(wait) && find_stopped(jvm, task->pid) &&
+	    is_at_safepoint(jvm)) {
+		thread->doing = DOING_PAUSED;
+		thread->state = STATE_ASLEEP;
+		return;
+	}
+
+	bool is_javas = is_futex_sleep(wait) || is_timer_sleep(wait);
+	bool is_known = waits_in_vm_again(jvm, thread, wait);
+
+	if (thread->role == THREAD_UNKNOWN || (is_application(thread) && is_javas && !is_known &&
+					       !is_parking(thread, wait->argument)))
+		identify_thread(slot, task->TLS_BASE_FIELD);
+	if (!wait->flags) {
+		thread->doing = DOING_QUEUE;
+		thread->state = STATE_RUNNABLE;
+		return;
+	}
+	if (is_known)
+		thread->doing = sort_vm_wait(jvm, &sleep);
+	else if (is_javas && is_application(thread))
+		thread->doing = sort_java_sleep(jvm, thread, wait, &sleep);
+	else
+		thread->doing = sort_in_kernel(wait);
+	if (thread->doing > DOING_QUEUE && is_application(thread))
+		begin_sleep(jvm, thread, slot, wait, &sleep);
+	else if (thread->is_waiting && thread->doing != DOING_PAUSED)
+		close_wait(thread, slot, bpf_get_current_task(), now);
+	thread->state = STATE_ASLEEP;
 }
 
 /* A throttle is found on the queue that it held, so that is looked at before a thread leaves it. */

@@ -12,6 +12,7 @@ from harness import MS, Tracer, java_command, trace_json
 from harness.checks import check_control, check_verdicts, differences, show, verdicts_of
 from harness.faults import FAULTS, LOOP_ADVICE, SERIAL, Stage, two_cpus
 from harness.matrix import MODERN_IN_CI, MODERN_JDKS, cases
+from harness.tracer import SLOW_TERMINAL
 
 OLD_JDKS = ["8", "8-stripped", "11"]
 INCIDENTS = [name for name in FAULTS if name != "stall"]
@@ -61,9 +62,6 @@ def test_attaching_during_a_stall_names_its_thread_before_it_ends(jdk):
 
 @pytest.mark.parametrize("jdk", cases(["8"], MODERN_JDKS + OLD_JDKS))
 def test_a_thread_dump_into_a_pipe_that_nobody_reads(jdk):
-    """A slow terminal holds the tracer up after it has attached, as a busy host can."""
-    slow_terminal = ["strace", "-D", "-o", os.devnull, "-e", "trace=write",
-                     "-e", "inject=write:delay_exit=100ms"]
     command = java_command("Spinners", jdk, [], workers=0, parked=400, request="none")
     with subprocess.Popen(command, stdout=subprocess.PIPE) as jvm:
         try:
@@ -74,7 +72,7 @@ def test_a_thread_dump_into_a_pipe_that_nobody_reads(jdk):
             dumping = time.monotonic_ns()
             time.sleep(0.5)
             least_ns = time.monotonic_ns() - dumping
-            with trace_json(jvm, prefix=slow_terminal) as tracer:
+            with trace_json(jvm, prefix=SLOW_TERMINAL) as tracer:
                 (stuck, *_) = tracer.wait_for(lambda: tracer.records("safepoint"), "a report")
                 most_ns = time.monotonic_ns() - signalled
                 notes = tracer.stop().summary["notes"]

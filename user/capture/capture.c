@@ -231,7 +231,6 @@ static int do_round(struct capture *capture)
 
 	discover_again(capture);
 	roster_try_candidates(roster, trace_now());
-	say_tracing(capture);
 	capture->hurried = roster->launch && roster->candidates.fresh.count;
 	table_each(slot, &roster->targets) {
 		struct target *target = slot->value;
@@ -240,6 +239,8 @@ static int do_round(struct capture *capture)
 		capture->hurried |= target_begin_round(target, roster->targets.count, began) ||
 				    !target->announced;
 	}
+	/* Whoever reads this line may act at once, and stalls are seen only from here on. */
+	say_tracing(capture);
 
 	int error = trace_now() - capture->checked_ns < PROBE_CHECK_PAUSE_NS
 			    ? 0

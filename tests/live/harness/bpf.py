@@ -2,11 +2,13 @@
 import collections
 import contextlib
 import ctypes
+import json
 import mmap
 import os
 import pathlib
 import platform
 import struct
+import subprocess
 
 SYS_BPF = {"x86_64": 321, "aarch64": 280}[platform.machine()]
 MAP_LOOKUP, MAP_UPDATE, MAP_BY_ID, PROGRAM_BY_ID, GET_INFO, ENABLE_STATS = 1, 2, 14, 13, 15, 32
@@ -68,6 +70,32 @@ def lookup(of, key=b""):
         call(MAP_LOOKUP, "IQQ", of.fd, ctypes.create_string_buffer(key, of.key_bytes), value)
         return value.raw
     return None
+
+
+def place_of(of, name):
+    """Where a variable is in the one value of a map such as .bss."""
+    (btf,) = information(of.fd, "64xI")
+    types = json.loads(subprocess.check_output(
+        ["/usr/sbin/bpftool", "-j", "btf", "dump", "id", str(btf)]))["types"]
+    (wanted,) = (each["id"] for each in types if (each["kind"], each["name"]) == ("VAR", name))
+    (found,) = (variable for each in types if each["kind"] == "DATASEC"
+                for variable in each["vars"] if variable["type_id"] == wanted)
+    return slice(found["offset"], found["offset"] + found["size"])
+
+
+@contextlib.contextmanager
+def blinded(tracer):
+    """Its programs pass over every traced thread, as if the kernel had skipped them."""
+    with maps_of(tracer) as maps:
+        (variables,) = (each for each in maps if each.name.endswith(".bss"))
+        place = place_of(variables, "process_filter")
+        with mmap.mmap(variables.fd, variables.value_bytes) as memory:
+            saved = memory[place]
+            memory[place] = bytes(len(saved))
+            try:
+                yield
+            finally:
+                memory[place] = saved
 
 
 @contextlib.contextmanager

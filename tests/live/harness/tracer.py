@@ -8,6 +8,9 @@ import subprocess
 from .process import BUILD, CannotRun, Started
 
 WHYSTW = os.environ.get("WHYSTW", str(BUILD / "whystw"))
+# A prefix that holds the tracer up after each line that it writes, as a busy host can.
+SLOW_TERMINAL = ["strace", "-D", "-o", os.devnull, "-e", "trace=write",
+                 "-e", "inject=write:delay_exit=100ms"]
 
 
 def command(arguments):
