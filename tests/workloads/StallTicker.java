@@ -14,14 +14,19 @@ import java.nio.channels.FileChannel;
  */
 public final class StallTicker {
     private static final int PAGE_STRIDE = 1 << 20;
+    private static final ThreadLocal<long[]> LAST_LOOK = ThreadLocal.withInitial(() -> new long[1]);
     private static int nextPage;
     private static volatile byte[] garbage;
 
-    static void spin() {
-        long end = System.nanoTime() + 10_000_000;
-        for (long now = System.nanoTime(); now < end;) {
+    /** With no pause between requests, it also feels a gap that falls between two of them. */
+    static void spin(boolean goesOn) {
+        long[] last = LAST_LOOK.get();
+        long now = System.nanoTime();
+        long end = now + 10_000_000;
+        for (now = goesOn && last[0] != 0 ? last[0] : now; now < end;) {
             now = StallFelt.since(now);
         }
+        last[0] = now;
     }
 
     static void touch(MappedByteBuffer pages) {
@@ -34,7 +39,8 @@ public final class StallTicker {
         String job = workload.text("job", "spin");
         switch (job) {
         case "spin":
-            return StallTicker::spin;
+            boolean goesOn = workload.number("pause", 20) == 0;
+            return () -> spin(goesOn);
         case "sleep":
             return () -> StallFelt.timed(() -> Thread.sleep(1));
         case "allocate":
