@@ -112,6 +112,65 @@ static void what_the_holder_did_decides_whose_stall_it_is(void **state UNUSED)
 	}
 }
 
+static void wait_for_collection(struct scene *scene, int32_t tid, int64_t begin, int64_t end)
+{
+	at(scene, end,
+	   (struct event){EVENT_WAITED, .waited = {.tid = tid,
+						   .kind = STALL_ALLOCATION,
+						   .heap_wait = HEAP_WAIT_COLLECTION,
+						   .begin_ns = AT(begin),
+						   .end_ns = AT(end),
+						   .lock = LOCK_OF_VM}});
+}
+
+static void a_crowd_that_passes_the_heap_lock_on_slowly_is_load(void **state UNUSED)
+{
+	struct scene scene;
+
+	start(&scene);
+	for (int64_t turn = 0; turn < 20; turn++)
+		hold(&scene, OTHER + 100 + (int32_t)turn, LOCK_OF_VM, 100 + 20 * turn,
+		     120 + 20 * turn, HOLDER_BEHIND_OWN);
+	for (int32_t waiter = 0; waiter < 30; waiter++)
+		wait_for_collection(&scene, OTHER + 200 + waiter, 100, 500);
+	finish(&scene, 1000, 0);
+	scene_free(&scene);
+}
+
+static void a_holder_in_that_crowd_does_not_wait_for_the_collector(void **state UNUSED)
+{
+	for (int is_queued = 0; is_queued < 2; is_queued++) {
+		struct scene scene;
+
+		start(&scene);
+		hold(&scene, REQUESTER, LOCK_OF_VM, 100, 300,
+		     is_queued ? HOLDER_BEHIND_OWN : HOLDER_RUNNING);
+		wait_for_collection(&scene, OTHER, 100, 300);
+		hold(&scene, OTHER, CACHE, 100, 300, HOLDER_WAITING);
+		wait_for(&scene, WORKER, CACHE, 100, 300);
+
+		const struct episode *episode = finish(&scene, 1000, is_queued ? 0 : 2);
+
+		assert_true(!episode || episode->verdicts->step.cause == CAUSE_COLLECTOR);
+		scene_free(&scene);
+	}
+}
+
+static void holds_that_were_not_seen_go_like_those_that_were(void **state UNUSED)
+{
+	for (int is_queued = 0; is_queued < 2; is_queued++) {
+		struct scene scene;
+
+		start(&scene);
+		hold(&scene, OTHER, LOCK_OF_VM, 100, 140,
+		     is_queued ? HOLDER_QUEUED : HOLDER_RUNNING);
+		wait_for_collection(&scene, WORKER, 100, 200);
+		assert_int_equal(finish(&scene, 1000, 1)->holdup->kind,
+				 is_queued ? STALL_HOST : STALL_ALLOCATION);
+		scene_free(&scene);
+	}
+}
+
 static void time_at_a_safepoint_is_not_counted_twice(void **state UNUSED)
 {
 	for (int64_t end = 405; end <= 450; end += 45) {
@@ -283,6 +342,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_stall_costs_its_share_of_the_working_threads),
 		cmocka_unit_test(what_the_holder_did_decides_whose_stall_it_is),
+		cmocka_unit_test(a_crowd_that_passes_the_heap_lock_on_slowly_is_load),
+		cmocka_unit_test(a_holder_in_that_crowd_does_not_wait_for_the_collector),
+		cmocka_unit_test(holds_that_were_not_seen_go_like_those_that_were),
 		cmocka_unit_test(time_at_a_safepoint_is_not_counted_twice),
 		cmocka_unit_test(the_rest_of_a_wait_that_lies_in_a_pause_is_no_stall),
 		cmocka_unit_test(a_wait_that_goes_on_after_all_is_still_one),

@@ -59,6 +59,40 @@ static bool is_idle(const struct walk *walk, const struct hold *hold)
 	return !seen || stack_waits_for_work(seen->frames, seen->depth);
 }
 
+/* Returns the time that it has shared out. */
+static int64_t add_queueing(struct walk *walk, const struct hold *hold, int64_t begin, int64_t end)
+{
+	const struct background *background = &walk->watch->background;
+	int64_t ns = time_outside_pauses(background, begin, end, true);
+	int64_t throttled_ns = MIN(periods_overlap(&background->throttles, begin, end), ns);
+
+	add_share(walk, CAUSE_THROTTLED, begin, end, throttled_ns);
+	add_share(walk, CAUSE_RUNQUEUE, begin, end, ns - throttled_ns);
+	walk->blame->behind_own_ns += hold->state == HOLDER_BEHIND_OWN ? ns - throttled_ns : 0;
+	return ns;
+}
+
+/* After a collection, Heap_lock goes from one waiter to the next, and each needs a CPU for that. */
+static int64_t add_queueing_for_heap(struct walk *walk, uint64_t address, int64_t begin,
+				     int64_t end)
+{
+	const struct lock *lock = table_get(&walk->watch->locks, address);
+	int64_t ns = 0;
+	size_t i;
+
+	if (!lock)
+		return 0;
+	vec_partition(i, &lock->holds, hold, hold->end <= begin);
+	for (; i < lock->holds.count && lock->holds.items[i].begin < end; i++) {
+		const struct hold *hold = &lock->holds.items[i];
+
+		if (is_queued(hold->state))
+			ns += add_queueing(walk, hold, MAX(hold->begin, begin),
+					   MIN(hold->end, end));
+	}
+	return ns;
+}
+
 static void follow_lock(struct walk *walk, uint64_t address, enum holdup_kind kind, int64_t begin,
 			int64_t end);
 
@@ -78,6 +112,8 @@ static void follow_holders_wait(struct walk *walk, int64_t begin, int64_t end, i
 	if (lock == link->lock || kind == STALL_HOST ||
 	    (!open && !overlap(waiter->last.begin, waiter->last.end, begin, end)))
 		return;
+	if ((open ? open->heap_wait : waiter->last.heap_wait) == HEAP_WAIT_COLLECTION)
+		ns -= add_queueing_for_heap(walk, lock, begin, end);
 	if (kind == STALL_ALLOCATION || kind == STALL_JNI_CRITICAL)
 		return (void)add_share(walk, CAUSE_COLLECTOR, begin, end, ns);
 	for (size_t i = 0; i < walk->length; i++) {
@@ -103,11 +139,7 @@ static void follow_hold(struct walk *walk, const struct hold *hold, int64_t begi
 	if (hold->state == HOLDER_WAITING) {
 		follow_holders_wait(walk, begin, end, ns);
 	} else if (is_queued(hold->state)) {
-		int64_t throttled_ns = MIN(periods_overlap(&background->throttles, begin, end), ns);
-
-		add_share(walk, CAUSE_THROTTLED, begin, end, throttled_ns);
-		add_share(walk, CAUSE_RUNQUEUE, begin, end, ns - throttled_ns);
-		blame->behind_own_ns += hold->state == HOLDER_BEHIND_OWN ? ns - throttled_ns : 0;
+		add_queueing(walk, hold, begin, end);
 	} else if (hold->state == HOLDER_IDLE ||
 		   (hold->state == HOLDER_MAYBE_IDLE && is_idle(walk, hold))) {
 		blame->idle_ns += ns;

@@ -168,8 +168,12 @@ static void cut_open(struct stall_watch *watch, int64_t now)
 			continue;
 		}
 		wait->end = MAX(now, wait->begin);
-		waiter->last = (__typeof__(waiter->last)){wait->begin, wait->begin, wait->end,
-							  wait->lock,  wait->kind,  NULL};
+		waiter->last = (__typeof__(waiter->last)){.began_as = wait->begin,
+							  .begin = wait->begin,
+							  .end = wait->end,
+							  .lock = wait->lock,
+							  .kind = wait->kind,
+							  .heap_wait = wait->heap_wait};
 		groups_add_to(&watch->groups, wait, now)->is_cut = true;
 	}
 	watch->open_count = 0;

@@ -67,7 +67,8 @@ static void note_root(struct group *group, const struct blame *blame)
 
 /*
  * Where far more threads wait for a lock than for a CPU, and no one holder has kept them, the lock
- * is what limits the JVM. That its many holders also have to queue does not clear it.
+ * is what limits the JVM. That its many holders also have to queue does not clear it. Heap_lock is
+ * not such a lock: after a collection, its waiters only pass it on.
  */
 static bool is_bottleneck(const struct group *group, const struct blame *blame, double queued)
 {
@@ -75,17 +76,16 @@ static bool is_bottleneck(const struct group *group, const struct blame *blame, 
 
 	vec_each(wait, &group->waits)
 		waited_ns += (double)((*wait)->end - (*wait)->begin);
-	return blame->ns >= BOTTLENECK_FROM_NS &&
+	return group->waits.items[0]->kind != STALL_ALLOCATION && blame->ns >= BOTTLENECK_FROM_NS &&
 	       (!blame->shares.count ||
 		blame->shares.items->ns < blame->ns / CLEARED_BELOW_SHARE) &&
 	       waited_ns / (double)blame->ns >= BOTTLENECK_FROM_WAITERS * MAX(queued, 1);
 }
 
-/* The load is an average, and misses a burst. Short holds are not seen, but go like the others. */
-static bool holders_mostly_queued(const struct blame *blame)
+/* Short holds are not seen, but go like the others. */
+static bool is_most_of_holds(const struct blame *blame, int64_t ns)
 {
-	return blame->known_ns >= blame->ns / SEEN_ENOUGH_SHARE &&
-	       blame->behind_own_ns > blame->known_ns / 2;
+	return blame->known_ns >= blame->ns / SEEN_ENOUGH_SHARE && ns > blame->known_ns / 2;
 }
 
 static void look_into_holders(struct stall_watch *watch, group_list *groups, struct group *group)
@@ -94,9 +94,11 @@ static void look_into_holders(struct stall_watch *watch, group_list *groups, str
 	int64_t queued_ns = blame.cause_ns[CAUSE_RUNQUEUE] + blame.cause_ns[CAUSE_THROTTLED];
 	/* Where threads queue for the CPUs, each handover of a lock waits for one to run. */
 	double queued = queued_threads(&watch->background, group->begin, group->end);
-	bool is_saturated = queued >= SATURATED_FROM_QUEUED || holders_mostly_queued(&blame);
-	int64_t unknown_ns =
-		blame.known_ns < blame.ns / 2 && !is_saturated ? blame.ns - blame.known_ns : 0;
+	/* The load is an average, and misses a burst. */
+	bool is_saturated =
+		queued >= SATURATED_FROM_QUEUED || is_most_of_holds(&blame, blame.behind_own_ns);
+	bool is_known = blame.known_ns >= blame.ns / 2 || is_most_of_holds(&blame, queued_ns);
+	int64_t unknown_ns = is_known || is_saturated ? 0 : blame.ns - blame.known_ns;
 	int64_t doing_ns = blame.known_ns - queued_ns - blame.idle_ns + unknown_ns;
 	bool is_cleared = !is_bottleneck(group, &blame, queued) &&
 			  (doing_ns < blame.ns / CLEARED_BELOW_SHARE ||

@@ -142,9 +142,12 @@ static void wait_ended(struct stall_watch *watch, struct waiter *waiter,
 		groups_extend(watch, waiter->last.pending, waiter->last.end = wait->end, now);
 		return wait_free(wait);
 	}
-	waiter->last = (__typeof__(waiter->last)){
-		waited->begin_ns, begin,	MAX(waited->end_ns, begin),
-		waited->lock,	  waited->kind, NULL};
+	waiter->last = (__typeof__(waiter->last)){.began_as = waited->begin_ns,
+						  .begin = begin,
+						  .end = MAX(waited->end_ns, begin),
+						  .lock = waited->lock,
+						  .kind = waited->kind,
+						  .heap_wait = waited->heap_wait};
 	if (!wait || !(wait->was_reported || goes_on || is_long(watch, wait)))
 		return wait_free(wait);
 	groups_add(watch, waiter->last.pending = wait, now);

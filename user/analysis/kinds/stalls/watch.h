@@ -61,6 +61,7 @@ struct waiter {
 		int64_t begin, end;
 		uint64_t lock;
 		enum holdup_kind kind;
+		enum heap_wait heap_wait;
 		struct wait *pending; /* until its stall is out */
 	} last;
 };
