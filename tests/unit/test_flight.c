@@ -104,13 +104,17 @@ TEST(a_wait_for_an_ordinary_pause_does_not_become_a_stall)
 		struct event_waited wait = {.tid = REQUESTER,
 					    .kind = STALL_ALLOCATION,
 					    .heap_wait = HEAP_WAIT_COLLECTION,
+					    .lock = LOCK_OF_VM,
 					    .begin_ns = BOOT_NS + night.now_ns,
 					    .sleep.kind = SLEEP_FUTEX};
+		struct event_held hold = {
+			.tid = REQUESTER + 1, .lock = LOCK_OF_VM, .begin_ns = wait.begin_ns};
 
 		night_pause(&night, 0, &young);
 		/* Only the last goes on waiting. */
 		night_wait(&night, i == 9 ? 20 * NS_PER_MS : 0);
 		wait.end_ns = BOOT_NS + night.now_ns;
+		night_tell(&night, (struct event){EVENT_HELD, .held = hold});
 		night_tell(&night, (struct event){EVENT_WAITED, .waited = wait});
 		night_tell(&night, (struct event){EVENT_WINDOW, .window = {false}});
 		night_wait(&night, 3 * NS_PER_S);

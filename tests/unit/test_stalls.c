@@ -156,17 +156,29 @@ static void a_holder_in_that_crowd_does_not_wait_for_the_collector(void **state 
 	}
 }
 
-static void holds_that_were_not_seen_go_like_those_that_were(void **state UNUSED)
+static void only_holds_that_were_seen_count_against_the_collector(void **state UNUSED)
 {
-	for (int is_queued = 0; is_queued < 2; is_queued++) {
+	static const struct {
+		enum holder_state state;
+		int64_t until;
+		size_t count;
+		enum holdup_kind kind;
+	} cases[] = {
+		{HOLDER_RUNNING, 200, 1, STALL_ALLOCATION},
+		{HOLDER_QUEUED, 140, 1, STALL_HOST},
+		{.state = HOLDER_RUNNING, .until = 102},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct scene scene;
 
 		start(&scene);
-		hold(&scene, OTHER, LOCK_OF_VM, 100, 140,
-		     is_queued ? HOLDER_QUEUED : HOLDER_RUNNING);
+		hold(&scene, OTHER, LOCK_OF_VM, 100, cases[i].until, cases[i].state);
 		wait_for_collection(&scene, WORKER, 100, 200);
-		assert_int_equal(finish(&scene, 1000, 1)->holdup->kind,
-				 is_queued ? STALL_HOST : STALL_ALLOCATION);
+
+		const struct episode *episode = finish(&scene, 1000, cases[i].count);
+
+		assert_true(!episode || episode->holdup->kind == cases[i].kind);
 		scene_free(&scene);
 	}
 }
@@ -344,7 +356,7 @@ int main(void)
 		cmocka_unit_test(what_the_holder_did_decides_whose_stall_it_is),
 		cmocka_unit_test(a_crowd_that_passes_the_heap_lock_on_slowly_is_load),
 		cmocka_unit_test(a_holder_in_that_crowd_does_not_wait_for_the_collector),
-		cmocka_unit_test(holds_that_were_not_seen_go_like_those_that_were),
+		cmocka_unit_test(only_holds_that_were_seen_count_against_the_collector),
 		cmocka_unit_test(time_at_a_safepoint_is_not_counted_twice),
 		cmocka_unit_test(the_rest_of_a_wait_that_lies_in_a_pause_is_no_stall),
 		cmocka_unit_test(a_wait_that_goes_on_after_all_is_still_one),

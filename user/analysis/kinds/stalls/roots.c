@@ -94,10 +94,11 @@ static void look_into_holders(struct stall_watch *watch, group_list *groups, str
 	int64_t queued_ns = blame.cause_ns[CAUSE_RUNQUEUE] + blame.cause_ns[CAUSE_THROTTLED];
 	/* Where threads queue for the CPUs, each handover of a lock waits for one to run. */
 	double queued = queued_threads(&watch->background, group->begin, group->end);
-	/* The load is an average, and misses a burst. */
-	bool is_saturated =
-		queued >= SATURATED_FROM_QUEUED || is_most_of_holds(&blame, blame.behind_own_ns);
 	bool is_known = blame.known_ns >= blame.ns / 2 || is_most_of_holds(&blame, queued_ns);
+	/* The load is an average, and misses a burst. Many short holds of Heap_lock are one. */
+	bool is_saturated = queued >= SATURATED_FROM_QUEUED ||
+			    is_most_of_holds(&blame, blame.behind_own_ns) ||
+			    (!is_known && group->waits.items[0]->kind == STALL_ALLOCATION);
 	int64_t unknown_ns = is_known || is_saturated ? 0 : blame.ns - blame.known_ns;
 	int64_t doing_ns = blame.known_ns - queued_ns - blame.idle_ns + unknown_ns;
 	bool is_cleared = !is_bottleneck(group, &blame, queued) &&
