@@ -124,7 +124,7 @@ static __noinline int woke_in_window(struct jvm *jvm, struct task_struct *task, 
 
 	struct reaction reaction = on_wake(jvm, task, waker, &call, now);
 
-	if (run_queue(task, true)->curr != task)
+	if (!has_cpu(task, true))
 		read_whole_wait(&wait, jvm, task, true);
 	check_quota(jvm, task, now, false, true);
 

@@ -69,8 +69,7 @@ __noinline int record_if_spinning(u32 tgid, u64 slot, u64 since)
 	struct task_struct *task = cpu->task;
 
 	/* It may have exited long ago, but then no CPU has it. */
-	if (!task || BPF_CORE_READ(task, se.cfs_rq, rq, curr) != task ||
-	    (u32)BPF_CORE_READ(task, tgid) != tgid ||
+	if (!task || !has_cpu(task, false) || (u32)BPF_CORE_READ(task, tgid) != tgid ||
 	    !(cpu->is_yielding || last_call_was_yield(task, false)))
 		return 0;
 	return record_state((u64)task, tgid, bpf_ktime_get_ns(), 0, since);

@@ -222,6 +222,13 @@ static __always_inline struct rq *run_queue(struct task_struct *task, bool typed
 	return FIELD(typed, queue, rq);
 }
 
+static __always_inline bool has_cpu(struct task_struct *task, bool typed)
+{
+	struct rq *rq = run_queue(task, typed);
+
+	return FIELD(typed, rq, curr) == task;
+}
+
 static __always_inline void read_counters(struct counters *counters, struct task_struct *task,
 					  bool typed)
 {

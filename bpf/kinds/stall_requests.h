@@ -17,11 +17,6 @@ static __always_inline struct task_struct *find_task_of(struct jvm *jvm, struct 
 	return task && (u32)BPF_CORE_READ(task, tgid) == jvm->tgid ? task : NULL;
 }
 
-static __always_inline bool has_cpu(struct task_struct *task)
-{
-	return BPF_CORE_READ(run_queue(task, false), curr) == task;
-}
-
 /* A thread that has not left a CPU since the trace began, and may never. */
 static __always_inline int adopt(struct jvm *jvm, struct task_struct *task, u64 now)
 {
@@ -52,7 +47,7 @@ static __always_inline int adopt(struct jvm *jvm, struct task_struct *task, u64 
 		thread->wait.lock_class = stall_request.wait.lock_class;
 		thread->wait.mounted = stall_request.wait.mounted;
 	}
-	if (!has_cpu(task))
+	if (!has_cpu(task, false))
 		thread->state = wait.flags ? STATE_ASLEEP : STATE_RUNNABLE;
 	return 0;
 }
@@ -75,7 +70,7 @@ static __always_inline int report(struct followed_thread *thread, struct task_st
 	bool is_off_cpu = thread->state != STATE_ON_CPU;
 
 	/* The entry is behind where the kernel has skipped a program. */
-	if (is_off_cpu && (has_cpu(task) || thread->switches != switch_count(task, false)))
+	if (is_off_cpu && (has_cpu(task, false) || thread->switches != switch_count(task, false)))
 		return 1;
 	if (thread->is_waiting && !(is_off_cpu && is_in_wait(thread)) &&
 	    (s64)(ran_ns - thread->ran_before_gap) >= (s64)SURELY_OVER_NS &&

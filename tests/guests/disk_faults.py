@@ -46,7 +46,7 @@ def swap(stage, planted):
     if planted:
         page_out(jvm.pid, middle_of_largest_anonymous_mapping(jvm.pid) - 16 * MB, 48 * MB)
         # The pages are on the disk now, but stay in the swap cache until memory is short.
-        memory.write("memory.high", int((memory.path / "memory.current").read_text()) - 44 * MB)
+        memory.write("memory.high", memory.memory_bytes() - 44 * MB)
         memory.write("memory.high", "max")
     return Scene(jvm, {"page-fault"}, {jvm.tid("cache-reader")}, phase="reach", detail="swap")
 

@@ -51,7 +51,7 @@ def test_the_penalty_for_going_over_memory_high(planted):
         jvm = staged.jvm("StallTicker", [*INTERPRETED, "-Xms200m", "-Xmn150m"], memory.prefix,
                          gated=True, pause=0, count=10_000, job="allocate")
         if planted:
-            memory.write("memory.high", int((memory.path / "memory.current").read_text()))
+            memory.write("memory.high", memory.memory_bytes())
         staged.callback(memory.write, "memory.high", "max")
         observed = observe(staged, jvm, during=lambda: time.sleep(5), linger=1)
     if planted:

@@ -4,14 +4,14 @@
 Fails if its memory, descriptors or BPF map entries grow. It traces only the JVMs that it starts.
 """
 import argparse
+import functools
 import itertools
-import json
 import os
 import subprocess
 import sys
 import time
 
-from harness import JDKS, Jvm
+from harness import JDKS, Jvm, bpf
 from harness.process import OWN_PIDS, unwind_on_termination
 from harness.server import Server
 
@@ -20,12 +20,8 @@ SAMPLES = 30
 ALLOWED = {"resident kB": (0.05, 512), "descriptors": (0, 4), "map entries": (0.01, 10)}
 
 
-def bpftool(*arguments):
-    return json.loads(subprocess.run(["/usr/sbin/bpftool", "--json", *arguments],
-                                     capture_output=True, text=True).stdout)
-
-
 def map_entries(server):
+    bpftool = functools.partial(bpf.bpftool, check=False)
     """Of the maps that can grow."""
     return sum(len(bpftool("map", "dump", "id", each)) for kind, each in server.bpf_objects()
                if kind == "map" and "hash" in bpftool("map", "show", "id", each)["type"])

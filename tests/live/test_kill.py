@@ -1,19 +1,17 @@
 """SIGKILL of the tracer harms no JVM and leaves nothing in the kernel."""
-import json
 import pathlib
 import random
 import re
-import subprocess
 import time
 
-from harness import Jvm, Process, WHYSTW, trace_json, wait_until
+from harness import Jvm, Process, WHYSTW, bpf, trace_json, wait_until
 
 PAGE = 4096
 
 
 def loaded_objects():
-    return {(kind, str(entry["id"])) for kind in ("prog", "map") for entry in
-            json.loads(subprocess.check_output(["/usr/sbin/bpftool", "--json", kind, "show"]))}
+    return {(kind, str(entry["id"])) for kind in ("prog", "map")
+            for entry in bpf.bpftool(kind, "show")}
 
 
 def patched_pages(jvm):

@@ -1,8 +1,6 @@
 """What a trace costs follows the trouble, and one JVM's trouble is no other's."""
 import contextlib
-import json
 import re
-import subprocess
 import time
 
 import pytest
@@ -81,8 +79,7 @@ def filters_are_set(tracer):
     filters = []
     with bpf.maps_of(tracer) as maps:
         for each in (each for each in maps if each.name.endswith(".bss")):
-            (dump,) = json.loads(subprocess.check_output(
-                ["/usr/sbin/bpftool", "-j", "map", "dump", "id", str(each.id)]))
+            (dump,) = bpf.bpftool("map", "dump", "id", each.id)
             filters += [value for variable in dump["formatted"]["value"][".bss"]
                         for name, value in variable.items() if name.endswith("_filter")]
     return bool(re.search("[1-9]", str(filters)))

@@ -72,11 +72,15 @@ def lookup(of, key=b""):
     return None
 
 
+def bpftool(*arguments, check=True):
+    return json.loads(subprocess.run(["/usr/sbin/bpftool", "--json", *map(str, arguments)],
+                                     stdout=subprocess.PIPE, check=check).stdout)
+
+
 def place_of(of, name):
     """Where a variable is in the one value of a map such as .bss."""
     (btf,) = information(of.fd, "64xI")
-    types = json.loads(subprocess.check_output(
-        ["/usr/sbin/bpftool", "-j", "btf", "dump", "id", str(btf)]))["types"]
+    types = bpftool("btf", "dump", "id", btf)["types"]
     (wanted,) = (each["id"] for each in types if (each["kind"], each["name"]) == ("VAR", name))
     (found,) = (variable for each in types if each["kind"] == "DATASEC"
                 for variable in each["vars"] if variable["type_id"] == wanted)

@@ -59,17 +59,15 @@ static bool is_idle(const struct walk *walk, const struct hold *hold)
 	return !seen || stack_waits_for_work(seen->frames, seen->depth);
 }
 
-/* Returns the time that it has shared out. */
-static int64_t add_queueing(struct walk *walk, const struct hold *hold, int64_t begin, int64_t end)
+static void add_queueing(struct walk *walk, const struct hold *hold, int64_t begin, int64_t end,
+			 int64_t ns)
 {
 	const struct background *background = &walk->watch->background;
-	int64_t ns = time_outside_pauses(background, begin, end, true);
 	int64_t throttled_ns = MIN(periods_overlap(&background->throttles, begin, end), ns);
 
 	add_share(walk, CAUSE_THROTTLED, begin, end, throttled_ns);
 	add_share(walk, CAUSE_RUNQUEUE, begin, end, ns - throttled_ns);
 	walk->blame->behind_own_ns += hold->state == HOLDER_BEHIND_OWN ? ns - throttled_ns : 0;
-	return ns;
 }
 
 /* After a collection, Heap_lock goes from one waiter to the next, and each needs a CPU for that. */
@@ -77,7 +75,7 @@ static int64_t add_queueing_for_heap(struct walk *walk, uint64_t address, int64_
 				     int64_t end)
 {
 	const struct lock *lock = table_get(&walk->watch->locks, address);
-	int64_t ns = 0;
+	int64_t queued_ns = 0;
 	size_t i;
 
 	if (!lock)
@@ -86,11 +84,16 @@ static int64_t add_queueing_for_heap(struct walk *walk, uint64_t address, int64_
 	for (; i < lock->holds.count && lock->holds.items[i].begin < end; i++) {
 		const struct hold *hold = &lock->holds.items[i];
 
-		if (is_queued(hold->state))
-			ns += add_queueing(walk, hold, MAX(hold->begin, begin),
-					   MIN(hold->end, end));
+		if (!is_queued(hold->state))
+			continue;
+
+		int64_t from = MAX(hold->begin, begin), until = MIN(hold->end, end);
+		int64_t ns = time_outside_pauses(&walk->watch->background, from, until, true);
+
+		add_queueing(walk, hold, from, until, ns);
+		queued_ns += ns;
 	}
-	return ns;
+	return queued_ns;
 }
 
 static void follow_lock(struct walk *walk, uint64_t address, enum holdup_kind kind, int64_t begin,
@@ -139,7 +142,7 @@ static void follow_hold(struct walk *walk, const struct hold *hold, int64_t begi
 	if (hold->state == HOLDER_WAITING) {
 		follow_holders_wait(walk, begin, end, ns);
 	} else if (is_queued(hold->state)) {
-		add_queueing(walk, hold, begin, end);
+		add_queueing(walk, hold, begin, end, ns);
 	} else if (hold->state == HOLDER_IDLE ||
 		   (hold->state == HOLDER_MAYBE_IDLE && is_idle(walk, hold))) {
 		blame->idle_ns += ns;
