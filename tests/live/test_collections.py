@@ -114,8 +114,8 @@ PLANTED = {
     "weak": ("GcWork", dict(scene="weak", size=1000), ROOMY, {"references", "copy"}),
     "soft": ("GcWork", dict(scene="soft", size=1000), ROOMY, {"copy"}),
     "final": ("GcWork", dict(scene="final", size=400), ROOMY, {"references", "copy", "idle"}),
-    "interned": ("GcWork", dict(scene="interned", size=2000),
-                 [*SMALL_EDEN, "-XX:StringTableSize=2000003"], {"weak-tables"}),
+    "interned": ("GcWork", dict(scene="interned", size=5000),
+                 [*SMALL_EDEN, "-XX:StringTableSize=5000011"], {"weak-tables"}),
     # On JDK 8 and 11 the sweeper would walk the stacks too, in the cleanup.
     "stacks": ("GcWork", dict(scene="stacks", size=1000), [*SMALL_EDEN, "-XX:-MethodFlushing"],
                {"thread-stacks"}),

@@ -8,6 +8,7 @@ import pytest
 
 from harness import (COLLECTORS, CannotRun, Cgroup, Jvm, MS, Tracer, java, scratch, trace_json)
 from harness.checks import check_equals_log, check_paths, unexplained_share
+from harness.faults import Stage, two_cpus
 from harness.matrix import MODERN_JDKS, cases
 from harness.safepoint_log import last_awaited, traced_safepoints
 
@@ -62,7 +63,13 @@ def test_old_jdks_miss_none_and_come_close_to_the_log(jdk, figure):
 @pytest.mark.parametrize("workload", cases(["Mixed"], ["Yielders"]))
 def test_the_last_awaited_thread_agrees_with_the_trace_log(workload, figure, matrix):
     enough = 1500 if matrix else 400
-    with Jvm(workload, "26", ["-XX:+UseSerialGC", "-Xmx128m"], log="trace", pause=2) as jvm:
+    with Stage("26", {}) as stage:
+        jvm = stage.jvm(workload, ["-XX:+UseSerialGC", "-Xmx128m"], log="trace", pause=2)
+        # A thread that yields is late only if another process takes its CPU.
+        if workload == "Yielders":
+            jvm.pin(set(two_cpus()))
+            for cpu in two_cpus():
+                stage.hog("batch-job", cpu)
         with trace_json(jvm) as tracer:
             tracer.collect(enough, lambda safepoint: safepoint["reach_ns"] > 2 * MS, 100)
             traced = {(ours["reach_ns"], ours["total_ns"]): ours

@@ -121,6 +121,6 @@ def test_waiting_for_work_is_no_stall(jdk):
     @undisturbed
     def run():
         with stage(jdk) as staged:
-            flags = ["-Xms64m", "-XX:+AlwaysPreTouch"]
+            flags = ["-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch"]
             return observe(staged, staged.jvm("StallIdlers", flags, gated=True, count=35))
     check_silent(run())
