@@ -16,13 +16,15 @@ from harness.process import OWN_PIDS, unwind_on_termination
 from harness.server import Server
 
 SAMPLES = 30
+# Memory takes this long to level off, however long the run.
+WARM_UP_SECONDS = 120
 # Growth beyond both a share and an amount fails: malloc and the churn make each figure wander.
 ALLOWED = {"resident kB": (0.05, 512), "descriptors": (0, 4), "map entries": (0.01, 10)}
 
 
 def map_entries(server):
-    bpftool = functools.partial(bpf.bpftool, check=False)
     """Of the maps that can grow."""
+    bpftool = functools.partial(bpf.bpftool, check=False)
     return sum(len(bpftool("map", "dump", "id", each)) for kind, each in server.bpf_objects()
                if kind == "map" and "hash" in bpftool("map", "show", "id", each)["type"])
 
@@ -38,7 +40,7 @@ def soak(seconds):
     with Server("--all", stdout=subprocess.DEVNULL) as server, \
             Jvm("ThreadStarters", "25", log=None, parked=4000, starters=2, pause=0,
                 seconds=seconds + 600):
-        start = time.monotonic()
+        start = time.monotonic() + WARM_UP_SECONDS
         while len(samples) < SAMPLES:
             with Jvm("Mixed", next(jdks), ["-Xmx128m"], log=None, count=50, pause=5) as visitor:
                 visitor.wait_until_done()
@@ -55,13 +57,13 @@ def soak(seconds):
 
 
 def has_grown(samples, name):
-    """Compares the last third with the middle one: the first is for warming up.
+    """Compares the second half with the first.
 
     A JVM that is just leaving adds to a sample. A leak raises even the lowest.
     """
-    third = len(samples) // 3
+    half = len(samples) // 2
     before, after = (min(sample[name] for sample in part)
-                     for part in (samples[third:-third], samples[-third:]))
+                     for part in (samples[:half], samples[half:]))
     share, amount = ALLOWED[name]
     grown = after - before > max(share * before, amount)
     print(f"{name}: {before:.0f}, then {after:.0f}{': it GREW' if grown else ''}")
@@ -70,7 +72,8 @@ def has_grown(samples, name):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=30)
+    parser.add_argument("--minutes", type=float, default=30,
+                        help=f"to measure for, after {WARM_UP_SECONDS} s of warming up")
     seconds = round(parser.parse_args().minutes * 60)
     if os.getpid() != 1:
         os.execvp(OWN_PIDS[0], [*OWN_PIDS, sys.executable, *sys.argv])
