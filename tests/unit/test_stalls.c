@@ -314,6 +314,70 @@ static void a_wait_that_is_announced_during_a_throttle_is_the_quotas(void **stat
 	scene_free(&scene);
 }
 
+static void sleep_in_kernel(struct scene *scene, enum sleep_kind kind, int64_t begin, int64_t end)
+{
+	at(scene, end,
+	   (struct event){EVENT_WAITED, .waited = {.tid = WORKER,
+						   .kind = STALL_HOST,
+						   .begin_ns = AT(begin),
+						   .end_ns = AT(end),
+						   .sleep.kind = kind}});
+}
+
+/* With no cgroup, it is a compaction. */
+static void reclaim(struct scene *scene, int64_t end, const char *cgroup)
+{
+	at(scene, end,
+	   (struct event){EVENT_RECLAIM, .reclaim = {OTHER, MS(end - 1), !cgroup, cgroup}});
+}
+
+static void a_page_fault_is_the_memory_limits_only_while_that_is_reached(void **state UNUSED)
+{
+	static const struct {
+		int64_t at_limit, compacts; /* the fault takes from 2000 to 2100 */
+		bool is_the_limits;
+	} cases[] = {
+		{500, 0, false}, {1900, 0, true},  {1900, 1950, true}, {1900, 2150, true},
+		{2010, 0, true}, {2090, 0, false}, {2150, 0, false},   {0, 1950, false},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct scene scene;
+
+		start(&scene);
+		for (int64_t ms = 10; ms < 2200; ms += 10) {
+			if (ms == cases[i].at_limit || ms == cases[i].compacts)
+				reclaim(&scene, ms, ms == cases[i].at_limit ? "/pod" : NULL);
+			if (ms == 2100)
+				sleep_in_kernel(&scene, SLEEP_FILE_FAULT, 2000, 2100);
+		}
+
+		const struct verdict *verdict = finish(&scene, 3000, 1)->verdicts;
+
+		assert_int_equal(verdict->problem == PROBLEM_MEMORY_PRESSURE,
+				 cases[i].is_the_limits);
+		assert_int_equal(same_text(verdict->cgroup, "/pod"), cases[i].is_the_limits);
+		scene_free(&scene);
+	}
+}
+
+static void a_reclaim_does_not_take_the_reason_of_a_later_one(void **state UNUSED)
+{
+	struct scene scene;
+
+	start(&scene);
+	reclaim(&scene, 200, NULL);
+	sleep_in_kernel(&scene, SLEEP_RECLAIM, 100, 200);
+	reclaim(&scene, 250, "/pod");
+
+	const struct verdict *verdict = finish(&scene, 1000, 1)->verdicts;
+
+	assert_int_equal(verdict->problem, PROBLEM_MEMORY_PRESSURE);
+	assert_int_equal(verdict->reclaim, RECLAIM_TO_COMPACT);
+	assert_null(verdict->cgroup);
+	scene_free(&scene);
+}
+
 /* The VM thread releases the worker at 120 ms, which takes its CPU. */
 static void release_and_lose_the_cpu(struct scene *scene)
 {
@@ -364,6 +428,8 @@ int main(void)
 		cmocka_unit_test(a_cycle_of_holders_is_one_deadlock),
 		cmocka_unit_test(a_loss_leaves_nothing_open_for_good),
 		cmocka_unit_test(a_wait_that_is_announced_during_a_throttle_is_the_quotas),
+		cmocka_unit_test(a_page_fault_is_the_memory_limits_only_while_that_is_reached),
+		cmocka_unit_test(a_reclaim_does_not_take_the_reason_of_a_later_one),
 		cmocka_unit_test(a_pause_that_is_slow_to_end_holds_nobody_and_hides_no_stall),
 	};
 

@@ -71,6 +71,13 @@ enum reclaim_reason {
 	RECLAIM_TO_COMPACT,
 };
 
+static inline enum reclaim_reason reclaim_reason_of(bool compaction, const char *cgroup)
+{
+	if (compaction)
+		return RECLAIM_TO_COMPACT;
+	return cgroup ? RECLAIM_FOR_CGROUP : RECLAIM_FOR_HOST;
+}
+
 /* All that a log can say of a slow reach. */
 enum lateness {
 	LATE_UNKNOWN,

@@ -111,10 +111,7 @@ static void add_reclaim(struct inquiry *inquiry)
 	if (!reclaim)
 		return;
 	inquiry->verdict->cgroup = reclaim->cgroup;
-	if (reclaim->compaction)
-		inquiry->verdict->reclaim = RECLAIM_TO_COMPACT;
-	else
-		inquiry->verdict->reclaim = reclaim->cgroup ? RECLAIM_FOR_CGROUP : RECLAIM_FOR_HOST;
+	inquiry->verdict->reclaim = reclaim_reason_of(reclaim->compaction, reclaim->cgroup);
 }
 
 /* Where most of the cause's time is on the path because its thread held a named lock. */

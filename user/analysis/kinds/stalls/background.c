@@ -7,7 +7,10 @@
 #define MAX_PERIODS 16384
 #define MAX_LOADS 1024
 #define MAX_SIGHTINGS 1024
+#define MAX_SHORTAGES 256
 #define MAX_VOTERS 16
+/* Memory counts as short for this long after a reclaim. */
+#define SHORT_FOR_NS NS_PER_S
 /* The load is sampled at the rounds, one of which follows each wait by no more than this. */
 #define ROUND_NS (60 * NS_PER_MS)
 
@@ -88,6 +91,53 @@ static void add_sighting(struct background *background, const struct event_where
 	sighting->frames = frames_copy(&sighting->arena, seen->frames, seen->depth);
 }
 
+static void drop_shortages(struct background *background, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		free((char *)background->shortages.items[i].cgroup);
+	vec_drop_first(&background->shortages, count);
+}
+
+static void add_reclaim(struct background *background, int64_t time,
+			const struct event_reclaim *reclaim)
+{
+	struct shortage *last =
+		background->shortages.count ? vec_last(&background->shortages) : NULL;
+	enum reclaim_reason reason = reclaim_reason_of(reclaim->compaction, reclaim->cgroup);
+	int64_t end = add_saturating(time, SHORT_FOR_NS);
+
+	if (last && last->reason == reason && same_text(last->cgroup, reclaim->cgroup) &&
+	    reclaim->begin_ns <= last->end) {
+		last->begin = MIN(last->begin, reclaim->begin_ns);
+		last->end = end;
+		return;
+	}
+	if (background->shortages.count >= MAX_SHORTAGES)
+		drop_shortages(background, MAX_SHORTAGES / 2);
+	*vec_push(&background->shortages) =
+		(struct shortage){reclaim->begin_ns, end, reason, xstrdup(reclaim->cgroup)};
+}
+
+const struct shortage *last_shortage(const struct background *background, int64_t begin,
+				     int64_t end)
+{
+	const struct shortage *last = NULL;
+
+	vec_each(shortage, &background->shortages)
+		if (shortage->begin < end && shortage->end > begin)
+			last = shortage;
+	return last;
+}
+
+const struct shortage *cgroup_shortage_at(const struct background *background, int64_t time)
+{
+	vec_each(shortage, &background->shortages)
+		if (shortage->reason == RECLAIM_FOR_CGROUP && shortage->begin <= time &&
+		    time <= shortage->end)
+			return shortage;
+	return NULL;
+}
+
 static void replace_text(const char **text, const char *with)
 {
 	if (same_text(*text, with))
@@ -128,11 +178,7 @@ void background_event(struct background *background, const struct event *event)
 		background->quota.quota_ns = event->throttle.quota_ns;
 		background->quota.period_ns = event->throttle.period_ns;
 	} else if (event->type == EVENT_RECLAIM) {
-		background->reclaimed_at = event->time_ns;
-		replace_text(&background->memory_cgroup, event->reclaim.cgroup);
-		background->reclaim = event->reclaim.compaction ? RECLAIM_TO_COMPACT
-				      : event->reclaim.cgroup	? RECLAIM_FOR_CGROUP
-								: RECLAIM_FOR_HOST;
+		add_reclaim(background, event->time_ns, &event->reclaim);
 	} else if (event->type == EVENT_LOAD) {
 		if (background->loads.count >= MAX_LOADS)
 			vec_drop_first(&background->loads, MAX_LOADS / 2);
@@ -250,5 +296,6 @@ void background_free(struct background *background)
 	vec_free(&background->throttles);
 	vec_free(&background->loads);
 	free((char *)background->quota.cgroup);
-	free((char *)background->memory_cgroup);
+	drop_shortages(background, background->shortages.count);
+	vec_free(&background->shortages);
 }

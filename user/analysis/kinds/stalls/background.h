@@ -26,14 +26,19 @@ struct sighting {
 	struct arena arena;
 };
 
+/* Reclaims for one reason, each soon after the one before. */
+struct shortage {
+	int64_t begin, end;
+	enum reclaim_reason reason;
+	const char *cgroup;
+};
+
 struct background {
 	period_list pauses, stops, throttles;
 	int64_t pause_began; /* 0: none is open */
 	bool was_cut_short;  /* the last one, by background_resumed() */
 	struct quota quota;  /* of the last throttle */
-	enum reclaim_reason reclaim;
-	const char *memory_cgroup; /* both of the last reclaim */
-	int64_t reclaimed_at;
+	VEC(struct shortage) shortages;
 	VEC(struct load_at) loads;
 	VEC(struct sighting) sightings;
 };
@@ -54,6 +59,12 @@ double working_threads(const struct background *background, int64_t begin, int64
 double queued_threads(const struct background *background, int64_t begin, int64_t end);
 /* The part of the time for which the collector wanted a CPU that others, or a quota, denied it. */
 double collector_deprivation(const struct background *background, int64_t begin, int64_t end);
+
+/* The last that overlaps the interval, or NULL. */
+const struct shortage *last_shortage(const struct background *background, int64_t begin,
+				     int64_t end);
+/* The one that had the JVM's memory cgroup at its limit at that time, or NULL. */
+const struct shortage *cgroup_shortage_at(const struct background *background, int64_t time);
 
 /* Of the thread's sightings in the interval, one in the method that most are in; or NULL. */
 const struct sighting *typical_sighting(const struct background *background, int32_t tid,

@@ -6,7 +6,6 @@
 #define NOTABLE_SHARE 10
 /* A collector falls behind over a whole cycle, and not only while threads wait for it. */
 #define CYCLE_NS NS_PER_S
-#define AT_LIMIT_NS NS_PER_S
 #define DEPRIVED_ABOVE 0.5
 #define THROTTLED_FROM_SHARE 4
 
@@ -82,28 +81,33 @@ static void add_rivals(const struct draft *draft, struct verdict *verdict)
 		verdict->problem = PROBLEM_UNEXPLAINED;
 }
 
-/* A cgroup at its limit drops the very pages that are then waited for. */
-static bool is_for_want_of_memory(const struct background *background, const struct wait *wait)
+/* The shortage of memory that the wait was due to, or NULL. */
+static const struct shortage *shortage_behind(const struct background *background,
+					      const struct wait *wait)
 {
-	return wait->cause == CAUSE_PAGE_FAULT && background->reclaim == RECLAIM_FOR_CGROUP &&
-	       background->reclaimed_at >= wait->begin - AT_LIMIT_NS;
+	if (wait->cause == CAUSE_RECLAIM)
+		return last_shortage(background, wait->begin, wait->end);
+	/* A cgroup at its limit drops the very pages that are then waited for. */
+	if (wait->cause == CAUSE_PAGE_FAULT)
+		return cgroup_shortage_at(background, wait->begin + (wait->end - wait->begin) / 2);
+	return NULL;
 }
 
 static void judge_host(struct draft *draft)
 {
-	const struct background *background = &draft->watch->background;
 	const struct wait *wait = draft->longest;
+	const struct shortage *shortage = shortage_behind(&draft->watch->background, wait);
 	struct verdict *verdict = blame_on_victims(draft, wait->cause);
 
 	verdict->is_jvm_cleared = true;
 	verdict->sleep = wait->sleep;
 	if (wait->cause == CAUSE_RUNQUEUE) {
 		add_rivals(draft, verdict);
-	} else if (wait->cause == CAUSE_RECLAIM || is_for_want_of_memory(background, wait)) {
+	} else if (shortage) {
 		verdict->problem = PROBLEM_MEMORY_PRESSURE;
-		verdict->reclaim = background->reclaim;
-		verdict->subject = verdict->cgroup = background->memory_cgroup;
-	} else if (wait->cause != CAUSE_THROTTLED) {
+		verdict->reclaim = shortage->reason;
+		verdict->subject = verdict->cgroup = shortage->cgroup;
+	} else if (wait->cause != CAUSE_THROTTLED && wait->cause != CAUSE_RECLAIM) {
 		verdict->subject = wait->sleep.subject;
 	}
 	draft->holdup.subject = verdict->subject;
