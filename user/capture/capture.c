@@ -1,7 +1,6 @@
 #include "capture/capture.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -16,37 +15,26 @@
 #include "capture/kernel/features.h"
 #include "capture/kernel/now.h"
 #include "capture/launch.h"
-#include "capture/parts.h"
 #include "capture/privileges.h"
 #include "capture/roster.h"
-#include "capture/stuck.h"
+#include "capture/rounds.h"
 
 #define ROUND_MS 50
 #define CLOSE_ROUND_MS 12
 #define HURRIED_ROUND_MS 4
 #define MOST_ROUNDS_PUT_OFF 3
-#define BUSY_RECORD_WAIT_US 200
-#define PROBE_CHECK_PAUSE_NS NS_PER_S
-#define DISCOVERY_PAUSE_NS (5 * NS_PER_S)
-#define TRIM_PAUSE_NS (10 * NS_PER_S)
-#define QUIET_TICK_PER_JVM_NS (3 * NS_PER_MS)
-#define NOT_A_TARGET 0
 #define MAX_READY 64
-#define SILENT \
-	"it has safepoints, but the probes on its libjvm.so never fired: run with -v, and report this JVM's version"
 
 struct capture {
 	const struct capture_plan *plan;
 	struct event_sink *out;
 	struct programs programs;
 	struct roster roster;
+	struct rounds rounds;
 	struct launch launch;
 
-	int64_t start_ns, wall_ns, drained_ns, ticked_ns, discovered_ns, checked_ns, trimmed_ns;
+	int64_t start_ns, wall_ns;
 	char *obstacle;
-	uint32_t lost_new_jvms; /* as of the last discovery */
-	bool behind;		/* the last drain stopped short */
-	bool hurried;		/* somebody wants the next round soon */
 	bool has_said_tracing;
 };
 
@@ -71,132 +59,6 @@ static void emit(struct capture *capture, struct event event)
 static void note(struct capture *capture, int64_t time, const char *text)
 {
 	emit(capture, (struct event){.type = EVENT_NOTE, .time_ns = time, .note.text = text});
-}
-
-static void on_record(void *context, const void *data)
-{
-	const struct record *record = data;
-	struct capture *capture = context;
-	struct target *target = capture->roster.by_index[JVM_INDEX(record->jvm)];
-
-	capture->drained_ns = (int64_t)record->time;
-	if (record->type == RECORD_NEW_JVM)
-		roster_consider(&capture->roster, (pid_t)record->tid, capture->drained_ns);
-	else if (target && target->config.id == record->jvm)
-		target_record(target, record);
-}
-
-/* Returns the instant up to which everything has been delivered. */
-static int64_t drain(struct capture *capture)
-{
-	int64_t now = trace_now();
-
-	table_each(slot, &capture->roster.targets)
-		target_before_drain(slot->value);
-	capture->behind = !ring_drain(&capture->programs.ring, on_record, capture);
-	if (capture->behind)
-		return capture->drained_ns;
-	now = MAX(now, capture->drained_ns);
-	table_each(slot, &capture->roster.targets)
-		target_after_drain(slot->value, now);
-	return now;
-}
-
-/* The same, but it waits for a program that was preempted in the middle of a record. */
-static int64_t drain_backlog(struct capture *capture)
-{
-	int64_t until = trace_now(), now = drain(capture);
-
-	while (now < until && trace_now() - until < NS_PER_S) {
-		usleep(BUSY_RECORD_WAIT_US);
-		now = drain(capture);
-	}
-	return now;
-}
-
-static int64_t report_stuck(struct capture *capture, int64_t now, bool is_last)
-{
-	bool any = false;
-
-	table_each(slot, &capture->roster.targets)
-		any |= stuck_look(slot->value, now, is_last);
-	if (!any)
-		return now;
-	now = drain_backlog(capture);
-	table_each(slot, &capture->roster.targets)
-		stuck_report(slot->value, now, is_last);
-	return now;
-}
-
-/* Silent probes are an error, but one JVM must not end the trace of the others. */
-static int check_probes(struct capture *capture)
-{
-	capture->checked_ns = trace_now();
-	table_each(slot, &capture->roster.targets) {
-		struct target *target = slot->value;
-		int64_t missed = target_missed(target);
-
-		if (missed)
-			drain_backlog(capture);
-		if (!missed || !target_missed(target))
-			continue;
-		target->is_silent = true;
-		if (capture->plan->pid_count == 1)
-			return diag_fail(EIO, "pid %d cannot be traced: " SILENT, target->pid);
-		roster_give_up(&capture->roster, target, SILENT);
-	}
-	return 0;
-}
-
-/* A tick makes the analysis visit every JVM, so they come less often while all have settled. */
-static bool is_tick_due(const struct capture *capture, int64_t now)
-{
-	const struct table *targets = &capture->roster.targets;
-
-	table_each(slot, targets)
-		if (now < ((const struct target *)slot->value)->settled_ns)
-			return true;
-	return now - capture->ticked_ns >= QUIET_TICK_PER_JVM_NS * (int64_t)targets->count;
-}
-
-static void tick(struct capture *capture, int64_t now)
-{
-	capture->ticked_ns = now;
-	emit(capture, (struct event){.type = EVENT_TICK, .time_ns = now});
-	cpu_uses_forget(&capture->programs.cpus);
-}
-
-static void retire_exited(struct capture *capture, uint32_t id)
-{
-	struct target *target = table_get(&capture->roster.targets, id);
-
-	if (!target)
-		return;
-	target_announce(target, true);
-	target_mark_end(target);
-	roster_retire(&capture->roster, target, drain_backlog(capture), true);
-}
-
-static void retire_destroyed(struct capture *capture)
-{
-	uint32_t id = NOT_A_TARGET;
-
-	table_each(slot, &capture->roster.targets)
-		if (((const struct target *)slot->value)->vm_is_gone)
-			id = (uint32_t)slot->key;
-	retire_exited(capture, id);
-}
-
-/* Where the record of a new JVM has been lost. */
-static void discover_again(struct capture *capture)
-{
-	uint32_t lost = programs_lost_new_jvms(&capture->programs);
-
-	if (lost == capture->lost_new_jvms ||
-	    trace_now() - capture->discovered_ns < DISCOVERY_PAUSE_NS)
-		return;
-	capture->lost_new_jvms = lost;
-	roster_discover(&capture->roster, capture->discovered_ns = trace_now());
 }
 
 /* Once; for a launched program, at its first JVM. */
@@ -226,41 +88,10 @@ static void say_tracing(struct capture *capture)
 
 static int do_round(struct capture *capture)
 {
-	struct roster *roster = &capture->roster;
-	int64_t began = trace_now();
-
-	discover_again(capture);
-	roster_try_candidates(roster, trace_now());
-	capture->hurried = roster->launch && roster->candidates.fresh.count;
-	table_each(slot, &roster->targets) {
-		struct target *target = slot->value;
-
-		target_announce(target, false);
-		capture->hurried |= target_begin_round(target, roster->targets.count, began) ||
-				    !target->announced;
-	}
+	rounds_begin(&capture->rounds);
 	/* Whoever reads this line may act at once, and stalls are seen only from here on. */
 	say_tracing(capture);
-
-	int error = trace_now() - capture->checked_ns < PROBE_CHECK_PAUSE_NS
-			    ? 0
-			    : check_probes(capture);
-	int64_t now = drain(capture);
-
-	if (!capture->behind)
-		now = report_stuck(capture, now, false);
-	table_each(slot, &roster->targets)
-		target_poll(slot->value, now);
-	if (is_tick_due(capture, now))
-		tick(capture, now);
-	retire_destroyed(capture);
-	roster_forget_departed(roster, now);
-	/* Or one bad minute would set the size of the process for good. */
-	if (now - capture->trimmed_ns > TRIM_PAUSE_NS) {
-		capture->trimmed_ns = now;
-		malloc_trim(0);
-	}
-	return error;
+	return rounds_deliver(&capture->rounds);
 }
 
 /* Returns whether anything but the time ended the wait. */
@@ -278,7 +109,7 @@ static bool wait_once(struct capture *capture, int64_t timeout_ms)
 	eventfd_read(doorbell, &rings);
 	launch_read_news(&capture->launch);
 	for (int i = 0; i < count; i++)
-		retire_exited(capture, ready[i].data.u32);
+		rounds_retire_exited(&capture->rounds, ready[i].data.u32);
 	return count;
 }
 
@@ -299,7 +130,7 @@ static void wait_for_round(struct capture *capture)
 	table_each(slot, &capture->roster.targets)
 		if (((const struct target *)slot->value)->wants_close_rounds)
 			round_ms = CLOSE_ROUND_MS;
-	if (capture->behind || capture->hurried)
+	if (capture->rounds.behind || capture->rounds.hurried)
 		round_ms = HURRIED_ROUND_MS;
 	programs_expect_wakeup(programs, false);
 	if (wait_once(capture, round_ms) || round_ms != ROUND_MS)
@@ -441,17 +272,8 @@ static int start_program(struct capture *capture)
 
 static int finish(struct capture *capture)
 {
-	table_each(slot, &capture->roster.targets) {
-		target_announce(slot->value, true);
-		target_mark_end(slot->value);
-	}
+	int error = rounds_finish(&capture->rounds);
 
-	int error = check_probes(capture);
-	int64_t now = report_stuck(capture, drain_backlog(capture), true);
-
-	tick(capture, now);
-	table_each(slot, &capture->roster.targets)
-		roster_retire(&capture->roster, slot->value, now, false);
 	if (!capture->launch.exited || capture->has_said_tracing)
 		return error;
 	return launch_check(&capture->launch)
@@ -465,6 +287,7 @@ int capture_run(const struct capture_plan *plan, struct event_sink *out, struct 
 
 	capture->plan = plan;
 	capture->out = out;
+	capture->rounds.roster = &capture->roster;
 
 	roster_init(&capture->roster, &capture->programs, plan, out);
 	launch_init(&capture->launch);
