@@ -7,9 +7,8 @@
 
 #include "analysis/engine/bystanders.h"
 #include "analysis/engine/condense.h"
-#include "analysis/engine/cost.h"
+#include "analysis/engine/unfinished.h"
 #include "analysis/kinds/kinds.h"
-#include "model/operation.h"
 
 /* A thread that takes longer gets no resume time, so that reports stay prompt. */
 #define RESUME_PATIENCE_NS NS_PER_S
@@ -80,28 +79,11 @@ static struct open_episode *run_by(const struct traced_jvm *jvm, int32_t tid)
 	return NULL;
 }
 
-static struct episode *explain_at(struct traced_jvm *jvm, struct open_episode *episode, int64_t now)
-{
-	return explain(&jvm->context->explainer, &jvm->evidence, episode, now);
-}
-
-static struct episode *explain_open(struct traced_jvm *jvm, struct open_episode *episode,
-				    int64_t now)
-{
-	struct episode *result = explain_at(jvm, episode, now);
-
-	result->open_ns = MAX(now - episode_begin(episode), 0);
-	result->stuck = episode->before_trace || result->open_ns >= STUCK_NS;
-	result->abnormal |= result->open_ns >= ABNORMAL_TOTAL_NS;
-	episode->reported_open = true;
-	if (episode->has_gap)
-		cost_estimate(result);
-	return result;
-}
-
+/* NULL: there is nothing to tell. */
 static void hand_on(struct traced_jvm *jvm, const struct episode *result)
 {
-	jvm->context->explained(jvm->context, result);
+	if (result)
+		jvm->context->explained(jvm->context, result);
 }
 
 static void drop(struct traced_jvm *jvm, struct open_episode *episode)
@@ -120,7 +102,7 @@ static void retire(struct traced_jvm *jvm, struct open_episode *episode, int64_t
 	if (!episode)
 		return;
 	episode->has_gap |= !episode->ended;
-	hand_on(jvm, explain_at(jvm, episode, now));
+	hand_on(jvm, explain(&jvm->context->explainer, &jvm->evidence, episode, now));
 	drop(jvm, episode);
 }
 
@@ -223,14 +205,6 @@ static void ended(struct traced_jvm *jvm, int64_t time, const struct event_end *
 	forget_the_past(jvm, time);
 }
 
-/* Its threads run again, and its runner needs only a CPU to end it. So nobody is stuck. */
-static bool is_all_but_over(const struct traced_jvm *jvm, const struct open_episode *episode)
-{
-	const struct track *runner = tracks_find(&jvm->tracks, episode->tid);
-
-	return episode->all_resumed && (!runner || vec_last(&runner->spans)->state != SPAN_ASLEEP);
-}
-
 static void still_open(struct traced_jvm *jvm, int64_t time, const struct event_end *stamps)
 {
 	struct open_episode *episode = find(jvm, stamps->kind, stamps->id);
@@ -238,8 +212,7 @@ static void still_open(struct traced_jvm *jvm, int64_t time, const struct event_
 	if (!episode || episode->ended)
 		return;
 	episode_stamped(episode, stamps);
-	if (!is_all_but_over(jvm, episode))
-		hand_on(jvm, explain_open(jvm, episode, time));
+	hand_on(jvm, explain_still_open(&jvm->context->explainer, &jvm->evidence, episode, time));
 }
 
 static void blocked(struct traced_jvm *jvm, int64_t time, const struct event_block *block)
@@ -347,53 +320,12 @@ static void lost_events(struct traced_jvm *jvm, int64_t time)
 	jvm->window_open = true;
 }
 
-/* A JVM's ordinary exit is a pause that never ends, too. */
-static bool died_in(const struct open_episode *episode, const struct event_jvm_gone *gone)
-{
-	return gone->killed_ns >= episode->probed ||
-	       (episode->reported_open && episode->operation &&
-		!(operation_info(episode->operation)->traits & OPERATION_EXITS));
-}
-
-static void report_death(struct traced_jvm *jvm, struct open_episode *episode, int64_t time,
-			 const struct event_jvm_gone *gone)
-{
-	bool was_killed = gone->killed_ns >= episode->probed;
-	struct episode *result =
-		explain_open(jvm, episode, was_killed ? MIN(gone->killed_ns, time) : time);
-
-	result->died = true;
-	result->stuck = result->open_ns >= ABNORMAL_TOTAL_NS;
-	result->killer = was_killed ? &gone->killer : NULL;
-	hand_on(jvm, result);
-}
-
-static void leave_unfinished(struct traced_jvm *jvm, struct open_episode *episode, int64_t time,
-			     const struct event_jvm_gone *gone)
-{
-	if (is_all_but_over(jvm, episode)) {
-		hand_on(jvm, explain_at(jvm, episode, time));
-	} else if (gone->exited && died_in(episode, gone)) {
-		report_death(jvm, episode, time, gone);
-	} else if (gone->exited) {
-		episode->has_gap = true;
-		hand_on(jvm, explain_at(jvm, episode, time));
-	} else if (!episode->reported_open) {
-		/* A trace that ends in order has looked at it; this one broke off. */
-		episode->has_gap |= time - episode->probed < STUCK_NS;
-		hand_on(jvm, explain_open(jvm, episode, time));
-	}
-}
-
 static void went(struct traced_jvm *jvm, int64_t time, const struct event_jvm_gone *gone)
 {
 	count_unseen(jvm, gone->serial + 1);
-	vec_each(episode, &jvm->episodes) {
-		if ((*episode)->ended)
-			hand_on(jvm, explain_at(jvm, *episode, time));
-		else
-			leave_unfinished(jvm, *episode, time, gone);
-	}
+	vec_each(episode, &jvm->episodes)
+		hand_on(jvm, explain_left_behind(&jvm->context->explainer, &jvm->evidence, *episode,
+						 time, gone));
 }
 
 static void scheduled(struct traced_jvm *jvm, const struct event *event)
