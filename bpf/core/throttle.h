@@ -9,6 +9,9 @@
  * The end is the uncertain part. It is usually a refill, but comes sooner if another CPU hands back
  * time that it did not use, or the quota is rewritten. The sums rule that out only for the time
  * since they were last read, so a queue is also looked at as a thread starts to wait on it.
+ *
+ * Since 6.18, a task that wakes into a throttle runs until it returns to user space, and then
+ * stamps the queue anew. What came before shows only in the sums, and in an earlier look.
  */
 #pragma once
 
@@ -26,6 +29,7 @@
 struct throttle_seen {
 	u64 time, total, real_total;
 	u64 unsummed; /* from when a throttle is not in those sums: earlier, if one was going on */
+	u64 was_throttled;
 };
 
 struct {
@@ -169,8 +173,10 @@ static __always_inline void fit_to_sum(struct record_throttle *record, struct jv
 				       const struct throttle_seen *before, u64 sum)
 {
 	u64 begin = record->end - sum > before->unsummed ? record->end - sum : before->unsummed;
+	bool was_in_it = before->time >= record->begin ||
+			 (before->was_throttled && before->time + record->period > record->end);
 
-	if (before->time < record->begin && (!window_holds(jvm) || before->time < jvm->opened))
+	if (!was_in_it && (!window_holds(jvm) || before->time < jvm->opened))
 		return;
 	if (begin < record->begin)
 		record->begin = begin;
@@ -185,7 +191,6 @@ static __always_inline void submit_throttle(struct record_throttle *record, stru
 {
 	record->cpu = BPF_CORE_READ(queue, rq, cpu);
 	record->cgroup = BPF_CORE_READ(queue, tg, css.cgroup, kn, id);
-	record->period = BPF_CORE_READ(holder, cfs_bandwidth.period);
 	record->quota = BPF_CORE_READ(holder, cfs_bandwidth.quota);
 	read_cgroup_path(&record->path, BPF_CORE_READ(holder, css.cgroup, kn));
 	submit(record);
@@ -218,9 +223,10 @@ __noinline int record_throttle(u64 task_address, u32 tgid, u64 now, int cpu_was_
 		return 0;
 
 	struct throttle_seen before = *seen;
+	bool ongoing = BPF_CORE_READ(queue, throttle_count);
 
 	*seen = (struct throttle_seen){now, throttled_total(queue, false),
-				       throttled_real_total(queue), now};
+				       throttled_real_total(queue), now, ongoing};
 
 	u64 slow_sum = seen->total - before.total, real_sum = seen->real_total - before.real_total;
 	u64 stamp = throttled_stamp(queue);
@@ -229,7 +235,6 @@ __noinline int record_throttle(u64 task_address, u32 tgid, u64 now, int cpu_was_
 	if (!held)
 		return 0;
 
-	bool ongoing = BPF_CORE_READ(queue, throttle_count);
 	u64 age = throttle_age(held, stamp, slow_sum, real_sum);
 
 	if (ongoing)
@@ -245,6 +250,7 @@ __noinline int record_throttle(u64 task_address, u32 tgid, u64 now, int cpu_was_
 
 	if (!record)
 		return 0;
+	record->period = BPF_CORE_READ(holder, cfs_bandwidth.period);
 	record->begin = now - age;
 	record->end = now;
 	if (!ongoing) {
@@ -266,6 +272,11 @@ static __always_inline u64 throttled_above(struct task_group *group, bool typed)
 		group = FIELD(typed, group, parent);
 	}
 	return sum;
+}
+
+static __always_inline bool is_throttled(struct task_struct *task)
+{
+	return HAS_QUOTAS && task->se.cfs_rq->throttle_count;
 }
 
 /* Looks at the task's queue. Returns the ID of its cgroup, or 0 if no quota has ever held that. */

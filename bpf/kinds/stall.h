@@ -359,6 +359,8 @@ static __always_inline void stall_switch_out(struct jvm *jvm, struct task_struct
 					       !is_parking(thread, wait->argument)))
 		identify_thread(slot, task->TLS_BASE_FIELD);
 	if (!wait->flags) {
+		if (is_throttled(task))
+			check_quota(jvm, task, now, false, true);
 		thread->doing = DOING_QUEUE;
 		thread->state = STATE_RUNNABLE;
 		return;

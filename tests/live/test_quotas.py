@@ -1,4 +1,5 @@
 """A wait is `throttled` exactly while a quota held the thread. Run these on eight CPUs too."""
+import collections
 import os
 import signal
 import threading
@@ -11,6 +12,7 @@ from harness.checks import show, time_by_cause
 from harness.faults import NO_PERIODIC_SAFEPOINTS, Neighbour, Stage, two_cpus
 from harness.matrix import cases
 from harness.process import CPUS, on_cpus
+from harness.stalls import observe
 
 
 def describe(spent):
@@ -47,6 +49,27 @@ def test_a_thread_that_resumes_on_another_cpu_was_throttled_all_along(figure):
     spent = time_by_cause(slow, {worker})
     figure(describe(spent))
     assert spent["throttled"] > 5 * spent["runqueue"]
+
+
+@pytest.mark.parametrize("sleeper", cases(["thread"], ["process"]))
+def test_a_task_that_wakes_into_a_throttle_does_not_hide_its_beginning(sleeper, figure):
+    """From Linux 6.18 that task stamps the queue anew. It does so 20 ms before each refill."""
+    with Stage("17", {}) as stage:
+        pod = stage.enter_context(Cgroup("cpu", stage.cgroup, "pod"))
+        jvm = stage.jvm("StallTicker", NO_PERIODIC_SAFEPOINTS, cgroup=pod, gated=True, pause=0,
+                        count=10_000, nap=80 if sleeper == "thread" else 0)
+        jvm.pin({CPUS[-1]})
+        if sleeper == "process":
+            stage.enter_context(
+                Neighbour("sidecar", "interrupt", [0, 0.08], [*pod.prefix, *on_cpus(CPUS[-1])]))
+        pod.set_quota(30)
+        stage.callback(pod.set_quota, None)
+        observed = observe(stage, jvm, during=lambda: time.sleep(1.5))
+    spent = collections.Counter()
+    for stall in observed.stalls():
+        spent[stall["verdict"]["cause"]] += stall["total_ns"]
+    figure(describe(spent))
+    assert spent["throttled"] > 5 * spent["runqueue"], observed.shown
 
 
 @pytest.mark.parametrize("new_quota", cases([2000], [None]))

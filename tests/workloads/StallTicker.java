@@ -10,6 +10,7 @@ import java.nio.channels.FileChannel;
  * job=spin    or sleep; or touch: a new page of `file` each time; or map: a new mapping of it;
  *             or allocate: 64 kB; or none
  * others=0    further threads that do the same, all the time
+ * nap=0       if set, a further thread does nothing but sleep, for this many ms at a time
  * </pre>
  */
 public final class StallTicker {
@@ -66,6 +67,10 @@ public final class StallTicker {
         }
         for (int i = 0; i < workload.number("others", 0); i++) {
             Workload.repeat("ticker-" + i, job);
+        }
+        long nap = workload.number("nap", 0);
+        if (nap > 0) {
+            Workload.repeat("napper", () -> Thread.sleep(nap));
         }
         workload.run(job);
     }
