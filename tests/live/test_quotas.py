@@ -55,7 +55,9 @@ def test_a_thread_that_resumes_on_another_cpu_was_throttled_all_along(figure):
 def test_a_task_that_wakes_into_a_throttle_does_not_hide_its_beginning(sleeper, figure):
     """From Linux 6.18 that task stamps the queue anew. It does so 20 ms before each refill."""
     with Stage("17", {}) as stage:
-        pod = stage.enter_context(Cgroup("cpu", stage.cgroup, "pod"))
+        # Not below the stage's cgroup, which has the tracer: version 2 allows only one of the two.
+        pod = stage.enter_context(Cgroup("cpu"))
+        pod.set_weight(50)
         jvm = stage.jvm("StallTicker", NO_PERIODIC_SAFEPOINTS, cgroup=pod, gated=True, pause=0,
                         count=10_000, nap=80 if sleeper == "thread" else 0)
         jvm.pin({CPUS[-1]})
