@@ -8,7 +8,7 @@ import pytest
 
 from harness import Cgroup, MS, Tracer, of_type, scratch, trace_json, whystw
 from harness.checks import verdicts_of
-from harness.faults import FAULTS, SERIAL, Stage, loop_flags, two_cpus
+from harness.faults import FAULTS, NO_PERIODIC_SAFEPOINTS, SERIAL, Stage, loop_flags, two_cpus
 from harness.jvm import JDKS
 from harness.matrix import cases
 from harness.problems import check_ranked_first, run_traced
@@ -22,8 +22,9 @@ def diagnosis_of(recording, *options):
 @pytest.mark.parametrize("jdk, seconds", cases(
     [("21", 0.8), ("8", 1.5)], [(jdk, seconds) for jdk in JDKS for seconds in (0.8, 5)]))
 def test_a_jvm_that_is_killed_inside_a_safepoint(jdk, seconds):
-    with FAULTS["stall"](jdk, gated=True, count=1, pause=0, millis=8000) as scene, \
-            scratch() as directory:
+    # The loop runs from the start, so a safepoint of the JVM's own could begin before the request.
+    with FAULTS["stall"](jdk, gated=True, count=1, pause=0, millis=8000,
+                         flags=NO_PERIODIC_SAFEPOINTS) as scene, scratch() as directory:
         jvm, recording = scene.jvm, directory / "killed.stw"
         worker = jvm.tid("worker-3")
         with Tracer("record", "-o", recording, "-p", jvm.pid, prefix=scene.cgroup.prefix) as tracer:
