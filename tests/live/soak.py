@@ -16,7 +16,7 @@ from harness.process import OWN_PIDS, unwind_on_termination
 from harness.server import Server
 
 SAMPLES = 30
-# The memory in use levels off by then. The gaps that malloc leaves in it grow a little longer.
+# The memory in use levels off by then. The gaps that malloc leaves in it go on growing, slowly.
 WARM_UP_SECONDS = 120
 # Growth beyond both a share and an amount fails: malloc and the churn make each figure wander.
 ALLOWED = {"resident kB": (0.05, 512), "descriptors": (0, 4), "map entries": (0.01, 10)}

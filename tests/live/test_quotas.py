@@ -1,5 +1,4 @@
 """A wait is `throttled` exactly while a quota held the thread. Run these on eight CPUs too."""
-import collections
 import os
 import signal
 import threading
@@ -67,9 +66,7 @@ def test_a_task_that_wakes_into_a_throttle_does_not_hide_its_beginning(sleeper, 
         pod.set_quota(30)
         stage.callback(pod.set_quota, None)
         observed = observe(stage, jvm, during=lambda: time.sleep(1.5))
-    spent = collections.Counter()
-    for stall in observed.stalls():
-        spent[stall["verdict"]["cause"]] += stall["total_ns"]
+    spent = time_by_cause(observed.stalls())
     figure(describe(spent))
     assert spent["throttled"] > 5 * spent["runqueue"], observed.shown
 
